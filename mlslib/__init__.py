@@ -1,0 +1,39 @@
+"""Diagnosis from incomplete multimodal data."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mlslib import solvers as solvers
+    from mlslib.cohort.cohort import Cohort as Cohort
+    from mlslib.cohort.cohort import Task as Task
+    from mlslib.cohort.load import load_cohort as load_cohort
+    from mlslib.models.imls import CMLS as CMLS
+    from mlslib.models.imls import IMLS as IMLS
+    from mlslib.models.imls_cv import IMLSCV as IMLSCV
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that the command line starts without scikit-learn or Numba.
+_HOMES = {
+    "CMLS": "models.imls",
+    "Cohort": "cohort.cohort",
+    "IMLS": "models.imls",
+    "IMLSCV": "models.imls_cv",
+    "Task": "cohort.cohort",
+    "load_cohort": "cohort.load",
+}
+_PACKAGES = ("baselines", "cohort", "evaluation", "models", "solvers")
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"mlslib.{_HOMES[name]}"), name)
+    if name in _PACKAGES:
+        return import_module(f"mlslib.{name}")
+    raise AttributeError(f"module 'mlslib' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

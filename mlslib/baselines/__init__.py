@@ -1,0 +1,1 @@
+"""The comparison methods of both papers, as scikit-learn estimators."""

@@ -1,0 +1,92 @@
+"""Nearest-neighbour imputation, followed by an SVM."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.metrics.pairwise import euclidean_distances
+
+from mlslib._common import Array
+from mlslib.baselines.base import Encoder, RepresentationSVM
+from mlslib.cohort.availability import having
+from mlslib.cohort.modalities import Modalities
+from mlslib.models.limits import COUNT, one_of
+from mlslib.models.views import Views
+
+_BATCH = 512
+
+
+@dataclass(frozen=True)
+class NeighbourFill:
+    """Fills an absent modality from the nearest training subjects who have it.
+
+    This is scikit-learn's ``KNNImputer`` with one search for each modality, not each column.
+    """
+
+    donors: Views
+    n_neighbors: int = 5
+    weights: str = "uniform"
+
+    def encode(self, views: Views) -> Array:
+        """The features with every absent modality filled in."""
+        filled = views.X.copy()
+        incomplete = np.flatnonzero(~views.observed.all(axis=1))
+        for start in range(0, len(incomplete), _BATCH):
+            rows = incomplete[start : start + _BATCH]
+            distances = self._distances(views.take(rows))
+            for m, block in enumerate(self.donors.blocks):
+                needy, donors = ~views.observed[rows, m], having(self.donors.observed, [m])
+                if needy.any() and len(donors):
+                    average = self._average(distances[needy][:, donors], block[donors])
+                    filled[np.ix_(rows[needy], views.columns([m]))] = average
+        return filled
+
+    def _distances(self, views: Views) -> Array:
+        """Root mean squared difference over shared modalities; infinite when none is shared."""
+        total, width = np.zeros((2, len(views), len(self.donors)))
+        for m, (block, theirs) in enumerate(zip(views.blocks, self.donors.blocks, strict=True)):
+            both = np.outer(views.observed[:, m], self.donors.observed[:, m])
+            total += both * euclidean_distances(block, theirs, squared=True)
+            width += both * block.shape[1]
+        return np.sqrt(np.divide(total, width, out=np.full_like(total, np.inf), where=width > 0))
+
+    def _average(self, distances: Array, values: Array) -> Array:
+        # Rounding makes ties fall the same way whatever the batch does to the last digits.
+        nearest = np.argsort(distances.round(6), axis=1, kind="stable")[:, : self.n_neighbors]
+        near = np.take_along_axis(distances, nearest, axis=1)
+        weight = np.isfinite(near) if self.weights == "uniform" else 1 / np.maximum(near, 1e-6)
+        total = weight.sum(axis=1, keepdims=True)
+        return np.einsum("ik,ikd->id", weight, values[nearest]) / np.where(total > 0, total, 1)
+
+
+class KNN(RepresentationSVM):
+    """Fill each absent modality with the mean of the k nearest subjects, then fit a linear SVM.
+
+    The fitted model contains the training subjects.
+
+    Parameters
+    ----------
+    modalities : dict or None
+    n_neighbors : int
+    weights : {"uniform", "distance"}
+        Dong 2021 takes the plain mean, and Zhou 2020 a weighted one.
+    C : float
+        The SVM's cost.
+    """
+
+    _limits = {"n_neighbors": COUNT, "weights": one_of("uniform", "distance")}
+
+    def __init__(
+        self,
+        modalities: Modalities = None,
+        n_neighbors: int = 5,
+        weights: str = "uniform",
+        C: float = 0.01,
+    ) -> None:
+        self.modalities = modalities
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+        self.C = C
+
+    def _represent(self, views: Views) -> tuple[Encoder, Array]:
+        fill = NeighbourFill(views, self.n_neighbors, self.weights)
+        return fill, fill.encode(views)

@@ -1,0 +1,38 @@
+"""Remove whole modalities from a cohort on purpose."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from mlslib._common import InputError
+from mlslib.cohort.cohort import Cohort
+
+
+def impose_gaps(
+    cohort: Cohort, share: float = 0.5, modalities: Sequence[str] | None = None, seed: int = 0
+) -> Cohort:
+    """Remove each modality from a random ``share`` of the subjects who have it.
+
+    By default every modality but the first is thinned. The draws ignore the diagnosis and each
+    other, and with one seed a larger share extends a smaller one. Nobody loses their last
+    modality, so thinning all of them removes somewhat less than ``share``.
+    """
+    if not 0 <= share <= 1:
+        raise InputError(f"The share to remove must be between 0 and 1, not {share}.")
+    names = list(cohort.modalities)
+    thinned = names[1:] if modalities is None else list(cohort.select(modalities).modalities)
+    observed = cohort.availability.to_numpy()
+    draws = np.where(observed, np.random.default_rng(seed).random(observed.shape), np.inf)
+    ranks = draws.argsort(axis=0).argsort(axis=0)
+    removed = (ranks < np.round(share * observed.sum(axis=0))) & np.isin(names, thinned)
+    emptied = np.flatnonzero(~(observed & ~removed).any(axis=1))
+    removed[emptied, np.where(observed, draws, -1)[emptied].argmax(axis=1)] = False
+
+    X = cohort.X.astype(float)
+    gaps = dict(cohort.imposed_gaps)
+    for name, rows, had in zip(names, removed.T, observed.T, strict=True):
+        if rows.any():
+            X.loc[rows, cohort.modalities[name]] = np.nan
+            gaps[name] = float(1 - (1 - gaps.get(name, 0)) * (1 - rows.sum() / had.sum()))
+    return replace(cohort, X=X, imposed_gaps=gaps)

@@ -1,0 +1,1 @@
+"""scikit-learn estimators for the papers' methods and our own."""
