@@ -160,7 +160,7 @@ class ModalClassifier(ClassifierMixin, BaseEstimator):
         return values
 
     def _usable(self, views: Views, X: Any) -> Views:
-        def rows(mask: Array) -> str:
+        def rows(mask: Any) -> str:
             names = _row_names(X)
             return listing((np.flatnonzero(mask) if names is None else names[mask]).tolist())
 

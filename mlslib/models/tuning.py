@@ -99,7 +99,10 @@ class Tuned(TunedClassifier):
     def _prepare(self, X: Any, y: Any) -> tuple[Views, list[Target]]:
         self.estimator_ = self.estimator._with({})
         prepared = self.estimator_._prepare(X, y)
-        vars(self).update({k: v for k, v in vars(self.estimator_).items() if k.endswith("_")})
+        self.__dict__.pop("feature_names_in_", None)
+        for name, learned in vars(self.estimator_).items():
+            if name.endswith("_"):
+                setattr(self, name, learned)
         return prepared
 
     def _usable(self, views: Views, X: Any) -> Views:

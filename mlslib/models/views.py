@@ -86,7 +86,7 @@ class Scaler:
     @classmethod
     def fit(cls, X: Array, positions: Mapping[str, Array], standardize: bool = True) -> Self:
         """Learn the statistics. ``X`` has NaN for anything missing."""
-        seen = ~np.isnan(X).all(axis=0)
+        seen = np.isfinite(X).sum(axis=0) > 0
         kept = {name: columns for name, columns in positions.items() if seen[columns].any()}
         columns = np.concatenate([np.arange(0), *kept.values()])
         bounds = np.cumsum([0, *map(len, kept.values())])

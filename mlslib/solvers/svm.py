@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
 
 from mlslib._common import Array
+from mlslib.solvers.linalg import solve_definite
 
 _MAX_STEPS = 200
 
@@ -51,7 +51,7 @@ class _ActiveRidge:
         if self.kernel is not None and len(X) <= X.shape[1]:
             system = self.kernel[active][:, active]
             system.flat[:: len(X) + 1] += penalty / weight
-            for_y, for_one = _solve(system, np.column_stack([y, np.ones(len(y))])).T
+            for_y, for_one = solve_definite(system, np.column_stack([y, np.ones(len(y))])).T
             b = for_y.sum() / for_one.sum()
             return (for_y - b * for_one) @ X, b
         x_mean, y_mean = weight @ X / weight.sum(), weight @ y / weight.sum()
@@ -60,14 +60,8 @@ class _ActiveRidge:
         X *= root[:, None]
         system = X.T @ X
         system.flat[:: len(system) + 1] += penalty
-        w = _solve(system, (root * y) @ X)
+        w = solve_definite(system, (root * y) @ X)
         return w, y_mean - x_mean @ w
-
-
-def _solve(system: Array, right: Array) -> Array:
-    _, solution, failed = lapack.dposv(system.T, right, lower=True)
-    # A huge cost on collinear features loses definiteness to rounding.
-    return np.linalg.lstsq(system, right)[0] if failed else solution
 
 
 def _newton(ridge: _ActiveRidge, penalty: float, w: Array, b: float) -> tuple[Array, float, bool]:

@@ -1,0 +1,83 @@
+"""The exclusivity regularised machine, and the ensemble steps that it shares with the IMLS ALM."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlslib._common import Array
+from mlslib.solvers.convergence import Convergence
+from mlslib.solvers.linalg import solve_definite
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """One column of ``W`` and one entry of ``b`` for each classifier."""
+
+    W: Array
+    b: Array
+    convergence: Convergence
+
+
+class EnsembleSplitting:
+    """The classifiers' blocks of the ALM in Zhou 2020, for any features H (subjects in rows).
+
+    The constraints are Q = W and Z = Y − HQ − 1bᵀ, with multipliers P1 and P2.
+    """
+
+    def __init__(self, H: Array, y: Array, weight: Array, W: Array) -> None:
+        self.Y, self.weight = y[:, None], weight[:, None]
+        self.W, self.Q, self.P1, self.b = W, W.copy(), np.zeros_like(W), np.zeros(W.shape[1])
+        self.Z = self.Y - H @ W
+        self.P2 = np.zeros_like(self.Z)
+
+    def wanted(self, mu: float) -> Array:
+        """What the second constraint asks HQ to be."""
+        return self.Y - self.Z - self.b - self.P2 / mu
+
+    def update_rest(self, H: Array, mu: float) -> float:
+        """Eqs. 19, 21, 23 and 24. Return the constraints' root mean square violation."""
+        system = np.eye(H.shape[1]) + H.T @ H
+        self.Q = solve_definite(system, self.W - self.P1 / mu + H.T @ self.wanted(mu))
+        error = self.Y - H @ self.Q
+        S = error - self.b - self.P2 / mu
+        self.Z = np.where(self.Y * S > 0, S / (1 + 2 * self.weight / mu), S)
+        self.b = (error - self.Z - self.P2 / mu).mean(axis=0)
+        gaps = self.Q - self.W, self.Z - error + self.b
+        self.P1 += mu * gaps[0]
+        self.P2 += mu * gaps[1]
+        return max(float(np.sqrt(np.mean(gap**2))) for gap in gaps)
+
+
+def exclusive_shrink(A: Array, t: float) -> Array:
+    """For each row a, the w that minimises ½‖w − a‖² + (t/2)‖w‖₁².
+
+    It soft-thresholds a at t‖w‖₁, the largest of t(a₁ + … + a_j)/(1 + tj) with |a| sorted down.
+    """
+    size = np.abs(A)
+    totals = np.cumsum(np.sort(size, axis=1)[:, ::-1], axis=1)
+    threshold = (t * totals / (1 + t * np.arange(1, A.shape[1] + 1))).max(axis=1, keepdims=True)
+    return np.sign(A) * np.maximum(size - threshold, 0)
+
+
+def ensemble_objective(H: Array, y: Array, weight: Array, W: Array, b: Array, lam: float) -> float:
+    """Σ_c Σ_i weight_i (1 − y_i(h_i·w_c + b_c))₊² + (λ/2) Σ_k (Σ_c |W_kc|)²."""
+    hinge = np.maximum(1 - y[:, None] * (H @ W + b), 0)
+    return float(weight @ (hinge**2).sum(axis=1) + lam / 2 * (np.abs(W).sum(axis=1) ** 2).sum())
+
+
+def solve_erm(
+    X: Array, y: Array, lam: float, n_classifiers: int, max_iter: int = 5000, tol: float = 1e-6
+) -> Ensemble:
+    """Minimise ``ensemble_objective`` from a seeded random start, with μ fixed at 1."""
+    start = np.random.default_rng(0).normal(size=(X.shape[1], n_classifiers))
+    weight, history = np.ones(len(y)), []
+    state = EnsembleSplitting(X, y, weight, start / np.sqrt(X.shape[1]))
+    for _ in range(max_iter):
+        before = state.Q
+        state.W = exclusive_shrink(state.Q + state.P1, lam)
+        residual = max(state.update_rest(X, 1.0), float(np.abs(state.Q - before).max()))
+        history.append(ensemble_objective(X, y, weight, state.W, state.b, lam))
+        if residual <= tol:
+            break
+    record = Convergence(residual <= tol, len(history), residual, np.array(history))
+    return Ensemble(state.W, state.b, record)

@@ -1,0 +1,75 @@
+"""Equation 8 of Zhou 2020, the objective that both IMLS solvers minimise. Subjects are rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlslib._common import Array
+from mlslib.solvers.convergence import Convergence
+from mlslib.solvers.erm import ensemble_objective
+
+
+@dataclass(frozen=True)
+class IMLSData:
+    """Training data.
+
+    Attributes
+    ----------
+    X : ndarray of shape (n_subjects, n_features)
+        Zero where a modality is absent.
+    observed : ndarray of shape (n_subjects, n_modalities)
+    bounds : ndarray
+        Modality ``m`` is columns ``bounds[m]:bounds[m + 1]``.
+    y : ndarray of ±1
+    weight : ndarray
+        The weight c_i of each subject's loss; all ones in the paper.
+    """
+
+    X: Array
+    observed: Array
+    bounds: Array
+    y: Array
+    weight: Array
+
+    @property
+    def spans(self) -> list[slice]:
+        """Each modality's columns."""
+        return list(map(slice, self.bounds[:-1], self.bounds[1:]))
+
+
+@dataclass(frozen=True)
+class IMLSSolution:
+    """The variables of Eq. 8, and its value there.
+
+    Attributes
+    ----------
+    V : ndarray of shape (n_features, n_components)
+        The modalities' projections, stacked.
+    H : ndarray of shape (n_subjects, n_components)
+    W : ndarray of shape (n_components, n_classifiers)
+    b : ndarray of shape (n_classifiers,)
+    """
+
+    V: Array
+    H: Array
+    W: Array
+    b: Array
+    objective: float
+    convergence: Convergence
+
+
+def imls_objective(
+    data: IMLSData, V: Array, H: Array, W: Array, b: Array, lam: float, beta: float, gamma: float
+) -> float:
+    """Σ_c Σ_i c_i (1 − y_i(h_i·w_c + b_c))₊² + (λ/2) Σ_k (Σ_c |W_kc|)²
+    + β Σ_m ‖O_m(H − X_m V_m)‖² + γ Σ_m ‖V_m‖₂,₁.
+    """
+    misfit = sum(
+        has @ ((H - data.X[:, span] @ V[span]) ** 2).sum(axis=1)
+        for span, has in zip(data.spans, data.observed.T, strict=True)
+    )
+    return float(
+        ensemble_objective(H, data.y, data.weight, W, b, lam)
+        + beta * misfit
+        + gamma * np.linalg.norm(V, axis=1).sum()
+    )

@@ -1,0 +1,160 @@
+"""The lasso on a given Hessian: min over v of q·(v − v₀) + ½(v − v₀)ᵀH(v − v₀) + Σ_j α_j|v_j|.
+
+Coordinate descent finds the support, and a Cholesky solve on the support finishes what it would
+take thousands of sweeps to finish when H is ill-conditioned.
+"""
+
+import numpy as np
+from numba import njit
+
+from mlslib._common import Array
+
+# Reordering sums lets loops vectorise. Infinities and NaN keep their meaning.
+kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+
+_MAX_ROUNDS = 50
+_SWEEPS = 3
+
+
+@kernel
+def dot(a: Array, b: Array) -> float:
+    """a·b over the length of ``a``; at these sizes a BLAS call costs more than the sum."""
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
+
+
+@kernel
+def add_scaled(out: Array, scale: float, x: Array) -> None:
+    """out += scale · x over the length of ``out``."""
+    for i in range(len(out)):
+        out[i] += scale * x[i]
+
+
+@kernel
+def violation(v: Array, gradient: Array, penalty: Array) -> float:
+    """The largest distance of −gradient from the penalty's subdifferential."""
+    worst = 0.0
+    for j in range(len(v)):
+        if v[j] == 0:
+            worst = max(worst, abs(gradient[j]) - penalty[j])
+        else:
+            worst = max(worst, abs(gradient[j] + np.sign(v[j]) * penalty[j]))
+    return worst
+
+
+@kernel
+def solve_lasso_qp(H: Array, v: Array, q: Array, penalty: Array, tol: float) -> None:
+    """Move ``v`` to within ``tol`` of optimal, keeping ``q`` the gradient there.
+
+    ``H`` may be larger than ``v``; its leading block is used.
+    """
+    for _ in range(_MAX_ROUNDS):
+        for _ in range(_SWEEPS):
+            _sweep(H, v, q, penalty)
+            if violation(v, q, penalty) <= tol:
+                return
+        _solve_on_support(H, v, q, penalty)
+        if violation(v, q, penalty) <= tol:
+            return
+
+
+@kernel
+def _sweep(H: Array, v: Array, q: Array, penalty: Array) -> None:
+    for j in range(len(v)):
+        if v[j] == 0 and abs(q[j]) <= penalty[j]:
+            continue
+        pull = H[j, j] * v[j] - q[j]
+        size = abs(pull) - penalty[j]
+        new = np.sign(pull) * size / H[j, j] if size > 0 and H[j, j] > 0 else 0.0
+        add_scaled(q, new - v[j], H[j])
+        v[j] = new
+
+
+@kernel
+def _solve_on_support(H: Array, v: Array, q: Array, penalty: Array) -> None:
+    """Newton steps with the signs fixed. A weight that reaches zero leaves, and the rest go on."""
+    support = np.flatnonzero(v)
+    U = _cholesky(H, support)
+    size = len(support)
+    start = v.copy()
+    slope = np.empty(size)
+    for a in range(size):
+        slope[a] = -q[support[a]] - np.sign(v[support[a]]) * penalty[support[a]]
+    while size:
+        step = slope[:size].copy()
+        _solve_factored(U, step)
+        length, blocking = 1.0, -1
+        for a in range(size):
+            j = support[a]
+            if penalty[j] > 0 and v[j] * step[a] < 0 and -v[j] / step[a] < length:
+                length, blocking = -v[j] / step[a], a
+        for a in range(size):
+            v[support[a]] += length * step[a]
+            slope[a] *= 1 - length
+        if blocking < 0:
+            break
+        v[support[blocking]] = 0.0
+        _remove(U, size, blocking)
+        size -= 1
+        for a in range(blocking, size):
+            support[a], slope[a] = support[a + 1], slope[a + 1]
+    for j in range(len(v)):
+        if v[j] != start[j]:
+            add_scaled(q, v[j] - start[j], H[j])
+
+
+@kernel
+def _cholesky(H: Array, support: Array) -> Array:
+    """Upper-triangular U with UᵀU = H on the support.
+
+    Pivots are floored, so a singular H gives a long step along its null space, which ends where
+    a weight reaches zero.
+    """
+    size = len(support)
+    U = np.empty((size, size))
+    for a in range(size):
+        row = U[a, a:]
+        for b in range(len(row)):
+            row[b] = H[support[a], support[a + b]]
+        floor = 1e-13 * abs(row[0]) + 1e-200
+        for c in range(0, a - 3, 4):
+            r0, r1, r2, r3 = U[c, a:], U[c + 1, a:], U[c + 2, a:], U[c + 3, a:]
+            s0, s1, s2, s3 = r0[0], r1[0], r2[0], r3[0]
+            for b in range(len(row)):
+                row[b] -= s0 * r0[b] + s1 * r1[b] + s2 * r2[b] + s3 * r3[b]
+        for c in range(a - a % 4, a):
+            add_scaled(row, -U[c, a], U[c, a:])
+        if row[0] < floor:
+            row[:] = 0.0
+            row[0] = floor
+        scale = 1 / np.sqrt(row[0])
+        for b in range(len(row)):
+            row[b] *= scale
+    return U
+
+
+@kernel
+def _solve_factored(U: Array, x: Array) -> None:
+    size = len(x)
+    for a in range(size):
+        x[a] /= U[a, a]
+        add_scaled(x[a + 1 :], -x[a], U[a, a + 1 :])
+    for a in range(size - 1, -1, -1):
+        x[a] = (x[a] - dot(x[a + 1 :], U[a, a + 1 :])) / U[a, a]
+
+
+@kernel
+def _remove(U: Array, size: int, gone: int) -> None:
+    """Delete a column of U, and rotate it back to triangular form."""
+    for a in range(size):
+        row = U[a, max(gone, a - 1) : size]
+        for b in range(len(row) - 1):
+            row[b] = row[b + 1]
+    for a in range(gone, size - 1):
+        upper, lower = U[a, a : size - 1], U[a + 1, a : size - 1]
+        radius = np.sqrt(upper[0] ** 2 + lower[0] ** 2)
+        cos, sin = upper[0] / radius, lower[0] / radius
+        for b in range(len(upper)):
+            upper[b], lower[b] = cos * upper[b] + sin * lower[b], cos * lower[b] - sin * upper[b]
