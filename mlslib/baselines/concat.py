@@ -24,6 +24,8 @@ class FeatConcatEnsemble(ModalClassifier):
     n_classifiers : int
     solver : {"exact", "alm"}
         Fit that one SVM, or all C classifiers by the augmented Lagrangian method.
+    growth : float
+        For ``"alm"``, the factor on μ at each iteration. At 1 it reaches the minimum.
     max_iter : int
         For ``"alm"``.
     """
@@ -32,6 +34,7 @@ class FeatConcatEnsemble(ModalClassifier):
         "lam": POSITIVE,
         "n_classifiers": COUNT,
         "solver": one_of("exact", "alm"),
+        "growth": POSITIVE,
         "max_iter": COUNT,
     }
 
@@ -41,19 +44,23 @@ class FeatConcatEnsemble(ModalClassifier):
         lam: float = 10.0,
         n_classifiers: int = 10,
         solver: str = "exact",
+        growth: float = 1.0,
         max_iter: int = 5000,
     ) -> None:
         self.modalities = modalities
         self.lam = lam
         self.n_classifiers = n_classifiers
         self.solver = solver
+        self.growth = growth
         self.max_iter = max_iter
 
     def _fit_binary(self, views: Views, target: Target) -> Rule:
         if self.solver == "exact":
             svm = fit_svm(views.X, target, 1 / (self.lam * self.n_classifiers))
         else:
-            ensemble = solve_erm(views.X, target.y, self.lam, self.n_classifiers, self.max_iter)
+            ensemble = solve_erm(
+                views.X, target.y, self.lam, self.n_classifiers, self.growth, self.max_iter
+            )
             warn_unless(ensemble.convergence.converged, "FeatConcatEnsemble")
             svm = Hyperplane(ensemble.W.mean(axis=1), float(ensemble.b.mean()))
         return EncodedSVM(Concatenation(), svm)

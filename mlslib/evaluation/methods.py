@@ -30,9 +30,10 @@ class Method:
     build: Callable[[Modalities, Profile], Any]
 
 
-def methods_for(comparison: str) -> list[Method]:
-    """The methods of one comparison, in the table's order."""
-    return [method for method in METHODS if comparison in method.comparisons.split()]
+def build_all(comparison: str, modalities: Modalities, profile: Profile) -> dict[str, Any]:
+    """The estimators of one comparison by name, in the table's order."""
+    rows = [method for method in METHODS if comparison in method.comparisons.split()]
+    return {method.name: method.build(modalities, profile) for method in rows}
 
 
 def powers(low: int, high: int, step: int = 1) -> list[float]:

@@ -41,7 +41,8 @@ class IMLSCV(LatentClassifier, TunedClassifier):
         The smallest α, as a share of the largest.
     cv : int, splitter or list of splits
         A number of folds balances class and availability.
-    scoring : {"balanced_accuracy", "roc_auc", "neg_squared_hinge"}
+    scoring : {"neg_squared_hinge", "balanced_accuracy", "roc_auc"}
+        The held-out loss is the steadiest, and judges both the ranking and the threshold.
     standardize, class_weight, tol, max_iter
         As for ``IMLS``.
     random_state : int or None
@@ -80,7 +81,7 @@ class IMLSCV(LatentClassifier, TunedClassifier):
         n_alphas: int = 20,
         eps: float = 0.01,
         cv: Any = 5,
-        scoring: str = "balanced_accuracy",
+        scoring: str = "neg_squared_hinge",
         standardize: bool = True,
         class_weight: ClassWeight = None,
         tol: float = 1e-6,

@@ -8,6 +8,8 @@ from mlslib._common import Array
 from mlslib.solvers.convergence import Convergence
 from mlslib.solvers.linalg import solve_definite
 
+MU_MAX = 1e10
+
 
 @dataclass(frozen=True)
 class Ensemble:
@@ -66,16 +68,23 @@ def ensemble_objective(H: Array, y: Array, weight: Array, W: Array, b: Array, la
 
 
 def solve_erm(
-    X: Array, y: Array, lam: float, n_classifiers: int, max_iter: int = 5000, tol: float = 1e-6
+    X: Array,
+    y: Array,
+    lam: float,
+    n_classifiers: int,
+    growth: float = 1.0,
+    max_iter: int = 5000,
+    tol: float = 1e-6,
 ) -> Ensemble:
-    """Minimise ``ensemble_objective`` from a seeded random start, with μ fixed at 1."""
+    """Minimise ``ensemble_objective`` from a seeded random start, with μ growing from 1."""
     start = np.random.default_rng(0).normal(size=(X.shape[1], n_classifiers))
-    weight, history = np.ones(len(y)), []
+    weight, mu, history = np.ones(len(y)), 1.0, []
     state = EnsembleSplitting(X, y, weight, start / np.sqrt(X.shape[1]))
     for _ in range(max_iter):
         before = state.Q
-        state.W = exclusive_shrink(state.Q + state.P1, lam)
-        residual = max(state.update_rest(X, 1.0), float(np.abs(state.Q - before).max()))
+        state.W = exclusive_shrink(state.Q + state.P1 / mu, lam / mu)
+        residual = max(state.update_rest(X, mu), float(np.std(state.Q - before)))
+        mu = min(mu * growth, MU_MAX)
         history.append(ensemble_objective(X, y, weight, state.W, state.b, lam))
         if residual <= tol:
             break

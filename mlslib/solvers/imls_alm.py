@@ -8,13 +8,12 @@ import numpy as np
 
 from mlslib._common import Array
 from mlslib.solvers.convergence import Convergence
-from mlslib.solvers.erm import EnsembleSplitting
+from mlslib.solvers.erm import MU_MAX, EnsembleSplitting
 from mlslib.solvers.imls_objective import IMLSData, IMLSSolution, imls_objective
 from mlslib.solvers.linalg import solve_definite
 
 _XI = 1e-10
 _REWEIGHTINGS = 3
-_MU_MAX = 1e10
 
 
 def solve_imls_alm(
@@ -46,7 +45,7 @@ def solve_imls_alm(
         state.W = _update_W(state.W, mu * state.Q + state.P1, lam, mu)
         H = _update_H(data.X @ V, count, state.Q, state.wanted(mu), 2 * beta / mu)
         residual = state.update_rest(H, mu)
-        mu = min(mu * growth, _MU_MAX)
+        mu = min(mu * growth, MU_MAX)
         history.append(imls_objective(data, V, H, state.W, state.b, lam, beta, gamma))
         if residual <= tol:
             break

@@ -16,7 +16,7 @@ _MAX_ROUNDS = 100
 
 
 def lasso_path(X: Array, y: Array, lams: Sequence[float]) -> tuple[Array, bool]:
-    """Minimise ½‖y − Xw‖² + λ‖w‖₁ for each λ. Return one row for each, and whether all converged."""
+    """Minimise ½‖y − Xw‖² + λ‖w‖₁ for each λ. Return a row for each, and whether all converged."""
     coef, w, converged = np.zeros((len(lams), X.shape[1])), np.zeros(X.shape[1]), True
     for k in np.argsort(lams)[::-1]:
         converged &= _solve(X, y, float(lams[k]), w)

@@ -1,0 +1,135 @@
+"""An experiment: some estimators, one task, and the folds that they all share."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from mlslib._common import Array, InputError, Split
+from mlslib.cohort.cohort import Cohort, Task
+from mlslib.cohort.folds import balanced_folds, most_folds
+from mlslib.cohort.gaps import impose_gaps
+from mlslib.evaluation.profiles import PROFILES, Profile
+
+
+class NotApplicable(InputError):
+    """An experiment cannot run on a cohort. The message is a sentence fit for the book."""
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """Repeated nested cross-validation of several estimators on the same folds.
+
+    Attributes
+    ----------
+    cohort : Cohort
+        With a single task, as ``Cohort.for_task`` returns it.
+    estimators : dict
+        Any scikit-learn classifiers, by name. A parameter called ``cv``, also inside a pipeline,
+        receives the inner folds.
+    profile : Profile
+    seed : int
+    n_folds : int or None
+        Use only the first few of the profile's outer folds.
+    custom_splits : list of (train, test) or None
+        Row numbers that replace the profile's outer folds.
+    extra_columns : tuple of str
+        Columns of ``cohort.subjects`` to append to X, for an adjusting step to consume.
+    timed : bool
+        Fit one method at a time, with nothing else running, so that the times can be compared.
+    """
+
+    cohort: Cohort
+    estimators: Mapping[str, Any]
+    profile: Profile = PROFILES["quick"]
+    seed: int = 0
+    n_folds: int | None = None
+    custom_splits: Sequence[Split] | None = None
+    extra_columns: tuple[str, ...] = ()
+    timed: bool = False
+
+    def __post_init__(self) -> None:
+        if len(self.cohort.tasks) != 1:
+            raise InputError("An experiment has one task: pass cohort.for_task(task).")
+        if not (self.cohort.is_labelled(self.task.negative) ^ self.y.astype(bool)).all():
+            raise InputError(
+                f"Each subject must be on one side of {self.task.name}: pass cohort.for_task(task)."
+            )
+
+    @property
+    def task(self) -> Task:
+        """The question that the experiment asks."""
+        return self.cohort.tasks[0]
+
+    @cached_property
+    def X(self) -> pd.DataFrame:
+        """What the estimators see. Without subject IDs, so that no error message can hold one."""
+        extra = self.cohort.subjects[list(self.extra_columns)]
+        return pd.concat([self.cohort.X, extra], axis=1).reset_index(drop=True)
+
+    @cached_property
+    def y(self) -> Array:
+        """One for the task's positive class, and zero for its negative one."""
+        return self.cohort.is_labelled(self.task.positive).astype(int)
+
+    @cached_property
+    def observed(self) -> Array:
+        """Subjects × modalities."""
+        return self.cohort.availability.to_numpy()
+
+    @cached_property
+    def obstacle(self) -> str | None:
+        """Why the experiment cannot run, if it cannot."""
+        sides = {"/".join(self.task.positive): self.y, "/".join(self.task.negative): 1 - self.y}
+        name = min(sides, key=lambda side: sides[side].sum())
+        if not sides[name].any():
+            return f"{self.task.name} has only one class here: no subject is {name}."
+        size = most_folds(self.y, self.observed, self.cohort.groups)
+        if self.custom_splits is None and size < self.profile.outer:
+            return (
+                f"Class {name} of {self.task.name} is too small for {self.profile.outer} folds: "
+                f"it has {size} subject(s) here, and each fold needs one."
+            )
+        return None
+
+    @cached_property
+    def splits(self) -> list[Split]:
+        """The outer folds, one repeat after another."""
+        if self.obstacle:
+            raise NotApplicable(self.obstacle)
+        if self.custom_splits is not None:
+            return list(self.custom_splits)[: self.n_folds]
+        seeds = np.random.SeedSequence(self.seed).generate_state(self.profile.repeats)
+        layout = self.y, self.observed, self.profile.outer
+        repeats = [balanced_folds(*layout, int(seed), self.cohort.groups) for seed in seeds]
+        return [split for repeat in repeats for split in repeat][: self.n_folds]
+
+    @cached_property
+    def inner_splits(self) -> list[list[Split]]:
+        """For each outer fold, the tuning folds as positions within its training rows."""
+        return [self._inner(train) for train, _ in self.splits]
+
+    def _inner(self, train: Array) -> list[Split]:
+        groups = None if self.cohort.groups is None else self.cohort.groups[train]
+        y, observed = self.y[train], self.observed[train]
+        n_folds = max(2, min(self.profile.inner, most_folds(y, observed, groups)))
+        return balanced_folds(y, observed, n_folds, self.seed, groups)
+
+
+# A design lists a chapter's experiments for a cohort, usually one for each task.
+Design: TypeAlias = Callable[[Cohort, Profile], list[Experiment]]
+
+
+def per_task(cohort: Cohort, paper: str) -> list[Cohort]:
+    """The cohort cut down to each task that a paper's experiments use."""
+    if not cohort.tasks_of(paper):
+        raise NotApplicable("It defines no task for this paper; a study file can name one.")
+    return [cohort.for_task(task) for task in cohort.tasks_of(paper)]
+
+
+def with_gaps(cohort: Cohort) -> Cohort:
+    """The cohort as it is if it has gaps; otherwise half lose each modality but the first."""
+    return impose_gaps(cohort, 0.5) if cohort.availability.all(axis=None) else cohort

@@ -1,0 +1,80 @@
+"""Intervals and tests for cross-validated results."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import special, stats
+
+from mlslib._common import Array
+
+LEVEL = 0.95
+
+
+@dataclass(frozen=True)
+class Effect:
+    """An estimate, its 95% interval, and the two-sided p-value against zero. NaN if unknown."""
+
+    estimate: float
+    low: float
+    high: float
+    p: float
+
+    def points(self) -> str:
+        """In percentage points, such as ``+1.2 (−0.4 to +2.8)``."""
+        if np.isnan(self.estimate):
+            return "undefined"
+        mid, low, high = (f"{100 * value:+.1f}" for value in (self.estimate, self.low, self.high))
+        return (mid if np.isnan(self.low) else f"{mid} ({low} to {high})").replace("-", "−")
+
+
+def corrected_mean(values: ArrayLike, test_to_train: float) -> Effect:
+    """The mean over k folds, allowing for their overlap (Nadeau and Bengio 2003).
+
+    Its variance is (1/k + n_test/n_train) s². A NaN from a failed fold makes everything NaN.
+    """
+    values = np.asarray(values, dtype=float)
+    if len(values) < 2:
+        return Effect(float(values.mean()), np.nan, np.nan, np.nan)
+    error = np.sqrt((1 / len(values) + test_to_train) * values.var(ddof=1))
+    return t_effect(float(values.mean()), float(error), len(values) - 1)
+
+
+def t_effect(estimate: float, error: float, freedom: float) -> Effect:
+    """Student's interval from a standard error."""
+    half = float(special.stdtrit(freedom, (1 + LEVEL) / 2)) * error
+    p = float(estimate == 0) if error == 0 else 2 * special.stdtr(freedom, -abs(estimate) / error)
+    return Effect(estimate, estimate - half, estimate + half, float(p))
+
+
+def holm(p_values: ArrayLike) -> Array:
+    """Holm's step-down adjustment. A NaN stays NaN, and still counts as a test."""
+    p = np.asarray(p_values, dtype=float)
+    order = np.argsort(p)
+    adjusted = np.empty_like(p)
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Friedman's test, and Nemenyi's critical difference between mean ranks. Rank 1 is best."""
+
+    mean_ranks: pd.Series
+    statistic: float
+    p: float
+    critical_difference: float
+
+
+def friedman_nemenyi(table: pd.DataFrame) -> Ranking:
+    """Rank k methods (columns) in N blocks (rows) that the test assumes to be independent.
+
+    The critical difference is q √(k(k + 1)/(12N)), with q the studentised range's 95% point.
+    """
+    n, k = table.shape
+    with np.errstate(invalid="ignore"):  # all ties
+        statistic, p = stats.friedmanchisquare(*table.to_numpy().T)
+    critical = stats.studentized_range.ppf(LEVEL, k, np.inf) * np.sqrt(k * (k + 1) / (12 * n))
+    ranks = table.rank(axis=1, ascending=False).mean()
+    return Ranking(ranks, float(statistic), float(p), float(critical))
