@@ -1,0 +1,198 @@
+"""hLRR within one availability group: from its subjects' features to what its SVM sees."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from mlslib._common import Array
+from mlslib.cohort.availability import Group
+from mlslib.models.base import warn_unless
+from mlslib.models.views import Views
+from mlslib.solvers.hlrr import solve_problem
+from mlslib.solvers.hlrr_coding import Coder
+from mlslib.solvers.hlrr_problem import HLRRProblem, HLRRSolution, Penalties
+from mlslib.solvers.hypergraph import (
+    hypergraph_laplacian,
+    neighbour_hyperedges,
+    on_sphere,
+    sparse_codes,
+    sparse_hyperedges,
+)
+
+STAGES = ("hypergraph", "representation", "coding", "svm")
+# The paper gives neither. With these a hyperedge holds about 20 subjects at 90 features.
+SPARSITY = 0.1
+THRESHOLD = 0.01
+
+
+class Stopwatch:
+    """Seconds spent in each stage."""
+
+    def __init__(self) -> None:
+        self.seconds = dict.fromkeys(STAGES, 0.0)
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        """Add the time inside the block to a stage."""
+        start = time.perf_counter()
+        yield
+        self.seconds[name] += time.perf_counter() - start
+
+
+class Recipe(NamedTuple):
+    """The parameters of ``HLRR`` that shape a representation."""
+
+    lam: float
+    beta: float
+    gamma: float
+    low_rank: bool
+    features: str
+    hypergraph: str
+    n_neighbors: int
+    max_subjects: int | None
+    solver: str
+    tol: float
+    max_iter: int | None
+    random_state: Any
+
+
+@dataclass(frozen=True)
+class GroupEncoder:
+    """Turns subjects who have a group's modalities into its SVM's features.
+
+    A subject is centred and divided by ``length``. With a coder they become their code, or the
+    denoised features that the code rebuilds. The result is multiplied by ``gain``.
+    """
+
+    modalities: tuple[int, ...]
+    centre: Array
+    length: float
+    coder: Coder | None = None
+    denoised: bool = False
+    gain: float = 1.0
+
+    def points(self, views: Views) -> Array:
+        """Features × subjects, as the solver sees them."""
+        return ((views.X[:, views.columns(self.modalities)] - self.centre) / self.length).T
+
+    def encode(self, views: Views) -> Array:
+        """Subjects × features. No row depends on the others."""
+        points = self.points(views)
+        if self.coder is None:
+            return self.gain * points.T
+        codes, converged = self.coder.code(points)
+        warn_unless(converged, "hLRR's coding of new subjects", "Use less extreme penalties.")
+        return self.gain * (self.coder.dictionary @ codes if self.denoised else codes).T
+
+
+@dataclass(frozen=True)
+class Representation:
+    """The members' SVM features, and what it takes to give newcomers theirs.
+
+    ``pending`` is (X, Z, penalties) while the coder, which tuning seldom needs, is not yet built.
+    """
+
+    features: Array
+    partial: GroupEncoder
+    pending: tuple[Array, Array, Penalties] | None = None
+    n_iter: int = 0
+
+    @cached_property
+    def encoder(self) -> GroupEncoder:
+        """The complete encoder."""
+        if self.pending is None:
+            return self.partial
+        return replace(self.partial, coder=Coder.fit(*self.pending))
+
+
+class GroupLearner:
+    """Learns a group's representations, sharing its hypergraph and starting each from the last."""
+
+    def __init__(self, views: Views, group: Group, stopwatch: Stopwatch) -> None:
+        self.members, self.views = group.members, views.take(group.members)
+        self.stopwatch = stopwatch
+        values = self.views.X[:, views.columns(group.modalities)]
+        varies = np.ptp(values, axis=0) > 0
+        self.width = max(int(varies.sum()), 1)
+        # One length for everyone: scaling each subject apart would erase a narrow block's signal.
+        length = float(np.sqrt(values[:, varies].var(axis=0).sum())) or 1.0
+        centre = np.where(varies, values.mean(axis=0), values[0])
+        self.scaling = GroupEncoder(group.modalities, centre, length)
+        self.points = self.scaling.points(self.views)
+        self._prepared: dict[tuple[Any, ...], tuple[Array, HLRRProblem]] = {}
+        self._last: dict[HLRRProblem, HLRRSolution] = {}
+
+    def penalties(self, recipe: Recipe) -> Penalties:
+        """‖x‖₁ grows as the root of the number of features, so γ is divided by that."""
+        gamma = recipe.gamma / self.width**0.5
+        return Penalties(float(recipe.lam), float(recipe.beta), gamma, float(recipe.low_rank))
+
+    def problem(self, recipe: Recipe) -> tuple[Array, HLRRProblem]:
+        """The positions of the members that make up the dictionary, and their problem."""
+        key = (recipe.hypergraph, recipe.n_neighbors, recipe.max_subjects, recipe.random_state)
+        if key not in self._prepared:
+            order = check_random_state(recipe.random_state).permutation(len(self.members))
+            chosen = np.sort(order[: recipe.max_subjects])
+            X = np.ascontiguousarray(self.points[:, chosen])
+            with self.stopwatch.stage("hypergraph"):
+                laplacian = hypergraph_laplacian(hyperedges(X, recipe))
+            self._prepared[key] = chosen, HLRRProblem(X, laplacian)
+        return self._prepared[key]
+
+    def solve(self, recipe: Recipe) -> HLRRSolution:
+        """Z and E for the dictionary's subjects."""
+        problem = self.problem(recipe)[1]
+        with self.stopwatch.stage("representation"):
+            solution = solve_problem(
+                problem,
+                self.penalties(recipe),
+                recipe.solver,
+                recipe.tol,
+                recipe.max_iter,
+                start=self._last.get(problem),
+            )
+        warn_unless(solution.convergence.converged, "hLRR")
+        self._last = {problem: solution}
+        return solution
+
+    def represent(self, recipe: Recipe) -> Representation:
+        """Every member's features, with the total variance of as many standardised features.
+
+        That common scale lets one SVM cost suit all the groups.
+        """
+        if recipe.features == "raw":
+            gain = self.width**0.5
+            return Representation(gain * self.points.T, replace(self.scaling, gain=gain))
+        (chosen, problem), solution = self.problem(recipe), self.solve(recipe)
+        denoised, n_iter = recipe.features == "denoised", solution.convergence.n_iter
+        learned = (problem.X - solution.E if denoised else solution.Z).T
+        spread = float(learned.var(axis=0).sum())
+        if spread < 1e-20:
+            return Representation(0 * self.points.T, replace(self.scaling, gain=0.0), None, n_iter)
+        gain = (self.width / spread) ** 0.5
+        found = Representation(
+            np.empty((len(self.members), learned.shape[1])),
+            replace(self.scaling, denoised=denoised, gain=gain),
+            (problem.X, solution.Z, self.penalties(recipe)),
+            n_iter,
+        )
+        found.features[chosen] = gain * learned
+        if len(rest := np.setdiff1d(np.arange(len(self.members)), chosen)):
+            with self.stopwatch.stage("coding"):
+                found.features[rest] = found.encoder.encode(self.views.take(rest))
+        return found
+
+
+def hyperedges(X: Array, recipe: Recipe) -> Array:
+    """The incidence matrix of the subjects in the columns of X."""
+    if recipe.hypergraph == "knn":
+        return neighbour_hyperedges(X, recipe.n_neighbors)
+    codes = sparse_codes(on_sphere(X), SPARSITY)
+    warn_unless(codes.converged, "hLRR's sparse hypergraph", "Use hypergraph='knn'.")
+    return sparse_hyperedges(codes.S, THRESHOLD)
