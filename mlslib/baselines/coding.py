@@ -1,0 +1,87 @@
+"""Ways of coding a new subject against a frozen basis, from the modalities that they have."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from mlslib._common import Array
+from mlslib.baselines.base import Encoder
+from mlslib.cohort.availability import exact_groups
+from mlslib.models.views import Scaler, Views
+from mlslib.solvers.nonnegative import nonnegative_code
+
+
+@dataclass(frozen=True)
+class Projection:
+    """The codes x·weights."""
+
+    weights: Array
+
+    def encode(self, views: Views) -> Array:
+        """The subjects are complete."""
+        return views.X @ self.weights
+
+
+@dataclass(frozen=True)
+class RidgeCoder:
+    """The code a minimises ‖x − basis·a‖² + ridge·‖a‖² over the features that are present."""
+
+    basis: Array
+    ridge: float
+
+    def encode(self, views: Views) -> Array:
+        """Subjects × basis vectors."""
+        penalty = self.ridge * np.eye(self.basis.shape[1])
+        return _code(views, self.basis, lambda gram, c: np.linalg.solve(gram + penalty, c.T).T)
+
+
+@dataclass(frozen=True)
+class NonNegativeCoder:
+    """The code v ≥ 0 minimises ‖x − basis·v‖² + cost·Σv over the features that are present."""
+
+    basis: Array
+    cost: float = 0.0
+
+    def encode(self, views: Views) -> Array:
+        """Subjects × basis vectors."""
+        return _code(views, self.basis, lambda gram, c: nonnegative_code(gram, c - self.cost / 2))
+
+
+@dataclass(frozen=True)
+class Standardised:
+    """Another encoder's codes, scaled to zero mean and unit variance on the training subjects."""
+
+    inner: Encoder
+    scaler: Scaler
+
+    def encode(self, views: Views) -> Array:
+        """Subjects × codes."""
+        return self.scaler.transform(self.inner.encode(views)).X
+
+
+def standardised(encoder: Encoder, codes: Array) -> tuple[Encoder, Array]:
+    """Put a factorisation's codes, whose scale is arbitrary, on the scale of the SVM's costs."""
+    scaler = Scaler.fit(codes, {"codes": np.arange(codes.shape[1])})
+    return Standardised(encoder, scaler), scaler.transform(codes).X
+
+
+def pattern_rows(views: Views) -> list[Array]:
+    """The row numbers for each pattern of modalities."""
+    return [group.members for group in exact_groups(views.observed)]
+
+
+def draw_seed(random_state: Any) -> int:
+    """An integer seed from any of scikit-learn's forms of ``random_state``."""
+    return int(check_random_state(random_state).randint(2**31))
+
+
+def _code(views: Views, basis: Array, solve: Callable[[Array, Array], Array]) -> Array:
+    codes = np.zeros((len(views), basis.shape[1]))
+    for group in exact_groups(views.observed):
+        columns = views.columns(group.modalities)
+        part = basis[columns]
+        codes[group.members] = solve(part.T @ part, views.X[group.members][:, columns] @ part)
+    return codes

@@ -1,0 +1,104 @@
+"""Incomplete multi-view weak-label learning."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from mlslib._common import Array
+from mlslib.baselines.coding import NonNegativeCoder, draw_seed
+from mlslib.baselines.path import PathClassifier
+from mlslib.cohort.modalities import Modalities
+from mlslib.models.base import Rule
+from mlslib.models.limits import COUNT, NON_NEGATIVE, optional
+from mlslib.models.views import Target, Views
+from mlslib.solvers.weak_label import weak_label_nmf
+
+
+@dataclass(frozen=True)
+class UnitRange:
+    """Maps each feature's observed training range to [0, 1], and clips what falls outside."""
+
+    low: Array
+    gain: Array
+
+    @classmethod
+    def fit(cls, views: Views) -> Self:
+        """A feature that is constant or never seen maps to zero."""
+        low = views.X.min(axis=0, where=views.mask, initial=views.X.max())
+        span = views.X.max(axis=0, where=views.mask, initial=views.X.min()) - low
+        return cls(low, np.divide(1, span, out=np.zeros_like(span), where=span > 0))
+
+    def apply(self, views: Views) -> Views:
+        """These subjects, rescaled."""
+        return replace(views, X=np.clip((views.X - self.low) * self.gain, 0, 1) * views.mask)
+
+
+@dataclass(frozen=True)
+class CodePredictor:
+    """Predicts from a subject's non-negative code."""
+
+    scale: UnitRange
+    coder: NonNegativeCoder
+    contrast: Array
+
+    def score(self, views: Views) -> Array:
+        """The predicted one-hot entry of the +1 class, minus the other."""
+        return self.coder.encode(self.scale.apply(views)) @ self.contrast
+
+
+class IMVWL(PathClassifier):
+    """Learn a non-negative code shared by the available modalities, together with its predictor.
+
+    Minimises Σ_m ‖O_m(X_m − V·U_mᵀ)‖² + α(‖V·W·S − Y‖² + 0.001‖W‖²) + β‖S‖_* over V, U_m ≥ 0, with
+    features scaled to [0, 1] and one-hot labels Y (after Tan et al. 2018).
+
+    Parameters
+    ----------
+    modalities : dict or None
+    n_components : int
+    alpha : float
+        α. Large values let the codes memorise the training labels.
+    beta : float or None
+        β. By default the label correlations S stay the identity, since two exclusive classes
+        leave little for them to learn.
+    n_iter : int
+        The method's budget of multiplicative updates, not a cap to warn about.
+    random_state : int or None
+    """
+
+    _limits = {
+        "n_components": COUNT,
+        "alpha": NON_NEGATIVE,
+        "beta": optional(NON_NEGATIVE),
+        "n_iter": COUNT,
+    }
+
+    def __init__(
+        self,
+        modalities: Modalities = None,
+        n_components: int = 20,
+        alpha: float = 1.0,
+        beta: float | None = None,
+        n_iter: int = 200,
+        random_state: Any = 0,
+    ) -> None:
+        self.modalities = modalities
+        self.n_components = n_components
+        self.alpha = alpha
+        self.beta = beta
+        self.n_iter = n_iter
+        self.random_state = random_state
+
+    def _fit_path(self, views: Views, target: Target, models: Sequence["IMVWL"]) -> list[Rule]:
+        scale = UnitRange.fit(views)
+        data = (scale.apply(views).blocks, views.observed, target.y[:, None] == [-1, 1])
+        rules: list[Rule] = []
+        for model in models:
+            size = int(min(model.n_components, *views.X.shape))
+            seed = draw_seed(model.random_state)
+            fit = weak_label_nmf(*data, size, model.alpha, model.beta, model.n_iter, seed)
+            coder = NonNegativeCoder(np.vstack(fit.bases))
+            rules.append(CodePredictor(scale, coder, fit.predictor @ [-1, 1]))
+        return rules
