@@ -44,7 +44,7 @@ class DAIMC(RepresentationSVM):
         n_components: int = 20,
         alpha: float = 1.0,
         beta: float = 1.0,
-        C: float = 0.01,
+        C: float = 1.0,
         n_iter: int = 30,
         random_state: Any = 0,
     ) -> None:

@@ -11,7 +11,13 @@ from mlslib.models.base import Rule
 from mlslib.models.limits import COUNT, POSITIVE
 from mlslib.models.linear import Hyperplane
 from mlslib.models.views import Target, Views
-from mlslib.solvers.deep_kernel import deep_kernel, first_kernels, kernel_svm, learn_weights
+from mlslib.solvers.deep_kernel import (
+    deep_kernel,
+    first_kernels,
+    kernel_svm,
+    kernel_variance,
+    learn_weights,
+)
 from mlslib.solvers.graphs import median_distance
 
 
@@ -42,7 +48,8 @@ class DMKL(FilledClassifier):
     modalities : dict or None
     n_layers : int
     C : float
-        The cost of the final SVM.
+        The cost of the final SVM, for the learned kernel scaled to unit variance. The descent
+        tends to flatten the kernel, which would otherwise put every usual cost out of range.
     n_iter : int
         The method's budget of gradient steps, not a cap to warn about.
     """
@@ -50,7 +57,7 @@ class DMKL(FilledClassifier):
     _limits = {"n_layers": COUNT, "C": POSITIVE, "n_iter": COUNT}
 
     def __init__(
-        self, modalities: Modalities = None, n_layers: int = 2, C: float = 10.0, n_iter: int = 100
+        self, modalities: Modalities = None, n_layers: int = 2, C: float = 1.0, n_iter: int = 100
     ) -> None:
         self.modalities = modalities
         self.n_layers = n_layers
@@ -69,7 +76,7 @@ class DMKL(FilledClassifier):
         rules: list[Rule] = []
         for model in models:
             weights, kernel = learn(model.n_layers, model.n_iter)
-            svm = kernel_svm(kernel, target.y, model.C)
+            svm = kernel_svm(kernel, target.y, model.C / kernel_variance(kernel))
             dual = Hyperplane(svm.coef, svm.intercept)
             rules.append(DeepKernelSVM(views.X[svm.support], weights, width, dual))
         return rules

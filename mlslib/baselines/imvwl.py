@@ -78,7 +78,7 @@ class IMVWL(PathClassifier):
     def __init__(
         self,
         modalities: Modalities = None,
-        n_components: int = 20,
+        n_components: int = 10,
         alpha: float = 1.0,
         beta: float | None = None,
         n_iter: int = 200,

@@ -77,7 +77,7 @@ class SAE(FilledSVM):
     def __init__(
         self,
         modalities: Modalities = None,
-        widths: Sequence[int] = (100, 50, 30),
+        widths: Sequence[int] = (300, 50, 30),
         noise: float = 0.0,
         activity: float = 0.05,
         sparsity: float = 0.1,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import qr
 
 from mlslib._common import Array
 from mlslib.baselines.base import Encoder, RepresentationSVM
@@ -19,25 +20,30 @@ def iterative_svd(
 ) -> tuple[Array, Convergence]:
     """Overwrite the cells where ``mask`` is false with a low-rank fit, again and again.
 
-    The rank doubles each step until it reaches ``rank``. Returns the loadings V·Σ/√n, and the
-    squared error on observed cells for each step at the full rank.
+    The rank doubles each step until it reaches ``rank``. From then on the matrix changes little,
+    so one round of subspace iteration updates its SVD, and the error still never rises. Returns
+    the loadings V·Σ/√n, and the squared error on observed cells for each step at the full rank.
     """
-    filled, missing = np.where(mask, X, 0), (~mask).astype(float)
-    size, change, history = (1 if missing.any() else rank), np.inf, []
-    for _ in range(max_steps + rank.bit_length()):
-        axes = np.linalg.eigh(filled.T @ filled)[1][:, -size:]
-        scores = filled @ axes
-        residual = scores @ axes.T - filled
+    filled, missing = np.where(mask, X, 0).astype(np.float32), (~mask).astype(np.float32)
+    for power in range((rank - 1).bit_length()):
+        axes = _leading_axes(filled, 2**power)
+        filled += (filled @ axes @ axes.T - filled) * missing
+    axes, change, history = _leading_axes(filled, rank), np.inf, list[float]()
+    while change >= tol and len(history) < max_steps:
+        axes = qr(filled.T @ (filled @ axes), mode="economic", check_finite=False)[0]
+        residual = filled @ axes @ axes.T - filled
         move = residual * missing
         filled += move
-        if size == rank:
-            history.append(np.vdot(residual, residual) - np.vdot(move, move))
-            change = np.vdot(move, move) / max(np.vdot(filled * missing, filled), 1e-10)
-            if change < tol or len(history) == max_steps:
-                break
-        size = min(2 * size, rank)
-    loadings = axes * np.sqrt((scores**2).mean(axis=0))
+        residual -= move
+        history.append(float(np.vdot(residual, residual)))
+        change = float(np.vdot(move, move) / max(np.vdot(filled * missing, filled), 1e-10))
+    axes = _leading_axes(filled.astype(float), rank)
+    loadings = axes * np.sqrt(((filled @ axes) ** 2).mean(axis=0))
     return loadings, Convergence(change < tol, len(history), change, np.array(history))
+
+
+def _leading_axes(X: Array, count: int) -> Array:
+    return np.linalg.eigh(X.T @ X)[1][:, ::-1][:, :count].copy()
 
 
 @dataclass(frozen=True)

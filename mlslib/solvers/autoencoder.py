@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from numba import njit
+from scipy.special import logit
 
 from mlslib._common import Array
 
@@ -109,11 +110,11 @@ def train_autoencoder(
     X: Array, width: int, output: Output, how: Training, rng: np.random.Generator
 ) -> list[Layer]:
     """The encoder and the decoder of one hidden layer that reconstructs ``X``."""
-    mean = X.mean(axis=0)
-    if output == "sigmoid":
-        mean = 2 * np.arctanh(np.clip(2 * mean - 1, -0.999, 0.999))
-    # Starting the decoder at the mean leaves the epochs for what varies between subjects.
-    network = Network([glorot(X.shape[1], np.zeros(width), rng), glorot(width, mean, rng)], output)
+    mean = _logit(X.mean(axis=0)) if output == "sigmoid" else X.mean(axis=0)
+    # Units start at their target activity and outputs at their mean. From zero biases, the epochs
+    # go on silencing the units, and a narrow top layer learns nothing.
+    encoder = glorot(X.shape[1], _logit(np.full(width, how.activity)), rng)
+    network = Network([encoder, glorot(width, mean, rng)], output)
     network.train(X, X, how, rng)
     return network.layers
 
@@ -125,6 +126,10 @@ def fine_tune(
     network = Network([*layers, glorot(len(layers[-1].bias), np.zeros(1), rng)], "logistic")
     network.train(X, y[:, None] > 0, how._replace(noise=0.0, sparsity=0.0), rng)
     return network.layers[:-1]
+
+
+def _logit(shares: Array) -> Array:
+    return logit(np.clip(shares, 1e-3, 1 - 1e-3))
 
 
 def _sigmoid(values: Array) -> Array:

@@ -34,9 +34,16 @@ class KernelSVM(NamedTuple):
 
 def kernel_svm(kernel: Array, y: Array, cost: float) -> KernelSVM:
     """Fit a hinge-loss SVM to labels ±1."""
+    # A constant does not change the fit, but would swamp a flat kernel in libsvm's float32 cache.
+    centred = kernel - kernel.mean()
     with config_context(assume_finite=True, skip_parameter_validation=True):
-        svm = SVC(C=cost, kernel="precomputed", random_state=0).fit(kernel, y)
+        svm = SVC(C=cost, kernel="precomputed", random_state=0).fit(centred, y)
     return KernelSVM(svm.support_, svm.dual_coef_[0], float(svm.intercept_[0]))
+
+
+def kernel_variance(kernel: Array) -> float:
+    """The subjects' mean squared distance from their centre in the kernel's feature space."""
+    return max(float(kernel.diagonal().mean() - kernel.mean()), 1e-10)
 
 
 def first_kernels(rows: Array, reference: Array, width: float) -> Array:
