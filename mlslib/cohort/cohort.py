@@ -74,6 +74,10 @@ class Cohort:
     notes : tuple of str
         What was read and who was excluded. They can name subjects and files, so they stay out of
         the book.
+    excluded : dict
+        Why each subject who was in the files is not in the cohort. It stays out of the book too.
+    credit, licence : str
+        Whose data these are, and on what terms.
     """
 
     name: str
@@ -93,6 +97,9 @@ class Cohort:
     simulated: bool = False
     imposed_gaps: Mapping[str, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    excluded: Mapping[str, str] = field(default_factory=dict)
+    credit: str = ""
+    licence: str = ""
 
     def __post_init__(self) -> None:
         if self.subjects.columns.empty:

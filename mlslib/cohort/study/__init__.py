@@ -1,0 +1,1 @@
+"""Study files: which tables make up a cohort, and how they join."""

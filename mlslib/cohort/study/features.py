@@ -1,0 +1,173 @@
+"""Choose a modality's columns and read them as features."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from mlslib._common import Array, InputError, listing
+from mlslib.cohort.study import exports
+from mlslib.cohort.study.ids import is_id_name
+from mlslib.cohort.study.sources import Keyed, Sources, combine, missing_codes
+from mlslib.cohort.study.spec import Modality, listed
+from mlslib.cohort.tables.cells import fold
+from mlslib.cohort.tables.table import Table
+
+_LABEL_NAME = re.compile(
+    r"(diagnosis|dx|label|class|group|outcome|target)([ _.-]?(bl|sc|code|group|num|change))?"
+)
+_ROW_NUMBER_NAME = re.compile(r"|unnamed: \d+|index|row|no\.?|nr\.?|#")
+_NUMBER_WITH_UNIT = re.compile(r"[(<>$€£]? ?-?\d[\d.,]* ?[^\d\s]{1,8}\d?")
+_YES_OR_NO = (("female", "male"), ("f", "m"), ("no", "yes"), ("false", "true"))
+_ICV = " icv"  # No tidy column name starts with a space.
+
+
+def is_label_name(column: str) -> bool:
+    """Whether a column's name says that it holds the diagnosis."""
+    return bool(_LABEL_NAME.fullmatch(fold(column)))
+
+
+def read_modality(
+    name: str, spec: Modality, tables: list[Keyed], sources: Sources, everyone: pd.DataFrame
+) -> pd.DataFrame:
+    """A modality's features, by subject. Names are in lower case, like the rules for headers."""
+    section = f"{sources.name}, [modalities.{name}]"
+    for pattern in listed(spec.columns):
+        if not any(_matching(keyed.table, [pattern]) for keyed in tables):
+            try:
+                tables[0].table.position(pattern)
+            except InputError as error:
+                raise InputError(f"{section}: {error}") from None
+    pieces = [(keyed, _read(name, spec, keyed, sources)) for keyed in tables]
+    block = combine(pieces, everyone)
+    if _ICV in block:
+        icv = block.pop(_ICV)
+        volumes = [column for column in block if column.endswith("_volume")]
+        if volumes:
+            if (lost := icv.isna() & block[volumes].notna().any(axis=1)).any():
+                sources.notes.append(
+                    f"{name}: no ICV for {listing(block.index[lost])}, so no volumes either."
+                )
+            block[volumes] = block[volumes].div(icv, axis=0)
+            block = block.rename(columns={column: f"{column}_per_icv" for column in volumes})
+            sources.notes.append(f"{name}: FreeSurfer volumes were divided by the ICV.")
+    if block.columns.empty:
+        names = listing(keyed.table.name for keyed in tables)
+        raise InputError(f"{section}: {names} has no numeric column that can be a feature.")
+    return np.log(block).add_suffix("_log") if spec.log else block
+
+
+def _matching(table: Table, patterns: Sequence[str]) -> list[int]:
+    """The positions of the columns that match. Only ``*`` and ``?`` are special."""
+    found: list[int] = []
+    for pattern in patterns:
+        if pattern in table:
+            found.append(table.position(pattern))
+        elif "*" in pattern or "?" in pattern:
+            regex = re.compile(re.escape(fold(pattern)).replace(r"\*", ".*").replace(r"\?", "."))
+            found += [at for at, name in enumerate(table.header) if regex.fullmatch(fold(name))]
+    return list(dict.fromkeys(found))
+
+
+def _read(name: str, spec: Modality, keyed: Keyed, sources: Sources) -> pd.DataFrame:
+    table, missing = keyed.table, missing_codes(spec)
+    measure = exports.freesurfer_measure(table)
+    named = {fold(column) for column in listed(spec.columns)}
+    features: dict[str, Array] = {}
+    left_out: list[str] = []
+    n_zeros = 0
+    for at in _choose(name, spec, keyed, sources):
+        column = table.header[at]
+        values = _values(table, at, missing, required=fold(column) in named)
+        if values is None:
+            left_out.append(column)
+            continue
+        feature = re.sub(rf"^{re.escape(name.lower())}[_ .:-]+(?=.)", "", fold(column))
+        feature = feature.lstrip("_") or feature
+        if measure:
+            n_gaps = np.isnan(values).sum()
+            feature, values = exports.freesurfer_feature(column, measure, values)
+            n_zeros += np.isnan(values).sum() - n_gaps
+        if feature in features:
+            raise InputError(f"{table.name}: duplicate column {column!r} ({at + 1}). Rename it.")
+        if spec.log and (values <= 0).any():
+            row = table.cells.index[(values <= 0).argmax()]
+            raise table.error(row, at, "log = true needs values above zero.")
+        features[feature] = values
+    if left_out:
+        table.note(f"text is not a feature, so {name} leaves out {listing(left_out, 20)}.")
+    if n_zeros:
+        table.note(f"{n_zeros} zero(s), FreeSurfer's mark for an absent region, became gaps.")
+    if spec.divide_by_icv and (icv := exports.icv_column(table)):
+        # FreeSurfer's two commands print the same ICV to different precision.
+        volume = table.numbers(icv, missing).round()
+        features[_ICV] = np.where(volume > 0, volume, np.nan)
+    grid = np.array(list(features.values()), dtype=float).reshape(len(features), len(table))
+    return pd.DataFrame(grid.T, columns=list(features), copy=False)
+
+
+def _choose(name: str, spec: Modality, keyed: Keyed, sources: Sources) -> list[int]:
+    """The columns that the study file asks for, without any that identify or label subjects."""
+    table, patterns = keyed.table, listed(spec.columns)
+    named = set(map(fold, patterns))
+    roles = set(map(fold, sources.roles()))
+    if clash := sorted(named & roles):
+        raise InputError(
+            f"{sources.name}, [modalities.{name}]: {listing(clash)} identifies, labels or groups "
+            "the subjects, so it cannot be a feature."
+        )
+    unwanted = {keyed.id_at, *_matching(table, listed(spec.exclude))}
+    wanted = _matching(table, patterns) if patterns else range(len(table.header))
+    chosen = [at for at in wanted if at not in unwanted]
+    described = set() if patterns else _described(keyed, sources)
+    barred = {
+        at
+        for at in chosen
+        if (column := fold(table.header[at])) not in named
+        and (column in roles or column in described or _is_bookkeeping(column))
+    }
+    if shown := [table.header[at] or at + 1 for at in sorted(barred) if table.cells[at].count()]:
+        table.note(f"{name} leaves out {listing(shown, 20)}: IDs, labels or subject columns.")
+    chosen = [at for at in chosen if at not in barred]
+    if exports.freesurfer_measure(table) and not patterns:
+        regional = exports.freesurfer_columns(table, chosen)
+        if others := [table.header[at] for at in chosen if at not in regional]:
+            table.note(f"{name} uses the atlas regions, and not {listing(others)}.")
+        chosen = regional
+    ids = [table.header[at] for at in chosen if table.header[at] in sources.roster]
+    if ids := [column for column in ids if not column.isdigit() or len(column) > 3]:
+        raise InputError(
+            f"{table.name}: the header holds subject IDs ({listing(ids)}). "
+            "A table needs one row for each subject, below a row of column names."
+        )
+    return chosen
+
+
+def _described(keyed: Keyed, sources: Sources) -> set[str]:
+    """Columns that describe subjects. Demographics count only in the table they come from."""
+    subjects = sources.study.subjects
+    if subjects is None:
+        return set()
+    own = keyed.table.name in (name for _, name in sources.files(subjects))
+    return set(map(fold, listed(subjects.covariates) + listed(subjects.demographics) * own))
+
+
+def _is_bookkeeping(column: str) -> bool:
+    return is_id_name(column) or is_label_name(column) or bool(_ROW_NUMBER_NAME.fullmatch(column))
+
+
+def _values(table: Table, at: int, missing: set[str], required: bool) -> Array | None:
+    """A column's numbers, or None for a column of text that nobody asked for by name."""
+    if table.cells[at].dtype.kind in "fiu" or table.has_numbers(at):
+        return table.numbers(at, missing)
+    texts = table.text(at, missing).str.lower()
+    counts = Counter(texts[texts != ""])
+    for pair in _YES_OR_NO:
+        if required and set(counts) <= set(pair):
+            return texts.map({pair[0]: 0.0, pair[1]: 1.0}).to_numpy(dtype=float)
+    with_unit = sum(count for text, count in counts.items() if _NUMBER_WITH_UNIT.fullmatch(text))
+    if required or 2 * with_unit >= counts.total():
+        return table.numbers(at, missing)
+    return None

@@ -1,0 +1,149 @@
+"""Build a cohort from a study file."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mlslib._common import InputError, listing
+from mlslib.cohort.assemble import Parts, assemble
+from mlslib.cohort.cohort import PROGRESSION, Cohort
+from mlslib.cohort.study.features import read_modality
+from mlslib.cohort.study.labels import make_tasks, read_labels, settle_spelling
+from mlslib.cohort.study.leaks import disguised
+from mlslib.cohort.study.sources import Keyed, Sources, combine
+from mlslib.cohort.study.spec import Labels, Study, listed
+from mlslib.cohort.study.subjects import read_subjects
+
+_PERSON = "person"
+# Without labels, a few new subjects may well have no modality in common.
+_FEWEST_TO_EXPECT_OVERLAP = 20
+
+
+def read_study(study: Study, folder: Path, source: str, labels: bool = True) -> Cohort:
+    """Read the tables that a study names, relative to ``folder``. ``source`` is for messages."""
+    _check(study, source, labels)
+    sources = Sources(study, folder, source)
+    parts = Parts(pd.DataFrame(), None, {})
+    label_tables = sources.open(study.labels) if study.labels and labels else []
+    modality_tables = {
+        name: sources.open(
+            spec, must_match=labels or len(sources.roster) >= _FEWEST_TO_EXPECT_OVERLAP
+        )
+        for name, spec in study.modalities.items()
+    }
+    subject_tables = _open_subjects(sources, labels)
+    everyone = sources.everyone(parts.subjects.index)
+
+    parts.subjects = parts.subjects.reindex(everyone.index)
+    if study.labels and labels:
+        _add_labels(parts, study.labels, label_tables, everyone)
+    for name, tables in modality_tables.items():
+        block = read_modality(name, study.modalities[name], tables, sources, everyone)
+        parts.blocks[name] = block if parts.y is None else _usable(name, block, parts.y, sources)
+    if study.subjects and subject_tables:
+        described = read_subjects(study.subjects, subject_tables, sources, everyone)
+        parts.subjects[described.columns] = described.reindex(everyone.index)
+    parts.notes += sources.notes
+    cohort = assemble(parts, source, study.atlas, **_description(study, parts, everyone))
+    return _with_tasks(cohort, study, source) if labels else cohort
+
+
+def _check(study: Study, source: str, labels: bool) -> None:
+    if study.adni and (study.labels or study.visit):
+        raise InputError(f"{source}: [adni] gives baseline labels, so remove [labels] and visit.")
+    if not study.adni and not study.modalities:
+        raise InputError(f"{source} needs a modality: a section such as [modalities.mri].")
+    if labels and not (study.adni or study.labels):
+        raise InputError(f"{source} needs a [labels] section, with a file and a column.")
+    if study.pair and (len(study.pair) != 2 or study.pair[0] == study.pair[1]):
+        raise InputError(f"{source}: pair needs two different modalities.")
+    if study.labels and study.labels.order and study.labels.positive != []:
+        raise InputError(f"{source}: [labels] takes either positive or order, not both.")
+    if study.name and ("/" in study.name or "\\" in study.name):
+        raise InputError(f"{source}: name is shown in the book, so it cannot hold a slash.")
+
+
+def _open_subjects(sources: Sources, labels: bool) -> list[Keyed]:
+    """Open the table of subject columns. Without labels, their table is read only if it fits."""
+    study = sources.study
+    if study.subjects and (labels or study.subjects.file):
+        return sources.open(study.subjects, must_match=True)
+    if labels or study.labels is None:
+        return []
+    # It still lists the subjects who have no modality, whom a prediction should report.
+    how = sources.resolve(study.labels)
+    files = sources.files(how)
+    try:
+        if any(sources.roster.knows_any(sources.identify(*file, how)[2]) for file in files):
+            return sources.open(how)
+        cause = "it lists other subjects."
+    except InputError as error:
+        cause = str(error)
+    sources.notes.append(f"The table of labels is not needed, and was not used: {cause}")
+    return []
+
+
+def _add_labels(parts: Parts, spec: Labels, tables: list[Keyed], everyone: pd.DataFrame) -> None:
+    def read(column: str) -> pd.Series:
+        pieces = [(keyed, read_labels(keyed, column, spec).to_frame(column)) for keyed in tables]
+        return settle_spelling(combine(pieces, everyone)[column]).reindex(everyone.index)
+
+    parts.y = read(spec.column)
+    if spec.progression:
+        parts.subjects[PROGRESSION] = read(spec.progression)
+
+
+def _usable(name: str, block: pd.DataFrame, y: pd.Series, sources: Sources) -> pd.DataFrame:
+    """Drop the columns from which nothing can, or should, be learned."""
+    reasons = dict.fromkeys(block.columns[block.isna().all()], "is empty") | disguised(block, y)
+    if len(reasons) == block.shape[1]:
+        column, reason = next(iter(reasons.items()))
+        raise InputError(
+            f"{sources.name}, [modalities.{name}] has no usable column: {column!r} {reason}."
+        )
+    for reason in dict.fromkeys(reasons.values()):
+        columns = [column for column in reasons if reasons[column] == reason]
+        sources.notes.append(f"{name} leaves out what {reason}: {listing(columns, 20)}.")
+    return block.drop(columns=list(reasons)) if reasons else block
+
+
+def _description(study: Study, parts: Parts, everyone: pd.DataFrame) -> dict[str, Any]:
+    """The cohort's descriptive fields. Adds the person behind each visit to the subjects."""
+    spec, subjects = study.subjects, parts.subjects
+
+    def present(columns: str | list[str] | None) -> tuple[str, ...]:
+        return tuple(column for column in listed(columns) if column in subjects)
+
+    group = next(iter(present(spec and spec.group)), None)
+    if group or study.visit:
+        # Someone without a group stands alone, and is never pooled with the others who lack one.
+        known = subjects[group].groupby(everyone[_PERSON]).transform("first") if group else None
+        alone = everyone[_PERSON]
+        group = group or _PERSON
+        subjects[group] = alone if known is None else known.astype(object).fillna("only " + alone)
+    return {
+        "name": study.name,
+        "credit": study.credit,
+        "licence": study.licence,
+        "simulated": study.simulated,
+        "pair": tuple(study.pair) if parts.y is not None else (),
+        "demographics": present(spec and spec.demographics),
+        "covariates": present(spec and spec.covariates),
+        "site": next(iter(present(spec and spec.site)), None),
+        "group": group,
+    }
+
+
+def _with_tasks(cohort: Cohort, study: Study, source: str) -> Cohort:
+    counts = cohort.y.value_counts()
+    outcomes = cohort.subjects.get(PROGRESSION, pd.Series()).dropna().unique()
+    tasks = make_tasks(study, source, list(counts.index), list(outcomes))
+    notes = ["Diagnoses: " + ", ".join(f"{label} {n}" for label, n in counts.items()) + "."]
+    if not tasks and len(counts) > 1:
+        notes.append(
+            f"It is not clear which of {listing(counts.index)} is the more severe, so there is no "
+            'task to evaluate. Say so under [labels], with positive = "..." or order = [...].'
+        )
+    return replace(cohort, tasks=tuple(tasks), notes=(*cohort.notes, *notes))

@@ -1,0 +1,1 @@
+"""Text and Excel tables, read as people save them."""

@@ -1,0 +1,65 @@
+"""What one cell says: a name, a gap or a number."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+GAPS = frozenset({"", "na", "n/a", "n.a.", "nan", "null", "#n/a", "<na>", ".", "-", "--", "?"})
+
+_DASHES = str.maketrans("−–—", "---")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
+_BOUND = re.compile(r"(?:[<>]=?|[≤≥]) ?")
+# For each decimal mark: digits, plain or in groups of three, then a fraction and an exponent.
+_GRAMMAR = {
+    mark: re.compile(
+        rf"[+-]?(?=[{mark}]?\d)(?:\d*|[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+)"
+        rf"(?:[{mark}]\d*)?(?:[eE][+-]?\d+)?"
+    )
+    for mark, other in (".,", ",.")
+}
+
+
+class Number(NamedTuple):
+    """A cell's value under each decimal mark that can explain it: ``1,234`` has two."""
+
+    readings: dict[str, float]
+    censored: bool
+
+
+def tidy(cell: object) -> str:
+    """A cell as text, with one form for each accent, single spaces, and 7.0 as ``7``."""
+    if isinstance(cell, float):
+        return "" if cell != cell else f"{cell:.0f}" if cell.is_integer() else str(cell)
+    text = str(cell)
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", _CONTROL.sub("", text))
+    return " ".join(text.split())
+
+
+def fold(cell: object) -> str:
+    """The form in which names and labels are compared."""
+    return tidy(cell).lower()
+
+
+def is_gap(text: str) -> bool:
+    """Whether tidy text is one of the usual ways to write "missing"."""
+    return text.lower().translate(_DASHES) in GAPS
+
+
+def parse_number(text: str) -> Number:
+    """Read tidy text as a number. It has no readings when it is not one."""
+    bound = _BOUND.match(text)
+    digits = text[bound.end() if bound else 0 :].translate(_DASHES)
+    readings = {
+        mark: float(re.sub(rf"[^\deE+\-{mark}]", "", digits).replace(",", "."))
+        for mark, grammar in _GRAMMAR.items()
+        if grammar.fullmatch(digits)
+    }
+    return Number(readings, bound is not None)
+
+
+def decimal_marks(numbers: Iterable[Number]) -> Counter[str]:
+    """Count the cells that only one decimal mark explains, such as ``0,5`` and ``1,234.5``."""
+    return Counter(next(iter(n.readings)) for n in numbers if len(n.readings) == 1)

@@ -1,0 +1,86 @@
+"""Open a file as a table, and find the tables in a folder."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from mlslib._common import InputError
+from mlslib.cohort.tables.cells import fold, tidy
+from mlslib.cohort.tables.delimited import read_delimited
+from mlslib.cohort.tables.excel import WORKBOOK_SUFFIXES, read_workbook
+from mlslib.cohort.tables.limits import refuse_above
+from mlslib.cohort.tables.table import Table
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".table", *WORKBOOK_SUFFIXES)
+_DEEPEST_FOLDER = 2
+
+
+@contextmanager
+def opening(path: Path, name: str, limit: str = "bytes") -> Iterator[None]:
+    """Check that a file exists and is small enough, and word the system's errors for a user."""
+    try:
+        if not path.is_file():
+            raise InputError(f"{name}: there is no such file in {path.parent.resolve()}.")
+        refuse_above(name, path.stat().st_size, limit)
+        yield
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror}.") from None
+
+
+def read_table(
+    path: Path,
+    name: str | None = None,
+    keys: Iterable[str] = (),
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+) -> Table:
+    """Read a text or Excel table without its titles and empty rows.
+
+    ``keys`` are columns that the table may have. They help to find the header, and stay text.
+    """
+    name = name or path.name
+    folded = {fold(key) for key in keys}
+    with opening(path, name):
+        if path.suffix.lower() in WORKBOOK_SUFFIXES:
+            table = read_workbook(path, name, folded, sheet)
+            table = replace(table, decimal=decimal or table.decimal)
+        else:
+            table = read_delimited(path, name, folded, encoding, decimal)
+    if not table.header:
+        raise InputError(f"{name} is empty.")
+    return table.rows(~_empty_rows(table))
+
+
+def table_files(folder: Path) -> list[Path]:
+    """The tables in a folder and two levels below, without hidden and per-subject folders."""
+    found: list[Path] = []
+    n_seen = 0
+    for parent, folders, files in os.walk(folder):
+        deepest = len(Path(parent).relative_to(folder).parts) >= _DEEPEST_FOLDER
+        folders[:] = (
+            [] if deepest else [f for f in folders if not f.startswith((".", "__", "sub-"))]
+        )
+        n_seen += len(files)
+        refuse_above(str(folder), n_seen, "files")
+        paths = (Path(parent, file) for file in files if not file.startswith((".", "~$")))
+        found += [path for path in paths if path.suffix.lower() in TABLE_SUFFIXES]
+    return sorted(found)
+
+
+def _empty_rows(table: Table) -> np.ndarray:
+    candidates = np.arange(len(table))
+    for at in table.cells.columns:
+        if not len(candidates):
+            break
+        cells = table.cells[at].iloc[candidates]
+        blank = cells.isna().to_numpy()
+        if cells.dtype.kind == "O":
+            blank = blank | np.array([not tidy(cell) for cell in cells.to_numpy(dtype=object)])
+        candidates = candidates[blank]
+    return np.isin(np.arange(len(table)), candidates)
