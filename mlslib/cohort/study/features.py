@@ -34,14 +34,16 @@ def read_modality(
 ) -> pd.DataFrame:
     """A modality's features, by subject. Names are in lower case, like the rules for headers."""
     section = f"{sources.name}, [modalities.{name}]"
-    for pattern in listed(spec.columns):
+    # A misspelt exclusion would let a column in, which matters only while there is a label to leak.
+    for pattern in listed(spec.columns) + listed(spec.exclude) * sources.labelled:
         if not any(_matching(keyed.table, [pattern]) for keyed in tables):
             try:
                 tables[0].table.position(pattern)
             except InputError as error:
                 raise InputError(f"{section}: {error}") from None
     pieces = [(keyed, _read(name, spec, keyed, sources)) for keyed in tables]
-    block = combine(pieces, everyone)
+    # FreeSurfer's commands print the same ICV to different precision.
+    block = combine(pieces, everyone, may_differ=[_ICV])
     if _ICV in block:
         icv = block.pop(_ICV)
         volumes = [column for column in block if column.endswith("_volume")]
@@ -57,6 +59,19 @@ def read_modality(
         names = listing(keyed.table.name for keyed in tables)
         raise InputError(f"{section}: {names} has no numeric column that can be a feature.")
     return np.log(block).add_suffix("_log") if spec.log else block
+
+
+def note_unused(sources: Sources) -> None:
+    """Say which columns of a wide table no pattern matched."""
+    modalities = sources.study.modalities
+    for keyed, owners in sources.owners.items():
+        table = keyed.table
+        specs = [modalities[name] for name in set(owners.values())]
+        if all(spec.columns for spec in specs):
+            known = _described(keyed, sources) | set(map(fold, sources.roles()))
+            rest = [at for at in range(len(table.header)) if at not in owners and at != keyed.id_at]
+            if unused := [c for at in rest if (c := table.header[at]) and fold(c) not in known]:
+                table.note(f"no modality takes {listing(unused, 20)}.")
 
 
 def _matching(table: Table, patterns: Sequence[str]) -> list[int]:
@@ -80,32 +95,38 @@ def _read(name: str, spec: Modality, keyed: Keyed, sources: Sources) -> pd.DataF
     n_zeros = 0
     for at in _choose(name, spec, keyed, sources):
         column = table.header[at]
+        if (owner := sources.owners.setdefault(keyed, {}).setdefault(at, name)) != name:
+            raise InputError(
+                f"{table.name}, column {column!r} is in both {owner} and {name}. "
+                "Give each modality its own columns, with columns = [...]."
+            )
         values = _values(table, at, missing, required=fold(column) in named)
         if values is None:
             left_out.append(column)
             continue
-        feature = re.sub(rf"^{re.escape(name.lower())}[_ .:-]+(?=.)", "", fold(column))
-        feature = feature.lstrip("_") or feature
+        feature = re.sub(rf"^({re.escape(name.lower())}[_ .:-])?[_ ]*(?=.)", "", fold(column))
         if measure:
             n_gaps = np.isnan(values).sum()
             feature, values = exports.freesurfer_feature(column, measure, values)
             n_zeros += np.isnan(values).sum() - n_gaps
         if feature in features:
             raise InputError(f"{table.name}: duplicate column {column!r} ({at + 1}). Rename it.")
-        if spec.log and (values <= 0).any():
-            row = table.cells.index[(values <= 0).argmax()]
-            raise table.error(row, at, "log = true needs values above zero.")
-        features[feature] = values
+        features[feature] = _positive(values, table, at) if spec.log else values
     if left_out:
         table.note(f"text is not a feature, so {name} leaves out {listing(left_out, 20)}.")
     if n_zeros:
         table.note(f"{n_zeros} zero(s), FreeSurfer's mark for an absent region, became gaps.")
     if spec.divide_by_icv and (icv := exports.icv_column(table)):
-        # FreeSurfer's two commands print the same ICV to different precision.
-        volume = table.numbers(icv, missing).round()
+        volume = table.numbers(icv, missing)
         features[_ICV] = np.where(volume > 0, volume, np.nan)
     grid = np.array(list(features.values()), dtype=float).reshape(len(features), len(table))
     return pd.DataFrame(grid.T, columns=list(features), copy=False)
+
+
+def _positive(values: Array, table: Table, at: int) -> Array:
+    if (wrong := values <= 0).any():
+        raise table.error(table.cells.index[wrong.argmax()], at, "log = true needs values above 0.")
+    return values
 
 
 def _choose(name: str, spec: Modality, keyed: Keyed, sources: Sources) -> list[int]:

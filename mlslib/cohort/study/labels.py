@@ -94,7 +94,7 @@ def make_tasks(
     elif labels and labels.order:
         tasks = _pairs([[label] for label in find(labels.order)])
     else:
-        tasks = _known_tasks(sorted(diagnoses))
+        tasks = known_tasks(sorted(diagnoses))
     if not study.tasks and {"smci", "pmci"} <= set(spellings):
         conversion = _task([spellings["pmci"]], [spellings["smci"]])
         tasks += [conversion] * (conversion not in tasks)
@@ -106,7 +106,7 @@ def make_tasks(
     return tasks
 
 
-def _known_tasks(labels: Sequence[str]) -> list[Task]:
+def known_tasks(labels: Sequence[str]) -> list[Task]:
     """Every pair of known stages, and each unknown diagnosis against the controls."""
     severity = {label: _KNOWN.get(label_key(label), (None,))[0] for label in labels}
     unknown = [label for label in labels if severity[label] is None]

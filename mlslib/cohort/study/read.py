@@ -7,9 +7,10 @@ from typing import Any
 import pandas as pd
 
 from mlslib._common import InputError, listing
+from mlslib.cohort.adni.read import DEMOGRAPHICS, read_adni
 from mlslib.cohort.assemble import Parts, assemble
-from mlslib.cohort.cohort import PROGRESSION, Cohort
-from mlslib.cohort.study.features import read_modality
+from mlslib.cohort.cohort import ADNI_TASKS, PROGRESSION, Cohort
+from mlslib.cohort.study.features import note_unused, read_modality
 from mlslib.cohort.study.labels import make_tasks, read_labels, settle_spelling
 from mlslib.cohort.study.leaks import disguised
 from mlslib.cohort.study.sources import Keyed, Sources, combine
@@ -24,13 +25,15 @@ _FEWEST_TO_EXPECT_OVERLAP = 20
 def read_study(study: Study, folder: Path, source: str, labels: bool = True) -> Cohort:
     """Read the tables that a study names, relative to ``folder``. ``source`` is for messages."""
     _check(study, source, labels)
-    sources = Sources(study, folder, source)
+    sources = Sources(study, folder, source, labels)
     parts = Parts(pd.DataFrame(), None, {})
+    if study.adni:
+        download = sources.locate(study.adni.folder).resolve()
+        parts = read_adni(download, study.adni, labels, replaced=study.modalities)
+        sources.roster.enrol(list(parts.subjects.index), source)
     label_tables = sources.open(study.labels) if study.labels and labels else []
     modality_tables = {
-        name: sources.open(
-            spec, must_match=labels or len(sources.roster) >= _FEWEST_TO_EXPECT_OVERLAP
-        )
+        name: sources.open(spec, labels or len(sources.roster) >= _FEWEST_TO_EXPECT_OVERLAP)
         for name, spec in study.modalities.items()
     }
     subject_tables = _open_subjects(sources, labels)
@@ -39,9 +42,7 @@ def read_study(study: Study, folder: Path, source: str, labels: bool = True) -> 
     parts.subjects = parts.subjects.reindex(everyone.index)
     if study.labels and labels:
         _add_labels(parts, study.labels, label_tables, everyone)
-    for name, tables in modality_tables.items():
-        block = read_modality(name, study.modalities[name], tables, sources, everyone)
-        parts.blocks[name] = block if parts.y is None else _usable(name, block, parts.y, sources)
+    _add_modalities(parts, modality_tables, sources, everyone)
     if study.subjects and subject_tables:
         described = read_subjects(study.subjects, subject_tables, sources, everyone)
         parts.subjects[described.columns] = described.reindex(everyone.index)
@@ -73,11 +74,9 @@ def _open_subjects(sources: Sources, labels: bool) -> list[Keyed]:
     if labels or study.labels is None:
         return []
     # It still lists the subjects who have no modality, whom a prediction should report.
-    how = sources.resolve(study.labels)
-    files = sources.files(how)
     try:
-        if any(sources.roster.knows_any(sources.identify(*file, how)[2]) for file in files):
-            return sources.open(how)
+        if sources.overlaps(study.labels):
+            return sources.open(study.labels)
         cause = "it lists other subjects."
     except InputError as error:
         cause = str(error)
@@ -93,6 +92,18 @@ def _add_labels(parts: Parts, spec: Labels, tables: list[Keyed], everyone: pd.Da
     parts.y = read(spec.column)
     if spec.progression:
         parts.subjects[PROGRESSION] = read(spec.progression)
+
+
+def _add_modalities(
+    parts: Parts, tables: dict[str, list[Keyed]], sources: Sources, everyone: pd.DataFrame
+) -> None:
+    for name, spec in sources.study.modalities.items():
+        block = read_modality(name, spec, tables[name], sources, everyone)
+        parts.blocks[name] = block if parts.y is None else _usable(name, block, parts.y, sources)
+    note_unused(sources)
+    if sources.study.adni:
+        usual = [name for name in ("mri", "pet", "csf") if name in parts.blocks]
+        parts.blocks = {name: parts.blocks[name] for name in [*usual, *parts.blocks]}
 
 
 def _usable(name: str, block: pd.DataFrame, y: pd.Series, sources: Sources) -> pd.DataFrame:
@@ -129,7 +140,9 @@ def _description(study: Study, parts: Parts, everyone: pd.DataFrame) -> dict[str
         "licence": study.licence,
         "simulated": study.simulated,
         "pair": tuple(study.pair) if parts.y is not None else (),
-        "demographics": present(spec and spec.demographics),
+        "demographics": present(
+            spec and spec.demographics or list(DEMOGRAPHICS) * bool(study.adni)
+        ),
         "covariates": present(spec and spec.covariates),
         "site": next(iter(present(spec and spec.site)), None),
         "group": group,
@@ -139,11 +152,21 @@ def _description(study: Study, parts: Parts, everyone: pd.DataFrame) -> dict[str
 def _with_tasks(cohort: Cohort, study: Study, source: str) -> Cohort:
     counts = cohort.y.value_counts()
     outcomes = cohort.subjects.get(PROGRESSION, pd.Series()).dropna().unique()
-    tasks = make_tasks(study, source, list(counts.index), list(outcomes))
-    notes = ["Diagnoses: " + ", ".join(f"{label} {n}" for label, n in counts.items()) + "."]
+    notes = [_counted("Diagnoses", cohort.y)]
+    if study.adni and not study.tasks:
+        sides = [(task, (task.positive, task.negative)) for task in ADNI_TASKS]
+        tasks = [task for task, both in sides if all(cohort.is_labelled(s).any() for s in both)]
+        notes.append(_counted("Outcomes of MCI", cohort.subjects["outcome"]))
+    else:
+        tasks = make_tasks(study, source, list(counts.index), list(outcomes))
     if not tasks and len(counts) > 1:
         notes.append(
             f"It is not clear which of {listing(counts.index)} is the more severe, so there is no "
             'task to evaluate. Say so under [labels], with positive = "..." or order = [...].'
         )
     return replace(cohort, tasks=tuple(tasks), notes=(*cohort.notes, *notes))
+
+
+def _counted(title: str, labels: pd.Series) -> str:
+    counts = ", ".join(f"{label} {n}" for label, n in labels.value_counts().sort_index().items())
+    return f"{title}: {counts or 'none'}."

@@ -42,11 +42,12 @@ def missing_codes(source: Source) -> set[str]:
 class Sources:
     """The tables of one study."""
 
-    def __init__(self, study: Study, folder: Path, name: str) -> None:
-        self.study, self.folder, self.name = study, folder, name
+    def __init__(self, study: Study, folder: Path, name: str, labelled: bool) -> None:
+        self.study, self.folder, self.name, self.labelled = study, folder, name, labelled
         self.roster = Roster()
         self.notes: list[str] = []
         self.opened: dict[tuple[object, ...], Keyed] = {}
+        self.owners: dict[Keyed, dict[int, str]] = {}  # the modality that took each column
         self._visits: dict[str, str] = {}
 
     def roles(self) -> list[str]:
@@ -69,11 +70,15 @@ class Sources:
         inherited = {key: getattr(source, key) or getattr(labels, key) for key in keys}
         return Source(file=labels.file, **inherited)
 
+    def locate(self, written: str) -> Path:
+        """A path as the study file writes it, with slashes either way."""
+        return self.folder / Path(written.replace("\\", "/")).expanduser()
+
     def files(self, source: Source) -> list[tuple[Path, str]]:
         """A section's files with their names. A ``*`` in a file's name matches several."""
         found = []
         for written in listed(self.resolve(source).file):
-            path = self.folder / Path(written.replace("\\", "/")).expanduser()
+            path = self.locate(written)
             matches = sorted(path.parent.glob(path.name)) if "*" in path.name else []
             refuse_above(written, len(matches), "files")
             found += [(match, match.name) for match in matches] or [(path, written)]
@@ -84,22 +89,31 @@ class Sources:
         how = self.resolve(source)
         tables, matched, examples = [], not must_match, self.roster.examples()
         for path, name in self.files(source):
-            key = (path.resolve(), fold(how.sheet), how.id, how.id_pattern, how.decimal)
+            key = _key(path, how)
             if key in self.opened:
                 matched = True
             else:
                 table, id_at, people = self.identify(path, name, how)
-                matched = matched or self.roster.knows_any(people)
+                matched = matched or people.empty or self.roster.knows_any(people)
                 self.opened[key] = self._enrol(table, id_at, people)
             tables.append(self.opened[key])
         if not matched:
             first = tables[0]
             raise InputError(
                 f"{first.table.name}, column {first.table.header[first.id_at or 0]!r}: no IDs in "
-                f"common with the other tables. It has {listing(first.people, 3) or 'no rows'}; "
+                f"common with the other tables. It has {listing(first.people, 3)}; "
                 f"they have {examples}. Check id, or cut the ID out of longer text with id_pattern."
             )
         return tables
+
+    def overlaps(self, source: Source) -> bool:
+        """Whether a section's tables list anyone who is already known."""
+        how = self.resolve(source)
+        return any(
+            _key(path, how) in self.opened
+            or self.roster.knows_any(self.identify(path, name, how)[2])
+            for path, name in self.files(how)
+        )
 
     def everyone(self, also: Iterable[str] = ()) -> pd.DataFrame:
         """The person behind every row of every table, in order of first appearance."""
@@ -194,10 +208,17 @@ class Sources:
         return pd.Index(visits.map(settled), dtype=str)
 
 
-def combine(pieces: list[tuple[Keyed, pd.DataFrame]], everyone: pd.DataFrame) -> pd.DataFrame:
+def _key(path: Path, how: Source) -> tuple[object, ...]:
+    return (path.resolve(), fold(how.sheet), fold(how.id), how.id_pattern, how.decimal)
+
+
+def combine(
+    pieces: list[tuple[Keyed, pd.DataFrame]], everyone: pd.DataFrame, may_differ: Iterable[str] = ()
+) -> pd.DataFrame:
     """Join values from several tables, which may add columns, subjects or both.
 
-    A table without visits gives its values to each of a person's visits.
+    A table without visits gives its values to each of a person's visits. Two values for one cell
+    are an error, except in the columns ``may_differ``, where the first counts.
     """
     frames = []
     for keyed, values in pieces:
@@ -209,7 +230,7 @@ def combine(pieces: list[tuple[Keyed, pd.DataFrame]], everyone: pd.DataFrame) ->
     if len(frames) == 1:
         return frames[0]
     stacked = pd.concat(frames).groupby(level=0, sort=False)
-    clashes = stacked.nunique() > 1
+    clashes = stacked.nunique().drop(columns=list(may_differ), errors="ignore") > 1
     if clashes.any(axis=None):
         column = clashes.any().idxmax()
         subject = clashes[column].idxmax()

@@ -19,7 +19,9 @@ def read_subjects(
         raise InputError(f"{sources.name}: the diagnosis cannot be a covariate or the site.")
     for column in columns:
         if not any(column in keyed.table for keyed in tables):
-            tables[0].table.position(column)
+            if sources.labelled:
+                tables[0].table.position(column)
+            tables[0].table.note(f"it has no column {column!r}.")
     pieces = []
     for keyed in tables:
         values = {
@@ -31,7 +33,7 @@ def read_subjects(
         folded = frame[column].map(fold, na_action="ignore")
         frame[column] = frame[column].groupby(folded).transform("first").infer_objects()
         # Categories are printed in the book, so they must not single anyone out.
-        if column in shown and folded.nunique() > max(5, folded.count() / 2):
+        if sources.labelled and column in shown and folded.nunique() > max(5, folded.count() / 2):
             raise InputError(
                 f"{tables[0].table.name}, column {column!r} has a different text for most "
                 f"subjects, such as {listing(frame[column].dropna().unique(), 2)}, so it cannot "

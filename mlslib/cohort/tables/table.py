@@ -15,6 +15,7 @@ from mlslib.cohort.tables.cells import Number, decimal_marks, fold, is_gap, pars
 
 # Beside values below this, "2,456" is as likely a mistyped 2.456 as it is 2456.
 _THOUSANDS_PLAUSIBLE_FROM = 100
+_MISSING_CODES = (-99, -999, -9999, -99999)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +107,8 @@ class Table:
         codes = [value for code in missing for value in parse_number(code).readings.values()]
         if codes:
             values = np.where(np.isin(values, codes), np.nan, values)
+        if (coded := values <= -99).any():
+            values = self._without_codes(values, coded, at)
         if (infinite := np.isinf(values)).any():
             raise self.error(cells.index[infinite.argmax()], at, "the value is infinite.")
         return values
@@ -114,6 +117,15 @@ class Table:
         """Whether any cell of a column is a number."""
         cells = self.cells[self.position(column)].dropna()
         return any(parse_number(tidy(cell)).readings for cell in cells)
+
+    def _without_codes(self, values: Array, coded: Array, at: int) -> Array:
+        """In a column that is otherwise never negative, -999 and its like mean "missing"."""
+        if not np.isin(values[values < 0], _MISSING_CODES).all():
+            return values
+        self.note(
+            f"{coded.sum()} value(s) such as {values[coded][0]:g} in {self.header[at]!r} are gaps."
+        )
+        return np.where(coded, np.nan, values)
 
     def _parse(self, at: int, missing: Collection[str]) -> Array:
         """Read a column that holds more than plain numbers, one distinct cell at a time."""

@@ -1,0 +1,167 @@
+"""Write an invented download from the simulator, in ADNI's own table layouts."""
+
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from mlslib._common import InputError, atomic
+from mlslib.cohort.adni import mri
+from mlslib.cohort.adni.visits import PHASES
+from mlslib.cohort.cohort import PROGRESSION, Cohort
+from mlslib.cohort.simulator import simulate
+
+
+def _pairs(text: str) -> dict[str, str]:
+    return dict(pair.split(":") for pair in text.split())
+
+
+# The simulated AAL structure that stands in for each Desikan one. They are neighbours, no more.
+MRI_SOURCES = _pairs(
+    """bankssts:Angular caudalanteriorcingulate:Supp_Motor_Area caudalmiddlefrontal:Frontal_Mid
+    cuneus:Cuneus entorhinal:Temporal_Pole_Mid frontalpole:Frontal_Sup_Orb fusiform:Fusiform
+    inferiorparietal:Parietal_Inf inferiortemporal:Temporal_Inf insula:Insula
+    isthmuscingulate:Cingulum_Post lateraloccipital:Occipital_Mid
+    lateralorbitofrontal:Frontal_Mid_Orb lingual:Lingual medialorbitofrontal:Frontal_Med_Orb
+    middletemporal:Temporal_Mid paracentral:Paracentral_Lobule parahippocampal:ParaHippocampal
+    parsopercularis:Frontal_Inf_Oper parsorbitalis:Frontal_Inf_Orb parstriangularis:Frontal_Inf_Tri
+    pericalcarine:Calcarine postcentral:Postcentral posteriorcingulate:Cingulum_Mid
+    precentral:Precentral precuneus:Precuneus rostralanteriorcingulate:Cingulum_Ant
+    rostralmiddlefrontal:Frontal_Sup superiorfrontal:Frontal_Sup_Medial
+    superiorparietal:Parietal_Sup superiortemporal:Temporal_Sup supramarginal:SupraMarginal
+    temporalpole:Temporal_Pole_Sup transversetemporal:Heschl accumbensarea:Olfactory
+    amygdala:Amygdala caudate:Caudate hippocampus:Hippocampus pallidum:Pallidum putamen:Putamen
+    thalamusproper:Thalamus"""
+)
+PET_SOURCES = _pairs(
+    """HIPPL:Hippocampus_L FRTSUPL:Frontal_Sup_L FRTMIDL:Frontal_Mid_L PARAHIPL:ParaHippocampal_L
+    FUSFRML:Fusiform_L OCCMIDL:Occipital_Mid_L ANGULL:Angular_L PARIINFL:Parietal_Inf_L
+    SUPMRGL:SupraMarginal_L TMPMIDL:Temporal_Mid_L PRECUNL:Precuneus_L CINGPSTL:Cingulum_Post_L
+    PARAHIPR:ParaHippocampal_R FRTSUPR:Frontal_Sup_R OCCMIDR:Occipital_Mid_R FUSFRMR:Fusiform_R
+    FRTMIDR:Frontal_Mid_R ANGULR:Angular_R PARIINFR:Parietal_Inf_R TMPMIDR:Temporal_Mid_R
+    SUPMRGR:SupraMarginal_R PRCUNSR:Precuneus_R TMPINFR:Temporal_Inf_R"""
+)
+_MONTHS = np.array([0, 6, 12, 18, 24, 36, 48])
+_TYPICAL_ICV = 1.5e6
+_STUDY = """\
+# Every participant and value in this folder is invented. This file makes the book say so.
+name = "invented ADNI"
+simulated = true
+
+[adni]
+folder = "."
+"""
+
+
+def write_invented_download(folder: str | PathLike[str], seed: int = 0, scale: float = 1.0) -> Path:
+    """Write ``simulate(seed, scale)`` as an ADNI download, and return its study file.
+
+    The simulator's k-th subject has RID k. As in a real download there are screening and later
+    visits, failed scans, repeated assays and ``-4`` for gaps, so the reader has choices to make.
+    """
+    folder = Path(folder)
+    study = folder / "study.toml"
+    is_ours = study.is_file() and study.read_bytes() == _STUDY.encode()
+    if folder.exists() and not is_ours and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(f"{folder} is not empty. Choose a new folder for the invented download.")
+    cohort = simulate(seed, scale)
+    if len(cohort) >= PHASES["ADNI1"]:
+        raise InputError(f"ADNI1 has fewer than {PHASES['ADNI1']} RIDs, so choose a smaller scale.")
+    rng = np.random.default_rng(seed)
+    visits = _visits(cohort, rng)
+    tables = {
+        "DXSUM": _diagnoses(visits),
+        "ADNIMERGE": _merged(cohort, visits),
+        "UCSFFSX": _scans(cohort, rng),
+        "BAIPETNMRC": _pet(cohort),
+        "UPENNBIOMK_MASTER": _csf(cohort),
+    }
+    with atomic(study) as scratch:
+        scratch.write_bytes(_STUDY.encode())
+    for name, table in tables.items():
+        with atomic(folder / f"{name}_invented.csv") as scratch:
+            shuffled = table.iloc[rng.permutation(len(table))]
+            shuffled.to_csv(scratch, index_label="RID", float_format="%.7g")
+    return study
+
+
+def _by_rid(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.set_axis(np.arange(len(frame)) + 1)
+
+
+def _visits(cohort: Cohort, rng: np.random.Generator) -> pd.DataFrame:
+    """A course of diagnoses (1, 2 or 3) for each subject that leads to their simulated outcome."""
+    rows = []
+    people = zip(cohort.y, cohort.subjects[PROGRESSION], strict=True)
+    for rid, (label, progression) in enumerate(people, start=1):
+        stages = np.full(len(_MONTHS), {"NC": 1, "MCI": 2, "AD": 3}[label])
+        n_visits = rng.integers(5, len(_MONTHS) + 1)
+        if progression == "pMCI":
+            stages[rng.integers(1, 5) :] = 3
+        elif label == "MCI" and progression != "sMCI":
+            # In turn: a late converter, a reverter and a dropout.
+            stages[5:], n_visits = ((3, 7), (1, 6), (2, 1))[rid % 3]
+        start = pd.Timestamp("2005-10-01") + pd.Timedelta(days=int(rng.integers(700)))
+        for month, stage in list(zip(_MONTHS, stages, strict=True))[:n_visits]:
+            date = start + pd.Timedelta(days=int(30.4 * month))
+            rows.append((rid, f"999_S_{rid:04d}", f"m{month:02d}" if month else "bl", date, stage))
+    columns = ["RID", "PTID", "VISCODE", "EXAMDATE", "DIAGNOSIS"]
+    return pd.DataFrame(rows, columns=columns).set_index("RID")
+
+
+def _diagnoses(visits: pd.DataFrame) -> pd.DataFrame:
+    first = visits[visits["VISCODE"] == "bl"]
+    screening = first.assign(VISCODE="sc", EXAMDATE=first["EXAMDATE"] - pd.Timedelta(days=25))
+    table = pd.concat([screening, visits])
+    return table.assign(PHASE="ADNI1", VISCODE2=table["VISCODE"])
+
+
+def _merged(cohort: Cohort, visits: pd.DataFrame) -> pd.DataFrame:
+    people = _by_rid(cohort.subjects.assign(group=cohort.y)).loc[visits.index]
+    return visits.drop(columns="DIAGNOSIS").assign(
+        DX_bl=people["group"].map({"NC": "CN", "MCI": "LMCI", "AD": "AD"}),
+        DX=visits["DIAGNOSIS"].map({1: "CN", 2: "MCI", 3: "Dementia"}),
+        AGE=people["age"],
+        PTGENDER=people["sex"].str.capitalize(),
+        PTEDUCAT=people["education"],
+        MMSE=people["MMSE"],
+    )
+
+
+def _scans(cohort: Cohort, rng: np.random.Generator) -> pd.DataFrame:
+    """The simulator's millilitres, in a head of each subject's own size."""
+    X = _by_rid(cohort.X)
+    icv = rng.normal(_TYPICAL_ICV, 1.3e5, len(X)).round()
+    volumes = pd.DataFrame(
+        {
+            column: 1000 * X[f"mri_{MRI_SOURCES[region[:-2]]}{region[-2:]}"] * icv / _TYPICAL_ICV
+            for region, column in mri.COLUMNS.items()
+        }
+    )
+    runs = [
+        volumes.assign(VISCODE="sc", RUNDATE="2009-05-01", OVERALLQC="Pass"),
+        (0.97 * volumes).assign(VISCODE="m12", RUNDATE="2009-05-01", OVERALLQC="Pass"),
+        (0.5 * volumes[::20]).assign(VISCODE="sc", RUNDATE="2011-05-01", OVERALLQC="Fail"),
+    ]
+    table = pd.concat(runs)
+    table[mri.ICV] = icv[table.index - 1]
+    return table.assign(FLDSTRENG=1.5, IMAGEUID=99_000_000 + np.arange(len(table)))
+
+
+def _pet(cohort: Cohort) -> pd.DataFrame:
+    X = _by_rid(cohort.X)
+    scans = pd.DataFrame({f"{code}01": X[f"pet_{name}"] for code, name in PET_SOURCES.items()})
+    scans = scans.dropna()
+    table = pd.concat([scans.assign(VISCODE="bl"), (0.98 * scans).assign(VISCODE="m12")])
+    return table.assign(VISCODE2=table["VISCODE"], MODALITY="FDG", HIPPR01=-4)
+
+
+def _csf(cohort: Cohort) -> pd.DataFrame:
+    median = _by_rid(cohort.X[cohort.modalities["csf"]]).dropna()
+    median = median.set_axis(["ABETA", "TAU", "PTAU"], axis=1)
+    batches = [
+        pd.concat([factor * median, (1.2 * median).add_suffix("_RAW")], axis=1).assign(BATCH=batch)
+        for batch, factor in (("UPENNBIOMK", 0.96), ("UPENNBIOMK2", 1.04))
+    ]
+    return pd.concat([*batches, median.assign(BATCH="MEDIAN")]).assign(VISCODE="bl")
