@@ -16,7 +16,7 @@ from mlslib.models.limits import COUNT, NON_NEGATIVE, POSITIVE, Limit, one_of, o
 from mlslib.models.linear import fit_svm, sweep_svm
 from mlslib.models.tuning import shared_settings
 from mlslib.models.views import Target, Views
-from mlslib.solvers.hlrr import MAX_ITER
+from mlslib.solvers.hlrr import SOLVERS
 
 MAX_SUBJECTS = 800
 # Every vote counts the same, so a group too small to learn from must not get one.
@@ -51,7 +51,7 @@ class HLRR(ModalClassifier):
         Weight of the error. Dividing it by √D lets one value suit narrow and wide groups. Below
         about 0.5 everything counts as error and Z is zero.
     C : float
-        The SVMs' cost.
+        The SVMs' cost, on features whose variances sum to one.
     features : {"codes", "denoised", "raw"}
         What the SVMs see: Z as in the paper, XZ, or X with no representation at all.
     low_rank : bool
@@ -64,11 +64,10 @@ class HLRR(ModalClassifier):
         The problem is cubic in a group's size. A larger group learns Z on a random subset of this
         size and codes the rest against it. Its SVM still trains on everyone.
     solver : {"fast", "published"}
-    tol : float
-        The solver's relative residual. The default leaves the fast solver's objective about 0.1%
-        above the optimum.
-    max_iter : int or None
-        By default the solver's own cap.
+    tol : float or None
+        The solver's relative residual. The default leaves the objective about 0.1% above the
+        optimum in a wide group and 1% in a narrow one, which is ample for classification.
+    max_iter : int
     class_weight : dict, "balanced" or None
     standardize : bool
     random_state : int or None
@@ -99,26 +98,26 @@ class HLRR(ModalClassifier):
         "hypergraph": one_of("sparse", "knn"),
         "n_neighbors": COUNT,
         "max_subjects": optional(Limit(lambda v: COUNT.allows(v) and v > 1, "a count above 1")),
-        "solver": one_of(*MAX_ITER),
-        "tol": POSITIVE,
-        "max_iter": optional(COUNT),
+        "solver": one_of(*SOLVERS),
+        "tol": optional(POSITIVE),
+        "max_iter": COUNT,
     }
 
     def __init__(
         self,
         modalities: Modalities = None,
         lam: float = 0.1,
-        beta: float = 1.0,
-        gamma: float = 2.0,
-        C: float = 0.01,
+        beta: float = 10.0,
+        gamma: float = 4.0,
+        C: float = 1.0,
         features: str = "codes",
         low_rank: bool = True,
         hypergraph: str = "sparse",
         n_neighbors: int = 10,
         max_subjects: int | None = MAX_SUBJECTS,
         solver: str = "fast",
-        tol: float = 0.03,
-        max_iter: int | None = None,
+        tol: float | None = None,
+        max_iter: int = 1000,
         class_weight: ClassWeight = None,
         standardize: bool = True,
         random_state: Any = 0,

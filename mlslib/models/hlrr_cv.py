@@ -23,8 +23,8 @@ class HLRRCV(TunedClassifier):
     ----------
     modalities : dict or None
     lams, betas, gammas, Cs : sequence of float
-        The values to try for ``lam``, ``beta``, ``gamma`` and ``C``. The error weight matters
-        most, so by default the search goes to it.
+        The values to try for ``lam``, ``beta``, ``gamma`` and ``C``. Below about 1, ``lam`` matters
+        little, so by default it is not searched.
     cv : int, splitter or list of splits
     scoring : {"balanced_accuracy", "roc_auc", "neg_squared_hinge"}
     features, low_rank, hypergraph, n_neighbors, max_subjects, solver, tol, max_iter
@@ -52,8 +52,8 @@ class HLRRCV(TunedClassifier):
         self,
         modalities: Modalities = None,
         lams: Sequence[float] = (0.1,),
-        betas: Sequence[float] = (1.0,),
-        gammas: Sequence[float] = (1.0, 2.0, 4.0),
+        betas: Sequence[float] = (1.0, 10.0),
+        gammas: Sequence[float] = (1.5, 3.0, 6.0),
         Cs: Sequence[float] = COSTS,
         cv: Any = 5,
         scoring: str = "balanced_accuracy",
@@ -63,8 +63,8 @@ class HLRRCV(TunedClassifier):
         n_neighbors: int = 10,
         max_subjects: int | None = MAX_SUBJECTS,
         solver: str = "fast",
-        tol: float = 0.03,
-        max_iter: int | None = None,
+        tol: float | None = None,
+        max_iter: int = 1000,
         class_weight: ClassWeight = None,
         standardize: bool = True,
         random_state: Any = 0,

@@ -20,15 +20,12 @@ from mlslib.solvers.hlrr_problem import HLRRProblem, HLRRSolution, Penalties
 from mlslib.solvers.hypergraph import (
     hypergraph_laplacian,
     neighbour_hyperedges,
-    on_sphere,
-    sparse_codes,
     sparse_hyperedges,
 )
 
 STAGES = ("hypergraph", "representation", "coding", "svm")
-# The paper gives neither. With these a hyperedge holds about 20 subjects at 90 features.
-SPARSITY = 0.1
-THRESHOLD = 0.01
+# The two solvers measure their residuals differently. These give about the same accuracy.
+_TOL = {"fast": 3e-2, "published": 3e-3}
 
 
 class Stopwatch:
@@ -57,9 +54,14 @@ class Recipe(NamedTuple):
     n_neighbors: int
     max_subjects: int | None
     solver: str
-    tol: float
-    max_iter: int | None
+    tol: float | None
+    max_iter: int
     random_state: Any
+
+    @property
+    def nearest(self) -> int | None:
+        """The number of neighbours in a hyperedge, or None if sparse codes choose them."""
+        return self.n_neighbors if self.hypergraph == "knn" else None
 
 
 @dataclass(frozen=True)
@@ -68,12 +70,14 @@ class GroupEncoder:
 
     A subject is centred and divided by ``length``. With a coder they become their code, or the
     denoised features that the code rebuilds. The result is multiplied by ``gain``.
+    ``n_neighbors`` is None for a sparse-representation hypergraph.
     """
 
     modalities: tuple[int, ...]
     centre: Array
     length: float
     coder: Coder | None = None
+    n_neighbors: int | None = None
     denoised: bool = False
     gain: float = 1.0
 
@@ -86,7 +90,8 @@ class GroupEncoder:
         points = self.points(views)
         if self.coder is None:
             return self.gain * points.T
-        codes, converged = self.coder.code(points)
+        incidence = hyperedges(self.coder.dictionary, self.n_neighbors, points)
+        codes, converged = self.coder.code(points, incidence)
         warn_unless(converged, "hLRR's coding of new subjects", "Use less extreme penalties.")
         return self.gain * (self.coder.dictionary @ codes if self.denoised else codes).T
 
@@ -95,12 +100,12 @@ class GroupEncoder:
 class Representation:
     """The members' SVM features, and what it takes to give newcomers theirs.
 
-    ``pending`` is (X, Z, penalties) while the coder, which tuning seldom needs, is not yet built.
+    ``pending`` holds the arguments of the coder, which is built late since tuning seldom needs it.
     """
 
     features: Array
     partial: GroupEncoder
-    pending: tuple[Array, Array, Penalties] | None = None
+    pending: tuple[Array, Array, Array, Penalties] | None = None
     n_iter: int = 0
 
     @cached_property
@@ -109,6 +114,14 @@ class Representation:
         if self.pending is None:
             return self.partial
         return replace(self.partial, coder=Coder.fit(*self.pending))
+
+
+class Dictionary(NamedTuple):
+    """The positions of the members who represent a group, their hypergraph and their problem."""
+
+    chosen: Array
+    incidence: Array
+    problem: HLRRProblem
 
 
 class GroupLearner:
@@ -125,7 +138,7 @@ class GroupLearner:
         centre = np.where(varies, values.mean(axis=0), values[0])
         self.scaling = GroupEncoder(group.modalities, centre, length)
         self.points = self.scaling.points(self.views)
-        self._prepared: dict[tuple[Any, ...], tuple[Array, HLRRProblem]] = {}
+        self._prepared: dict[tuple[Any, ...], Dictionary] = {}
         self._last: dict[HLRRProblem, HLRRSolution] = {}
 
     def penalties(self, recipe: Recipe) -> Penalties:
@@ -133,27 +146,28 @@ class GroupLearner:
         gamma = recipe.gamma / self.width**0.5
         return Penalties(float(recipe.lam), float(recipe.beta), gamma, float(recipe.low_rank))
 
-    def problem(self, recipe: Recipe) -> tuple[Array, HLRRProblem]:
-        """The positions of the members that make up the dictionary, and their problem."""
-        key = (recipe.hypergraph, recipe.n_neighbors, recipe.max_subjects, recipe.random_state)
+    def dictionary(self, recipe: Recipe) -> Dictionary:
+        """Everyone, or a random subset of a large group."""
+        key = (recipe.nearest, recipe.max_subjects, recipe.random_state)
         if key not in self._prepared:
             order = check_random_state(recipe.random_state).permutation(len(self.members))
             chosen = np.sort(order[: recipe.max_subjects])
             X = np.ascontiguousarray(self.points[:, chosen])
             with self.stopwatch.stage("hypergraph"):
-                laplacian = hypergraph_laplacian(hyperedges(X, recipe))
-            self._prepared[key] = chosen, HLRRProblem(X, laplacian)
+                incidence = hyperedges(X, recipe.nearest)
+                problem = HLRRProblem(X, hypergraph_laplacian(incidence))
+            self._prepared[key] = Dictionary(chosen, incidence, problem)
         return self._prepared[key]
 
     def solve(self, recipe: Recipe) -> HLRRSolution:
         """Z and E for the dictionary's subjects."""
-        problem = self.problem(recipe)[1]
+        problem = self.dictionary(recipe).problem
         with self.stopwatch.stage("representation"):
             solution = solve_problem(
                 problem,
                 self.penalties(recipe),
                 recipe.solver,
-                recipe.tol,
+                recipe.tol or _TOL[recipe.solver],
                 recipe.max_iter,
                 start=self._last.get(problem),
             )
@@ -162,24 +176,20 @@ class GroupLearner:
         return solution
 
     def represent(self, recipe: Recipe) -> Representation:
-        """Every member's features, with the total variance of as many standardised features.
-
-        That common scale lets one SVM cost suit all the groups.
-        """
+        """Every member's features, with unit total variance so that one cost suits all groups."""
         if recipe.features == "raw":
-            gain = self.width**0.5
-            return Representation(gain * self.points.T, replace(self.scaling, gain=gain))
-        (chosen, problem), solution = self.problem(recipe), self.solve(recipe)
+            return Representation(self.points.T, self.scaling)
+        (chosen, incidence, problem), solution = self.dictionary(recipe), self.solve(recipe)
         denoised, n_iter = recipe.features == "denoised", solution.convergence.n_iter
         learned = (problem.X - solution.E if denoised else solution.Z).T
         spread = float(learned.var(axis=0).sum())
         if spread < 1e-20:
             return Representation(0 * self.points.T, replace(self.scaling, gain=0.0), None, n_iter)
-        gain = (self.width / spread) ** 0.5
+        gain = spread**-0.5
         found = Representation(
             np.empty((len(self.members), learned.shape[1])),
-            replace(self.scaling, denoised=denoised, gain=gain),
-            (problem.X, solution.Z, self.penalties(recipe)),
+            replace(self.scaling, n_neighbors=recipe.nearest, denoised=denoised, gain=gain),
+            (problem.X, incidence, solution.Z, self.penalties(recipe)),
             n_iter,
         )
         found.features[chosen] = gain * learned
@@ -189,10 +199,10 @@ class GroupLearner:
         return found
 
 
-def hyperedges(X: Array, recipe: Recipe) -> Array:
-    """The incidence matrix of the subjects in the columns of X."""
-    if recipe.hypergraph == "knn":
-        return neighbour_hyperedges(X, recipe.n_neighbors)
-    codes = sparse_codes(on_sphere(X), SPARSITY)
-    warn_unless(codes.converged, "hLRR's sparse hypergraph", "Use hypergraph='knn'.")
-    return sparse_hyperedges(codes.S, THRESHOLD)
+def hyperedges(X: Array, n_neighbors: int | None, new: Array | None = None) -> Array:
+    """The incidence matrix of the subjects in the columns of X, or of newcomers among them."""
+    if n_neighbors is not None:
+        return neighbour_hyperedges(X, n_neighbors, new)
+    incidence, converged = sparse_hyperedges(X, new)
+    warn_unless(converged, "hLRR's sparse hypergraph", "Use hypergraph='knn'.")
+    return incidence

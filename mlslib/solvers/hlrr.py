@@ -11,8 +11,10 @@ from mlslib.solvers.hlrr_problem import HLRRProblem, HLRRSolution, Penalties
 from mlslib.solvers.hlrr_published import solve_linearised
 from mlslib.solvers.hlrr_splitting import solve_splitting
 
-# Each solver's default cap. The published one takes many small steps.
-MAX_ITER = {"fast": 1000, "published": 5000}
+SOLVERS = ("fast", "published")
+MAX_ITER = 5000
+# Up to this many subjects an iteration is so cheap that the default tolerance can be tight.
+_FEW_SUBJECTS = 100
 
 
 def solve_hlrr(
@@ -23,8 +25,8 @@ def solve_hlrr(
     gamma: float,
     *,
     solver: str = "fast",
-    tol: float = 5e-4,
-    max_iter: int | None = None,
+    tol: float | None = None,
+    max_iter: int = MAX_ITER,
     mu: float = 1.0,
     nuclear: float = 1.0,
     start: HLRRSolution | None = None,
@@ -44,10 +46,10 @@ def solve_hlrr(
     lam, beta, gamma : float
     solver : {"fast", "published"}
         Splitting at two speeds, or the paper's linearised ADM.
-    tol : float
-        The relative residual at which to stop.
-    max_iter : int or None
-        By default 1000 for the fast solver and 5000 for the published one.
+    tol : float or None
+        The relative residual at which to stop. By default 1e-5 for up to 100 subjects. For more it
+        is 3e-3 (fast) or 3e-4 (published), which leave the objective within about 0.1%.
+    max_iter : int
     mu : float
         The published solver's first penalty.
     nuclear : float
@@ -73,9 +75,12 @@ def solve_hlrr(
     for name, value in penalties._asdict().items():
         if not (math.isfinite(value) and value >= 0):
             raise InputError(f"{name} must be zero or a positive number, not {value!r}.")
-    if solver not in MAX_ITER:
-        raise InputError(f"Unknown solver {solver!r}; choose from {listing(MAX_ITER)}.")
-    if not (tol > 0 and mu > 0 and (max_iter is None or max_iter >= 1)):
+    if solver not in SOLVERS:
+        raise InputError(f"Unknown solver {solver!r}; choose from {listing(SOLVERS)}.")
+    if tol is None:
+        loose = 3e-3 if solver == "fast" else 3e-4
+        tol = 1e-5 if len(problem.laplacian) <= _FEW_SUBJECTS else loose
+    if not (tol > 0 and mu > 0 and max_iter >= 1):
         raise InputError("tol, mu and max_iter must be positive.")
     if start is not None and start.E.shape != problem.X.shape:
         raise InputError(f"start solves data of shape {start.E.shape}, not {problem.X.shape}.")
@@ -87,7 +92,7 @@ def solve_problem(
     penalties: Penalties,
     solver: str,
     tol: float,
-    max_iter: int | None = None,
+    max_iter: int = MAX_ITER,
     start: HLRRSolution | None = None,
     mu: float = 1.0,
     record: bool = False,
@@ -97,10 +102,10 @@ def solve_problem(
         zero = np.zeros_like(problem.laplacian)
         history = np.array([problem.objective(zero, penalties)] if record else [])
         return problem.solution(zero, Convergence(True, 0, 0.0, history))
-    cap = max_iter or MAX_ITER[solver]
     if solver == "published":
-        return solve_linearised(problem, penalties, tol, cap, mu, record)
-    return solve_splitting(problem, penalties, tol, cap, start.state if start else None, record)
+        return solve_linearised(problem, penalties, tol, max_iter, mu, record)
+    state = start.state if start else None
+    return solve_splitting(problem, penalties, tol, max_iter, state, record)
 
 
 def _checked_arrays(X: ArrayLike, laplacian: ArrayLike) -> tuple[Array, Array]:

@@ -1,9 +1,11 @@
 """Representing new subjects against a learned hLRR, which the paper leaves open.
 
-Appending a column z to Z raises ‖Z‖_* by about ½zᵀ(ZZᵀ)^(−1/2)z, and the graph term by about
-β‖z‖² if the newcomer joins no hyperedge. So a new subject x gets the z ≥ 0 that minimises
+Appending a column z to Z raises ‖Z‖_* by about ½zᵀ(ZZᵀ)^(−1/2)z. The newcomer also joins the
+hyperedges of the subjects in their own, which raises the graph term by about βℓ‖z − z̄‖². Here z̄
+is the mean code in those hyperedges, normalised by degree as in L, and ℓ is L's mean diagonal.
+So a new subject x gets the z ≥ 0 that minimises
 
-    λ‖z‖₁ + γ‖x − Xz‖₁ + ½zᵀMz,  with M = 2βI + (ZZᵀ)^(−1/2).
+    ½zᵀ(ZZᵀ)^(−1/2)z + λ‖z‖₁ + βℓ‖z − z̄‖² + γ‖x − Xz‖₁.
 """
 
 from dataclasses import dataclass
@@ -11,6 +13,7 @@ from typing import Self
 
 import numpy as np
 from numpy.linalg import norm
+from scipy.sparse import csr_array
 
 from mlslib._common import Array
 from mlslib.solvers.hlrr_problem import Penalties, definite_inverse, symmetric_eigen
@@ -20,20 +23,21 @@ from mlslib.solvers.proximal import soft_threshold
 # Subjects coded at once: enough for fast matrix products, few enough to stay in cache.
 _BATCH = 256
 _CHECK_EVERY = 4
+# In typical cells of X. It binds only far above the γ at which the training error vanishes.
+_MOST_SLACK = 3.0
 # Residuals are relative to a subject's code, or to this where the code is all but zero.
 _SMALLEST_SIZE = 0.01
 
 
-def coding_metric(Z: Array, penalties: Penalties) -> Array:
-    """M, with Z's singular values floored at half the length of its typical column.
+def nuclear_metric(Z: Array) -> Array:
+    """(ZZᵀ)^(−1/2), with Z's singular values floored at half the length of its typical column.
 
     Outside Z's range the nuclear norm grows with the length of z and not its square. The floor
     gives a code of typical length about that cost.
     """
     squares, vectors = symmetric_eigen(Z @ Z.T)
     floor = 0.5 * norm(Z) / np.sqrt(len(Z))
-    weights = 2 * penalties.beta + penalties.nuclear / np.sqrt(np.maximum(squares, floor**2))
-    root = vectors * np.sqrt(weights)
+    root = vectors * np.maximum(squares, floor**2) ** -0.25
     return root @ root.T
 
 
@@ -46,46 +50,63 @@ class Coder:
     dictionary : ndarray of shape (n_features, n_subjects)
         The training subjects X.
     inverse : ndarray of shape (n_subjects, n_subjects)
-        ρ(M + ρI + ρ'XᵀX)⁻¹, where ρ ties z to its sparse copy and ρ' ties Xz to the data.
+        ρ(M + ρI + ρ'XᵀX)⁻¹, where M is the Hessian of the two quadratic terms, ρ ties z to its
+        sparse copy and ρ' ties Xz to the data.
+    attraction : ndarray of shape (n_subjects, n_subjects)
+        Row e is the mean of z_j/√degree_j over hyperedge e, times 2βℓ/ρ.
     ratio, shift, slack : float
         ρ'/ρ, λ/ρ and γ/ρ'.
     """
 
     dictionary: Array
     inverse: Array
+    attraction: Array
     ratio: float
     shift: float
     slack: float
 
     @classmethod
-    def fit(cls, X: Array, Z: Array, penalties: Penalties) -> Self:
+    def fit(cls, X: Array, incidence: Array, Z: Array, penalties: Penalties) -> Self:
         """Prepare to code against X, whose own representation Z is not zero."""
-        system = coding_metric(Z, penalties)
+        degree, size = incidence.sum(axis=1), incidence.sum(axis=0)
+        curvature = 2 * penalties.beta * (1 - np.mean(incidence @ (1 / size) / degree))
+        system = penalties.nuclear * nuclear_metric(Z) + curvature * np.eye(len(Z))
         rho = float(np.trace(system)) / len(Z) + 20 * penalties.lam or 1.0
         tie = data_rho(X, penalties.gamma, rho)
         system += rho * np.eye(len(Z)) + tie * (X.T @ X)
-        inverse = rho * definite_inverse(system)
-        return cls(X, inverse, tie / rho, penalties.lam / rho, penalties.gamma / tie)
+        means = csr_array(incidence.T / size[:, None]) @ (Z / np.sqrt(degree)).T
+        # A newcomer can lie outside the cone of the training subjects, where an error is
+        # unavoidable and its multiplier must climb all the way to γ. So a huge γ is capped.
+        slack = min(penalties.gamma / tie, _MOST_SLACK * float(norm(X) / np.sqrt(X.size)))
+        scalars = tie / rho, penalties.lam / rho, slack
+        return cls(X, rho * definite_inverse(system), curvature / rho * means, *scalars)
 
-    def code(self, new: Array, tol: float = 1e-2, max_iter: int = 2000) -> tuple[Array, bool]:
+    def code(
+        self, new: Array, incidence: Array, tol: float = 1e-2, max_iter: int = 2000
+    ) -> tuple[Array, bool]:
         """Codes for the columns of ``new``, as columns, and whether all of them converged.
 
-        Each subject stops on their own residual, so no code depends on the other columns.
+        Column i of ``incidence`` marks the training subjects in newcomer i's hyperedge. Each
+        newcomer stops on their own residual, so no code depends on the other columns.
         """
-        rows = np.ascontiguousarray(new.T)
-        codes = np.empty((len(rows), len(self.inverse)))
-        batches = [slice(first, first + _BATCH) for first in range(0, len(rows), _BATCH)]
-        done = [self._code_rows(rows[batch], codes[batch], tol, max_iter) for batch in batches]
-        return codes.T, all(done)
+        rows, size = np.ascontiguousarray(new.T), incidence.sum(axis=0)
+        weights = csr_array((incidence * np.sqrt(size + 1) / np.maximum(size, 1)).T)
+        codes, converged = np.empty((len(rows), len(self.inverse))), True
+        for first in range(0, len(rows), _BATCH):
+            batch = slice(first, first + _BATCH)
+            pull = weights[batch] @ self.attraction
+            converged &= self._code_rows(rows[batch], pull, codes[batch], tol, max_iter)
+        return codes.T, converged
 
-    def _code_rows(self, x: Array, codes: Array, tol: float, max_iter: int) -> bool:
+    def _code_rows(self, x: Array, pull: Array, codes: Array, tol: float, max_iter: int) -> bool:
         X, waiting = self.dictionary, np.arange(len(x))
         anchor, data_anchor = np.zeros_like(codes), np.zeros_like(x)
         typical = norm(X) / np.sqrt(X.shape[1])
         for n_iter in range(1, max_iter + 1):
             sparse = np.maximum(anchor - self.shift, 0)
             fitted = x - soft_threshold(x - data_anchor, self.slack)
-            z = (2 * sparse - anchor + self.ratio * (2 * fitted - data_anchor) @ X) @ self.inverse
+            from_data = self.ratio * (2 * fitted - data_anchor) @ X
+            z = (2 * sparse - anchor + pull + from_data) @ self.inverse
             gap, misfit = z - sparse, z @ X.T - fitted
             anchor += RELAXATION * gap
             data_anchor += RELAXATION * misfit
@@ -96,5 +117,6 @@ class Coder:
             going = (norm(gap, axis=1) > tol * size) | (norm(misfit, axis=1) > tol * typical)
             if not going.any():
                 return True
-            waiting, x, anchor, data_anchor = (a[going] for a in (waiting, x, anchor, data_anchor))
+            waiting, x, pull = waiting[going], x[going], pull[going]
+            anchor, data_anchor = anchor[going], data_anchor[going]
         return False

@@ -93,8 +93,8 @@ class _Splitting:
         precision: type,
     ) -> None:
         self.problem, self.penalties = problem, Penalties(*map(float, penalties))
-        self.X = problem.X.astype(precision)
-        self.left, self.values, self.right = (part.astype(precision) for part in problem.svd)
+        arrays: list[Array] = [part.astype(precision) for part in (problem.X, *problem.svd)]
+        self.X, self.left, self.values, self.right = arrays
         start = start or _cold_start(problem.X, self.penalties)
         copies = [
             replace(copy, anchor=np.array(copy.anchor, dtype=precision, order="C"))
@@ -134,7 +134,10 @@ class _Splitting:
             gap = state.Z - value
             gaps.append(norm(gap))
             copy.anchor += RELAXATION * gap
-        return float(max(max(gaps) / max(norm(state.Z), _SMALLEST_SIZE), misfit / norm(self.X)))
+        return max(float(np.max(gaps)) / self._size(), misfit / float(norm(self.X)))
+
+    def _size(self) -> float:
+        return max(float(norm(self.state.Z)), _SMALLEST_SIZE)
 
     def _cheap_steps(self, pull: Array, total: float) -> float:
         """Advance the sparse and data copies while the costly ones stay where they are."""
@@ -157,8 +160,7 @@ class _Splitting:
 
     def _rebalance(self, low_rank: Array) -> None:
         """Follow the ratio of multiplier to variable, which makes the solver blind to scale."""
-        state = self.state
-        size = max(float(norm(state.Z)), _SMALLEST_SIZE)
+        state, size = self.state, self._size()
         sparse, fitted = self.sparse_value(), self.data_value()
         smooth = self.graph.anchor @ self.filter if self.graph.rho else state.Z
         wanted = [
