@@ -23,15 +23,14 @@ from mlslib.report.chapter import Chapter
 
 chapter = Chapter(cohort, profile, out)
 results = chapter.results(zhou.complete)
-if results:
-    chapter.answer(*(prose.standing(results, "CMLS", metric) for metric in ("ACC", "AUC")))
+chapter.answer(*prose.standings(results, "CMLS"))
 
 # %% [markdown]
 # (zhou-fig3)=
 # ## Figure 3: all methods on complete subjects
 #
-# Only subjects with both modalities take part. Every method sees the same folds and is tuned on the
-# same inner folds. CMLS is solved to its optimum and tuned along its path.
+# Only subjects with both modalities take part. Every [method](methods.md) sees the same folds and is
+# tuned on the same inner folds. CMLS is solved to its optimum and tuned along its path.
 
 # %%
 chapter.figure(
@@ -41,15 +40,16 @@ chapter.figure(
 )
 
 # %% [markdown]
-# The intervals above include the variation between folds that all methods share. Differences on the
-# same folds are more precise.
+# Those intervals include the variation between folds that all methods share. Differences on the same
+# folds are more precise.
 
 # %%
 for metric in ("ACC", "AUC"):
     chapter.table(
         f"zhou-complete-{metric}",
         tables.pairwise_table(results, "CMLS", metric),
-        f"CMLS minus each method in {metric} points, with the 95% interval. A star marks p < 0.05 after Holm's correction.",
+        f"CMLS minus each method in {metric} points, with 95% intervals; * marks p < 0.05 after Holm's correction",
+        folded=metric == "ACC",
     )
 chapter.table(
     "zhou-complete-grids",
@@ -57,3 +57,9 @@ chapter.table(
     "The grids, and how often an edge won",
     folded=True,
 )
+
+# %% [markdown]
+# ## The claims
+
+# %%
+chapter.claims("zhou_complete")

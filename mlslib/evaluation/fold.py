@@ -46,9 +46,17 @@ class Fold:
 
 
 def run_fold(
-    estimator: Any, X: pd.DataFrame, y: Array, split: Split, inner: Sequence[Split]
+    estimator: Any,
+    X: pd.DataFrame,
+    y: Array,
+    split: Split,
+    inner: Sequence[Split] | int,
+    timed: bool = False,
 ) -> Fold:
-    """Tune and fit on the training rows, and score the test rows, whose labels are never read."""
+    """Tune and fit on the training rows, and score the test rows, whose labels are never read.
+
+    Tuning leaves work behind that the final fit reuses, so a ``timed`` fold fits again without it.
+    """
     train, test = split
     model = clone(estimator)
     model.set_params(**{name: inner for name in model.get_params() if name.split("__")[-1] == "cv"})
@@ -58,6 +66,9 @@ def run_fold(
         try:
             start = time.perf_counter()
             model.fit(X.iloc[train], y[train])
+            if timed and hasattr(model, "refit"):
+                start = time.perf_counter() - model.tune_time_
+                model.refit(X.iloc[train], y[train])
             fitted = time.perf_counter()
             scores = _scores(model, X.iloc[test])
             done = time.perf_counter()

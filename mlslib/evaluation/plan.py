@@ -1,11 +1,8 @@
 """Every experiment in the book, so that a build can fit them all in one pool."""
 
-from collections.abc import Sequence
-
-from mlslib.cohort.cohort import Cohort
+from mlslib.evaluation import dong_experiments as dong
 from mlslib.evaluation import zhou_experiments as zhou
-from mlslib.evaluation.experiment import Design, Experiment, NotApplicable
-from mlslib.evaluation.profiles import Profile
+from mlslib.evaluation.experiment import Design
 
 DESIGNS: tuple[Design, ...] = (
     zhou.complete,
@@ -16,19 +13,11 @@ DESIGNS: tuple[Design, ...] = (
     zhou.complete_ensemble,
     zhou.incomplete_ensemble,
     zhou.parameters,
+    dong.comparison,
+    dong.timing,
 )
 
 
-def plan(
-    cohort: Cohort, profile: Profile, designs: Sequence[Design] = DESIGNS
-) -> tuple[list[Experiment], list[str]]:
-    """The experiments that can run on a cohort, and the reasons why the others cannot."""
-    experiments, reasons = [], []
-    for design in designs:
-        try:
-            experiments += design(cohort, profile)
-        except NotApplicable as reason:
-            reasons.append(str(reason))
-    reasons += [experiment.obstacle for experiment in experiments if experiment.obstacle]
-    runnable = [experiment for experiment in experiments if not experiment.obstacle]
-    return runnable, list(dict.fromkeys(reasons))
+def design_name(design: Design) -> str:
+    """A design's name in summaries, such as ``zhou.complete``."""
+    return f"{design.__module__.split('.')[-1].split('_')[0]}.{design.__name__}"

@@ -1,5 +1,6 @@
 """An experiment's out-of-fold predictions, and what follows from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -52,8 +53,19 @@ class Results:
 
     def difference(self, method: str, other: str, metric: str) -> Effect:
         """How far one method is above another, paired by fold."""
-        table = self.table(metric)
-        return corrected_mean(table[method] - table[other], self.test_to_train)
+        return self.contrast([method], [other], metric)
+
+    def contrast(self, methods: Sequence[str], others: Sequence[str], metric: str) -> Effect:
+        """How far the mean of some methods is above the mean of others, paired by fold."""
+        above, below = (self.table(metric)[list(side)].to_numpy() for side in (methods, others))
+        return corrected_mean(above.mean(axis=1) - below.mean(axis=1), self.test_to_train)
+
+    def joined(self, other: "Results") -> "Results":
+        """The methods of two experiments that have the same subjects and folds."""
+        tests = [np.concatenate([t for _, t in r.experiment.splits]) for r in (self, other)]
+        if not (self.cohort.X.index.equals(other.cohort.X.index) and np.array_equal(*tests)):
+            raise ValueError("Only experiments on the same subjects and folds can be joined.")
+        return Results(self.experiment, self.folds | other.folds)
 
     def failures(self) -> dict[str, list[str]]:
         """The error of each failed fold, for the methods that have any."""
@@ -80,6 +92,16 @@ class Results:
         missing = np.full(len(columns), np.nan)
         weights = [fold.arrays.get("weights", missing) for fold in self.folds[method]]
         return pd.DataFrame(weights, columns=columns)[self.cohort.X.columns]
+
+    def seconds(self, method: str) -> pd.DataFrame:
+        """Folds × ``tune``, ``fit`` and ``predict``. NaN where a fold failed."""
+        rows = [fold.seconds for fold in self.folds[method]]
+        return pd.DataFrame(rows, columns=["tune", "fit", "predict"], dtype=float)
+
+    def stage_seconds(self, method: str) -> pd.DataFrame:
+        """Folds × the stages of a method that times its own, as ``seconds_<stage>``."""
+        table = pd.DataFrame([fold.arrays for fold in self.folds[method]]).filter(like="seconds_")
+        return table.astype(float).rename(columns=lambda name: name.removeprefix("seconds_"))
 
     @cached_property
     def _tables(self) -> dict[str, pd.DataFrame]:

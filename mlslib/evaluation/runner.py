@@ -88,8 +88,10 @@ def _run(jobs: Mapping[str, Job], n_jobs: int) -> Iterator[tuple[str, Fold]]:
         yield from pool(delayed(_keyed)(key, *job.arguments) for key, job in shared.items())
     for key, job in jobs.items():
         if job.experiment.timed:
-            run_fold(*job.arguments)  # the first run pays for loading compiled code
-            yield key, run_fold(*job.arguments)
+            estimator, X, y, (train, test), _ = job.arguments
+            if job.fold == 0:  # a small untimed fit pays for loading compiled code
+                run_fold(estimator, X, y, (train[:: max(len(train) // 60, 1)], test), 2)
+            yield key, run_fold(*job.arguments, timed=True)
 
 
 def _keyed(key: str, *arguments: Any) -> tuple[str, Fold]:

@@ -41,6 +41,14 @@ def corrected_mean(values: ArrayLike, test_to_train: float) -> Effect:
     return t_effect(float(values.mean()), float(error), len(values) - 1)
 
 
+def unpaired_difference(a: ArrayLike, b: ArrayLike, test_to_train: float) -> Effect:
+    """The difference between the means of two cross-validations, each corrected for overlap."""
+    samples = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
+    variance = sum((1 / len(folds) + test_to_train) * folds.var(ddof=1) for folds in samples)
+    freedom = min(map(len, samples)) - 1
+    return t_effect(float(samples[0].mean() - samples[1].mean()), float(np.sqrt(variance)), freedom)
+
+
 def t_effect(estimate: float, error: float, freedom: float) -> Effect:
     """Student's interval from a standard error."""
     half = float(special.stdtrit(freedom, (1 + LEVEL) / 2)) * error

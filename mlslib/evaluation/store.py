@@ -1,6 +1,7 @@
 """The result store: one small JSON file for each method and fold."""
 
 import json
+import os
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
@@ -21,6 +22,11 @@ class Store:
 
     def __init__(self, folder: str | PathLike[str]) -> None:
         self.folder = Path(folder)
+
+    @classmethod
+    def under(cls, out: Path) -> "Store":
+        """The store that ``MLSLIB_STORE`` names, or else the one in an output folder."""
+        return cls(os.environ.get("MLSLIB_STORE") or out / "results")
 
     def get(self, key: str) -> Fold | None:
         """The stored fold, or ``None`` if it is absent or damaged and so must be fitted again."""

@@ -1,6 +1,6 @@
 """The experiments of Zhou 2020, section 4. Each function lists one figure's experiments."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ from mlslib.cohort.modalities import Modalities
 from mlslib.evaluation.experiment import Experiment, NotApplicable, per_task, with_gaps
 from mlslib.evaluation.methods import build_all, imls, powers
 from mlslib.evaluation.profiles import Profile
+from mlslib.evaluation.results import Results
 from mlslib.models.imls import IMLS
 from mlslib.models.tuning import Tuned
 
@@ -59,7 +60,7 @@ def single(cohort: Cohort, profile: Profile) -> list[Experiment]:
     """Fig. 4, on the folds of Fig. 3."""
     _need_pair(cohort)
     return [
-        Experiment(task, _alone("single", task, task.pair, profile), profile)
+        Experiment(task, _on_each("single", task, task.pair, profile), profile)
         for task in complete_tasks(cohort)
     ]
 
@@ -82,7 +83,7 @@ def first_modality(cohort: Cohort, profile: Profile) -> list[Experiment]:
         Experiment(
             task,
             {
-                **_alone("first", task, [first], profile),
+                **_on_each("first", task, [first], profile),
                 on("IMLS", first): imls({first: task.modalities[first]}, profile),
                 **build_all("first+", task.modalities, profile),
                 "Zero": build_all("incomplete", task.modalities, profile)["Zero"],
@@ -151,12 +152,23 @@ def on(method: str, variant: str) -> str:
     return f"{method} ({variant})"
 
 
+def variants(names: Iterable[str], variant: str) -> list[str]:
+    """The names that ``on`` made for one modality or solver."""
+    return [name for name in names if name == on(name.split(" (")[0], variant)]
+
+
+def alone(results: Results, modality: str) -> Results:
+    """The part of Fig. 4 that uses one modality, under the methods' plain names."""
+    names = variants(results.folds, modality)
+    return Results(results.experiment, {name.split(" (")[0]: results.folds[name] for name in names})
+
+
 def _need_pair(cohort: Cohort) -> None:
     if len(cohort.pair) < 2:
         raise NotApplicable("It has one modality, and this experiment needs two.")
 
 
-def _alone(
+def _on_each(
     comparison: str, task: Cohort, modalities: Sequence[str], profile: Profile
 ) -> dict[str, Any]:
     return {

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 from sklearn.model_selection import check_cv
 from sklearn.utils import check_consistent_length, check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from mlslib._common import Array, InputError, Split
 from mlslib.cohort.folds import balanced_folds, most_folds
@@ -59,6 +60,12 @@ class TunedClassifier(ModalClassifier):
         self.best_score_ = float(criteria[self.scoring][best])
         self.tune_time_ = time.perf_counter() - start
         self.rules_ = list(sweep.refit(best))
+        return self
+
+    def refit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit from scratch at ``best_params_``, without tuning again."""
+        check_is_fitted(self)
+        self.rules_ = list(self._template()._with(self.best_params_)._fit(*self._prepare(X, y)))
         return self
 
     def _template(self) -> ModalClassifier:

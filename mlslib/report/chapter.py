@@ -3,7 +3,6 @@
 Everything shown is escaped, so users' text stays text.
 """
 
-import os
 from collections.abc import Iterable, Sequence
 from html import escape
 from io import BytesIO
@@ -16,14 +15,15 @@ from matplotlib.figure import Figure
 
 from mlslib._common import atomic
 from mlslib.cohort.load import load_cohort
+from mlslib.evaluation.evidence import Evidence
 from mlslib.evaluation.experiment import Design
-from mlslib.evaluation.plan import plan
 from mlslib.evaluation.profiles import get_profile
 from mlslib.evaluation.results import Results
-from mlslib.evaluation.runner import evaluate
 from mlslib.evaluation.store import Store
+from mlslib.report.claims.tables import in_detail
 from mlslib.report.export import write_csv
 from mlslib.report.prose import caveats
+from mlslib.report.summary import verdicts
 from mlslib.report.verdict import Verdict
 
 _DPI = 200
@@ -41,22 +41,23 @@ class Chapter:
         self.cohorts = [load_cohort(source) for source in sources]
         self.profile = get_profile(profile)
         self.out = Path(out)
-        self.store = Store(os.environ.get("MLSLIB_STORE") or self.out / "results")
+        self.store = Store.under(self.out)
+        self.evidence = Evidence(self.cohorts, self.profile, self.store)
 
     def results(self, design: Design, quiet: bool = False) -> list[Results]:
         """A design's results for each cohort and task, fitted now if they are not stored.
 
         Unless ``quiet``, say what could not run, failed or did not converge. The list can be empty.
         """
-        experiments, notes = [], []
-        for cohort in self.cohorts:
-            runnable, reasons = plan(cohort, self.profile, [design])
-            experiments += runnable
-            notes += [f"Left out for {cohort.name}. {reason}" for reason in reasons]
-        results = evaluate(experiments, self.store)
+        results = self.evidence.results(design)
         if not quiet:
-            self.note(*notes, *caveats(results))
+            self.note(*self.evidence.reasons([design]), *caveats(results))
         return results
+
+    def claims(self, page: str) -> None:
+        """Show the verdicts on the claims whose evidence is on a page."""
+        caption = f"Verdicts from this build ({self.profile.name} profile). Effects are in points."
+        self.table(f"claims-{page}", in_detail(verdicts(self.evidence, page)), caption)
 
     def say(self, *paragraphs: str) -> None:
         """Show computed prose."""
@@ -85,7 +86,7 @@ class Chapter:
                 figure.savefig(png, format="png", dpi=_DPI, metadata={"Software": None})
                 figure.set_layout_engine("none")  # the layout is solved, and costs half the time
                 pages.savefig(figure, dpi=_DPI)
-                width = round(100 * figure.get_figwidth())
+                width = round(92 * figure.get_figwidth())
                 display(Image(png.getvalue(), width=width), metadata={"alt": caption})
         _show([caption], "caption-text")
 

@@ -64,7 +64,7 @@ def run_notebook(source: Path, target: Path, parameters: Mapping[str, Any], key:
 
 
 def _for_publication(notebook: NotebookNode, key: str) -> NotebookNode:
-    """Fold the code away. Drop parameters, metadata and printed text, which can hold local paths."""
+    """Fold the code away. Drop parameters, metadata and printed text: they can hold paths."""
     language = notebook.metadata.language_info
     notebook.metadata = {"kernelspec": _KERNEL, "language_info": language, "mlslib": key}
     notebook.cells = [c for c in notebook.cells if "injected-parameters" not in c.metadata.tags]

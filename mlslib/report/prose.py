@@ -1,12 +1,13 @@
 """Phrases computed from results."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from mlslib.cohort.cohort import Cohort
 from mlslib.evaluation.profiles import Profile
 from mlslib.evaluation.results import Results
+from mlslib.evaluation.statistics import Effect
 
 
 def join(items: Iterable[object], last: str = "and") -> str:
@@ -42,7 +43,30 @@ def where(results: Results) -> str:
     return f"{results.task.name} ({results.cohort.name})"
 
 
-def standing(all_results: Sequence[Results], method: str, metric: str) -> str:
+def lead(subject: str, effects: Mapping[str, Effect]) -> str:
+    """One sentence that lists effects in points. Empty if there are none."""
+    parts = [f"{effect.points()} for {name}" for name, effect in effects.items()]
+    return f"{subject}, in points, by {join(parts)}." if parts else ""
+
+
+def how_often(subject: str, effects: Sequence[Effect]) -> str:
+    """One sentence on how often some differences in AUC are clearly up, and clearly down."""
+    if not effects:
+        return ""
+    up, down = sum(e.low > 0 for e in effects), sum(e.high < 0 for e in effects)
+    mean = 100 * np.mean([effect.estimate for effect in effects])
+    return (
+        f"{subject} changes AUC by {mean:+.1f} points on average. It clearly raises it in "
+        f"{count(up, len(effects), 'comparison')}, and clearly lowers it in {down or 'none'}."
+    ).replace(" -", " −")
+
+
+def standings(all_results: Sequence[Results], method: str, noun: str = "task") -> list[str]:
+    """``standing`` in accuracy and in AUC, if there are any results."""
+    return [standing(all_results, method, metric, noun) for metric in ("ACC", "AUC") if all_results]
+
+
+def standing(all_results: Sequence[Results], method: str, metric: str, noun: str = "task") -> str:
     """How often a method comes first, how often clearly so, and how often it clearly trails."""
     first = ahead = behind = 0
     for results in all_results:
@@ -54,9 +78,9 @@ def standing(all_results: Sequence[Results], method: str, metric: str) -> str:
         behind += any(gap.high < 0 for gap in gaps)
     total = len(all_results)
     return (
-        f"{method} has the highest mean {metric} in {count(first, total, 'task')}. Allowing for "
-        f"uncertainty, it is ahead of every other method in {ahead or 'none'}, and behind at least "
-        f"one in {behind or 'none'}."
+        f"{method} has the highest mean {'accuracy' if metric == 'ACC' else metric} in "
+        f"{count(first, total, noun)}. It is clearly ahead of all the others in {ahead or 'none'}, "
+        f"and clearly behind another in {behind or 'none'}."
     )
 
 

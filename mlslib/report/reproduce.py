@@ -1,9 +1,9 @@
 """The whole build: fit what is not stored, run the notebooks, and make the HTML."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from joblib import Parallel, delayed
@@ -12,14 +12,16 @@ import mlslib
 from mlslib._common import InputError, bundled
 from mlslib.cohort.cohort import Cohort
 from mlslib.cohort.load import load_cohort
+from mlslib.evaluation.evidence import Evidence
 from mlslib.evaluation.experiment import Experiment
 from mlslib.evaluation.fingerprint import digest, table_digest
-from mlslib.evaluation.plan import plan
-from mlslib.evaluation.profiles import Profile, get_profile
-from mlslib.evaluation.runner import evaluate, job_keys
+from mlslib.evaluation.plan import DESIGNS
+from mlslib.evaluation.profiles import get_profile
+from mlslib.evaluation.runner import job_keys
 from mlslib.evaluation.store import Store
-from mlslib.report.notebooks import run_notebook
+from mlslib.report.notebooks import BuildError, run_notebook
 from mlslib.report.site import build_site, check_destination
+from mlslib.report.summary import Summary, has_drifted
 
 DEFAULT_COHORTS = ("simulated", "craig-schapiro")
 
@@ -30,44 +32,62 @@ def reproduce(
     out: str | Path = "build",
     n_jobs: int = -1,
     tell: Callable[[str], None] = print,
+    check: bool = False,
 ) -> Path:
-    """Build the book in ``out/html``, and return its front page."""
-    out, settings = Path(out).resolve(), get_profile(profile)
+    """Build the book in ``out/html``, and return its front page.
+
+    With ``check``, raise ``BuildError`` afterwards if the numbers have left the reference.
+    """
+    out = Path(out).resolve()
     check_destination(out / "html")
     cohorts = [load_cohort(source) for source in sources]
-    if len({cohort.name for cohort in cohorts}) < len(cohorts):
-        raise InputError("Two cohorts have the same name, so the book could not tell them apart.")
-    experiments = [e for cohort in cohorts for e in _experiments(cohort, settings, tell)]
+    evidence = Evidence(cohorts, get_profile(profile), Store.under(out))
+    experiments = _runnable(evidence, tell)
+    reference = Summary.reference(profile, cohorts)
+    if check and reference is None:
+        raise InputError(f"There is no {profile} reference for these cohorts to check against.")
     out.mkdir(parents=True, exist_ok=True)
 
-    store = Store(os.environ.get("MLSLIB_STORE") or out / "results")
-    for results in evaluate(experiments, store, n_jobs):
+    for results in evidence.fit(experiments, n_jobs):
         for method, errors in results.failures().items():
             tell(f"{method} failed on {len(errors)} fold(s) of {results.task.name}: {errors[0]}")
+    summary = Summary.of(evidence)
+    summary.save(out / "summary")
 
-    notebooks = {
-        source: out / "notebooks" / f"{source.stem}.ipynb"
-        for source in sorted(bundled("notebooks").glob("*.py"))
-    }
-    tell(f"Running {len(notebooks)} notebooks")
+    tell("Running the notebooks")
     parameters = {"cohort": list(map(str, sources)), "profile": profile, "out": str(out)}
-    inputs = _inputs_digest(cohorts, experiments)
-    Parallel(n_jobs, batch_size=1)(
-        delayed(run_notebook)(source, target, parameters, digest(inputs, source.read_text("utf-8")))
-        for source, target in notebooks.items()
-    )
+    notebooks = _run_notebooks(parameters, _inputs_digest(cohorts, experiments), out, n_jobs)
     tell("Building the pages")
-    build_site(list(notebooks.values()), out / "html")
+    build_site(notebooks, out / "html")
+    if check and reference and has_drifted(drift := summary.drift(reference)):
+        moved = drift.head(10).to_string(index=False)
+        raise BuildError(f"The results have drifted from the reference. Largest moves:\n{moved}")
     return out / "html" / "index.html"
 
 
-def _experiments(cohort: Cohort, profile: Profile, tell: Callable[[str], None]) -> list[Experiment]:
-    experiments, reasons = plan(cohort, profile)
-    if not experiments:
-        raise InputError(f"Nothing can be evaluated on {cohort.name}. {' '.join(reasons)}")
+def _runnable(evidence: Evidence, tell: Callable[[str], None]) -> list[Experiment]:
+    """Refuse what cannot make a book, and say what will be left out of one that can be made."""
+    if len({cohort.name for cohort in evidence.cohorts}) < len(evidence.cohorts):
+        raise InputError("Two cohorts have the same name, so the book could not tell them apart.")
+    reasons = evidence.reasons(DESIGNS)
+    for cohort in evidence.cohorts:
+        if not evidence.experiments(DESIGNS, cohort):
+            raise InputError("\n".join([f"Nothing can be evaluated on {cohort.name}.", *reasons]))
     for reason in reasons:
-        tell(f"Left out for {cohort.name}. {reason}")
-    return experiments
+        tell(reason)
+    return evidence.experiments(DESIGNS)
+
+
+def _run_notebooks(parameters: dict[str, Any], inputs: str, out: Path, n_jobs: int) -> list[Path]:
+    targets = {
+        source: out / "notebooks" / f"{source.stem}.ipynb"
+        for source in sorted(bundled("notebooks").glob("*.py"))
+    }
+    Parallel(n_jobs, batch_size=1)(
+        delayed(run_notebook)(source, target, parameters, digest(inputs, source.read_text("utf-8")))
+        for source, target in targets.items()
+    )
+    return list(targets.values())
 
 
 def _inputs_digest(cohorts: Sequence[Cohort], experiments: Sequence[Experiment]) -> str:

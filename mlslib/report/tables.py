@@ -25,6 +25,16 @@ def metric_table(results: Results, metrics: Sequence[str] = METRICS) -> pd.DataF
     return table.rename_axis("Method")
 
 
+def means_table(all_results: Sequence[Results]) -> pd.DataFrame:
+    """Methods × tasks, with mean accuracy and AUC in percent."""
+    columns: dict[str, dict[str, str]] = {}
+    for results in all_results:
+        for method, row in (100 * results.means()).iterrows():
+            cell = "failed" if np.isnan(row["ACC"]) else f"{row['ACC']:.1f} / {row['AUC']:.1f}"
+            columns.setdefault(where(results), {})[method] = cell
+    return pd.DataFrame(columns).rename_axis("Method")
+
+
 def pairwise_table(all_results: Sequence[Results], method: str, metric: str) -> pd.DataFrame:
     """A method's lead over each other one, in points; a star where Holm's adjusted p < 0.05."""
     columns = {}
