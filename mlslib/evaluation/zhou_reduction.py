@@ -103,7 +103,7 @@ def distance_from_linear_svc(data: IMLSData) -> float:
     bounds = np.array([0, X.shape[1]])
     problem = ReducedProblem(IMLSData(X, np.ones((len(y), 1), bool), bounds, y, np.ones(len(y))))
     alpha = 0.2 * problem.alpha_max(1.0)
-    svc = LinearSVC(penalty="l1", C=0.5 / alpha, intercept_scaling=1e4, tol=1e-10, max_iter=10_000)
+    svc = LinearSVC(penalty="l1", C=0.5 / alpha, intercept_scaling=1e4, tol=1e-8, max_iter=10_000)
     theirs = svc.set_params(random_state=0).fit(X, y).coef_[0]
     return float(np.abs(problem.path(1.0, [alpha]).coef[0] - theirs).max())
 

@@ -64,7 +64,7 @@ def group_counts(cohort: Cohort) -> pd.DataFrame:
 
 
 def availability_figure(cohort: Cohort) -> Figure:
-    """One band for each modality, filled where subjects have it, with subjects sorted by pattern."""
+    """One band for each modality, filled where subjects have it; subjects sorted by pattern."""
     groups = exact_groups(cohort.availability.to_numpy())
     height = 0.6 + 0.3 * len(cohort.modalities)
     figure, ax = panel("Who has which modality", cohort, height=height)

@@ -120,7 +120,7 @@ def ranks_finding(results: Results) -> str:
 
 
 def _roc_curves(results: Results, method: str) -> Array:
-    """Folds × sensitivities. Scores from different folds are on different scales, so never pooled."""
+    """Folds × sensitivities. Each fold's scores have their own scale, so they are not pooled."""
     curves = []
     for (_, test), fold in zip(results.experiment.splits, results.folds[method], strict=True):
         false_positives, true_positives, _ = roc_curve(results.experiment.y[test], fold.scores)

@@ -97,7 +97,7 @@ def verdicts(evidence: Evidence, page: str | None = None) -> pd.DataFrame:
 
 
 def data_digest(cohort: Cohort) -> str:
-    """A hash of features and labels, in single precision so that it is the same on any processor."""
+    """A hash of features and labels, in single precision so that every processor agrees."""
     return digest(table_digest(cohort.X.astype("float32")), table_digest(cohort.y.to_frame()))[:16]
 
 

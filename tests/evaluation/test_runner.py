@@ -1,0 +1,171 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.linear_model import LogisticRegression
+
+from mlslib import IMLS, IMLSCV
+from mlslib.baselines.zero import Zero
+from mlslib.evaluation import Experiment, Store, evaluate, fingerprint, runner
+from mlslib.evaluation.methods import METHODS
+from mlslib.evaluation.profiles import PROFILES
+
+QUICK = PROFILES["quick"]
+
+
+def run(experiment, store=None, n_jobs=1):
+    return evaluate([experiment], store, n_jobs, progress=False)[0]
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    """The estimators that were fitted, one entry for each fold."""
+    seen, real = [], runner.run_fold
+    monkeypatch.setattr(
+        runner, "run_fold", lambda model, *rest: seen.append(model) or real(model, *rest)
+    )
+    return seen
+
+
+@pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
+def test_no_score_depends_on_test_labels_or_other_test_subjects(method, make_cohort):
+    cohort = make_cohort(n=60)
+    estimators = {"it": method.build(cohort.modalities, QUICK)}
+    fixed = {"custom_splits": [(np.arange(48), np.arange(48, 60))]}
+    X, y = cohort.X.copy(), cohort.y.copy()
+    X.iloc[52:] = 50 - 9 * X.iloc[52:]
+    y.iloc[48:] = y.iloc[48:].map({"ill": "well", "well": "ill"})
+    before, after = (
+        run(Experiment(each, estimators, **fixed)).folds["it"][0]
+        for each in (cohort, replace(cohort, X=X, y=y))
+    )
+    assert before.error is None
+    assert_allclose(after.scores[:4], before.scores[:4], atol=1e-9)
+    assert not np.allclose(after.scores[4:], before.scores[4:])
+
+
+def test_pure_noise_scores_at_chance(make_cohort):
+    means = []
+    for seed in range(4):
+        cohort = make_cohort(n=100, widths=(60, 40), effect=0, seed=seed)
+        cheap = [method for method in METHODS if method.name in ("IMLS", "Lasso", "PCA")]
+        estimators = {method.name: method.build(cohort.modalities, QUICK) for method in cheap}
+        means.append(run(Experiment(cohort, estimators)).means()["AUC"])
+    assert_allclose(np.mean(means, axis=0), 0.5, atol=0.08)
+
+
+def test_the_task_names_the_positive_class(make_cohort):
+    cohort = make_cohort(effect=3)
+    results = run(Experiment(cohort, {"IMLS": IMLS(cohort.modalities)}))
+    predictions = results.predictions("IMLS")
+    assert predictions["score"][cohort.y[predictions["row"]].to_numpy() == "ill"].mean() > 0.3
+
+
+def test_weights_follow_the_columns_whatever_the_order_of_modalities(make_cohort):
+    cohort = make_cohort(effect=3)
+    model = IMLS({"m2": cohort.modalities["m2"], "m0": cohort.modalities["m0"]})
+    weights = run(Experiment(cohort, {"IMLS": model})).weights("IMLS").mean()
+    assert set(weights.nlargest(2).index) == {"x0", "x11"}
+    assert not weights[cohort.modalities["m1"]].any()
+
+
+def test_visits_stay_together_at_both_levels(make_cohort):
+    cohort = make_cohort()
+    person = cohort.y + (cohort.y.groupby(cohort.y).cumcount() // 2).astype(str)
+    experiment = Experiment(replace(cohort, subjects=person.to_frame("id"), group="id"), {})
+    for (train, test), inner in zip(experiment.splits, experiment.inner_splits, strict=True):
+        for a, b in [(train, test), *((train[a], train[b]) for a, b in inner)]:
+            assert not set(person[a]) & set(person[b])
+
+
+def test_repeats_use_new_folds(make_cohort):
+    splits = Experiment(make_cohort(), {}, PROFILES["standard"]).splits
+    assert len({test.tobytes() for _, test in splits}) == 30
+
+
+def test_one_core_and_two_agree(make_cohort):
+    cohort = make_cohort()
+    experiment = Experiment(cohort, {"IMLS": IMLSCV(cohort.modalities)})
+    one, two = (run(experiment, n_jobs=n).predictions("IMLS") for n in (1, 2))
+    pd.testing.assert_frame_equal(one, two, check_exact=True)
+
+
+def test_the_store_refits_only_what_changed(make_cohort, tmp_path, fits):
+    cohort, store = make_cohort(), Store(tmp_path)
+    experiment = Experiment(cohort, {"a": Zero(), "b": IMLSCV(cohort.modalities)})
+    first, again = run(experiment, store), run(experiment, store)
+    assert len(fits) == 10
+    assert_array_equal(again.predictions("b"), first.predictions("b"))
+    assert again.folds["b"][0].params == first.folds["b"][0].params
+
+    X = cohort.X.copy()
+    X.iloc[0, 0] += 1e-9
+    for changed, n_new in [
+        (replace(experiment, estimators={**experiment.estimators, "a": Zero(C=1)}), 5),
+        (replace(experiment, seed=1), 10),
+        (replace(experiment, cohort=replace(cohort, X=X)), 10),
+    ]:
+        fits.clear()
+        run(changed, store)
+        assert len(fits) == n_new
+
+
+def test_an_interrupted_or_damaged_store_resumes(make_cohort, tmp_path, fits):
+    experiment, store = Experiment(make_cohort(), {"a": Zero()}), Store(tmp_path)
+    expected = run(experiment, store).predictions("a")
+    lost, cut, *_ = tmp_path.rglob("*.json")
+    lost.unlink()
+    cut.write_bytes(cut.read_bytes()[:40])
+    assert_array_equal(run(experiment, store).predictions("a"), expected)
+    assert len(fits) == 5 + 2
+
+
+def test_editing_a_method_changes_only_its_digest(tmp_path, monkeypatch):
+    shutil.copytree(
+        fingerprint._ROOT / "mlslib", tmp_path / "mlslib", ignore=lambda *_: ["__pycache__"]
+    )
+    monkeypatch.setattr(fingerprint, "_ROOT", tmp_path)
+    monkeypatch.setattr(fingerprint, "_parsed", fingerprint._parsed.__wrapped__)
+
+    def after_appending(text):
+        with (tmp_path / "mlslib/solvers/imls_newton.py").open("a") as file:
+            file.write(text)
+        return [fingerprint.code_digest(f"mlslib.{m}") for m in ("models.imls_cv", "baselines.pca")]
+
+    before = after_appending("")
+    assert after_appending("# a comment\n") == before
+    after = after_appending("_CHUNK = 3\n")
+    assert after[0] != before[0] and after[1] == before[1]
+
+
+def test_a_failed_fold_is_never_dropped_or_stored(make_cohort, tmp_path):
+    cohort = make_cohort(missing=0)
+    cohort.X.iloc[0, 0] = np.nan
+    splits = [(np.arange(1, 40), np.arange(40, 80)), (np.arange(40, 80), np.arange(40))]
+    experiment = Experiment(
+        cohort, {"LR": LogisticRegression(solver="liblinear")}, custom_splits=splits
+    )
+    results = run(experiment, Store(tmp_path))
+    assert results.table("AUC")["LR"].isna().tolist() == [False, True]
+    assert results.means().isna().all(axis=None) and np.isnan(results.interval("LR", "AUC").low)
+    assert "NaN" in results.failures()["LR"][0]
+    assert len(list(tmp_path.rglob("*.json"))) == 1
+
+
+def test_a_cap_is_recorded(make_cohort):
+    results = run(
+        Experiment(make_cohort(), {"capped": IMLS(solver="alm", max_iter=2), "not": IMLS()})
+    )
+    assert [folds[0].converged for folds in results.folds.values()] == [False, True]
+
+
+@pytest.mark.parametrize(("n_ill", "message"), [(0, "only one class"), (4, "ill.*too small for 5")])
+def test_a_small_class_is_refused_before_any_fit(n_ill, message, make_cohort, fits):
+    cohort = make_cohort()
+    small = cohort.take(((cohort.y == "well") | ((cohort.y == "ill").cumsum() <= n_ill)).to_numpy())
+    with pytest.raises(ValueError, match=message):
+        evaluate([Experiment(each, {"a": Zero()}) for each in (cohort, small)], n_jobs=1)
+    assert not fits

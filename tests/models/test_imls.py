@@ -1,0 +1,204 @@
+import doctest
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import GroupKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import RobustScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+from mlslib import CMLS, IMLS, IMLSCV
+from mlslib.baselines.zero import Zero
+from mlslib.models import imls, imls_cv
+from mlslib.models.latent import NoFeatureSelectedWarning
+from mlslib.models.tuning import Tuned, best_setting
+
+EACH = pytest.mark.parametrize("make", [IMLS, IMLSCV, lambda m: IMLS(m, solver="alm")])
+
+
+@pytest.fixture
+def frame(make_data):
+    X, y, positions = make_data()
+    table = pd.DataFrame(X).rename(columns="x{}".format, index="s{}".format)
+    modalities = {name: list(table.columns[at]) for name, at in positions.items()}
+    return table, np.array(["healthy", "ill"])[y], modalities
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "model",
+    [IMLS(), CMLS(), IMLS(solver="alm"), IMLSCV(), Tuned(Zero(), {"C": [0.1, 1]})],
+    ids=repr,
+)
+def test_estimator_checks(model):
+    check_estimator(model)
+
+
+@pytest.mark.parametrize("module", [imls, imls_cv])
+def test_docstring_examples(module):
+    failed, attempted = doctest.testmod(module)
+    assert attempted and not failed
+
+
+@EACH
+def test_weights_by_name_reproduce_the_scores(make, frame):
+    X, y, modalities = frame
+    model = make(dict(reversed(modalities.items()))).fit(X, y)
+    present = sum(X[columns].notna().any(axis=1) for columns in modalities.values())
+    scaled = ((X - X.mean()) / X.std(ddof=0)).fillna(0)
+    assert_allclose(
+        model.decision_function(X), scaled @ model.weights_ / present + model.intercept_
+    )
+    assert model.selected_features_[0] == model.weights_.abs().idxmax()
+    assert model.convergence_.converged
+    assert model.objective_ > 0
+
+
+@EACH
+def test_the_latent_representation_gives_the_scores(make, frame):
+    X, y, modalities = frame
+    model = make(modalities).fit(X, y)
+    w = model.rules_[0].W.mean(axis=1)
+    assert_allclose(model.transform(X) @ w + model.intercept_, model.decision_function(X))
+
+
+@EACH
+def test_a_score_does_not_depend_on_the_batch_or_the_units(make, frame):
+    X, y, modalities = frame
+    model = make(modalities).fit(X, y)
+    scores = model.decision_function(X)
+    assert_allclose([model.decision_function(X.iloc[[k]])[0] for k in range(9)], scores[:9])
+    rescaled = X * np.geomspace(1e-6, 1e6, X.shape[1]) + 3
+    assert_allclose(
+        make(modalities).fit(rescaled, y).decision_function(rescaled), scores, atol=1e-4
+    )
+
+
+@EACH
+def test_awkward_columns_give_sensible_scores(make, make_data):
+    X, y, modalities = make_data(n=160, widths=(6, 1, 3), effect=2.5)
+    X[:, 2], X[:, 3], X[::7, 4] = 0.1, np.nan, np.nan
+    X[:80, modalities["m2"]] = np.nan  # nobody in training has it
+    X[80:90][np.ix_(~np.isnan(X[80:90, 6]), modalities["m0"])] = np.nan  # a new pattern
+    assert make(modalities).fit(X[:80], y[:80]).score(X[80:], y[80:]) > 0.8
+
+
+@EACH
+def test_three_classes(make, make_data):
+    X, y, modalities = make_data(n=150, n_classes=3, effect=3)
+    model = make(modalities).fit(X, y)
+    assert model.score(X, y) > 0.8
+    assert model.weights_.shape == (14, 3)
+
+
+@pytest.mark.parametrize("make", [IMLS, IMLSCV])
+def test_class_weight_moves_the_threshold(make, frame):
+    X, y, modalities = frame
+    plain, heavy = (make(modalities, class_weight=w).fit(X, y) for w in (None, {"ill": 8}))
+    assert (heavy.predict(X) == "ill").sum() > (plain.predict(X) == "ill").sum()
+
+
+def test_cmls_is_imls_on_complete_subjects(frame):
+    X, y, modalities = frame
+    whole = X.notna().all(axis=1).to_numpy()
+    fits = [make(modalities).fit(X[whole], y[whole]) for make in (CMLS, IMLS)]
+    assert fits[0].objective_ == fits[1].objective_
+    with pytest.raises(ValueError, match="needs complete subjects.*'s"):
+        CMLS(modalities).fit(X, y)
+    with pytest.raises(ValueError, match="needs complete subjects"):
+        fits[0].predict(X)
+
+
+def test_the_tuned_model_is_a_solution_of_eq_8(frame):
+    X, y, modalities = frame
+    tuned = IMLSCV(modalities).fit(X, y)
+    fixed = IMLS(modalities, **tuned.paper_params_).fit(X, y)
+    assert len(tuned.cv_results_["params"]) == 60
+    assert fixed.objective_ == pytest.approx(tuned.objective_)
+    assert_allclose(fixed.weights_, tuned.weights_, atol=1e-4)
+
+
+def test_warm_starts_give_the_scores_of_cold_fits(frame):
+    X, y, modalities = frame
+    model = IMLSCV(modalities, n_alphas=5, cv=3)
+    views, targets = model._prepare(X, y)
+    settings = [{"kappa": 0.5, "alpha_ratio": ratio} for ratio in (0.5, 0.2, 0.05, 0.01)]
+    arguments = views, targets, settings, [(np.arange(60), np.arange(60, 80))]
+    point = model._template()
+    cold = super(type(point), point)._sweep(*arguments)
+    assert_allclose(point._sweep(*arguments).scores, cold.scores, atol=1e-4)
+
+
+def test_auc_breaks_ties_in_balanced_accuracy():
+    criteria = {"balanced_accuracy": np.array([0.7, 0.8, 0.8]), "roc_auc": np.array([1, 0.8, 0.9])}
+    assert best_setting(criteria) == 2
+
+
+@pytest.mark.parametrize("cv", [4, GroupKFold(4)])
+def test_groups_keep_tuning_honest(cv):
+    rng = np.random.default_rng(0)
+    person = np.arange(40).repeat(3)
+    X, y = rng.normal(size=(40, 80))[person], person % 2
+    leaky = IMLSCV(cv=4, scoring="roc_auc").fit(X, y)
+    grouped = IMLSCV(cv=cv, scoring="roc_auc").fit(X, y, groups=person)
+    assert leaky.best_score_ > 0.9 > 0.8 > grouped.best_score_
+
+
+def test_works_in_a_pipeline(make_data):
+    X, y, modalities = make_data()
+    assert cross_val_score(make_pipeline(RobustScaler(), IMLSCV(modalities)), X, y).mean() > 0.75
+
+
+def test_warnings(frame):
+    X, y, modalities = frame
+    with pytest.warns(NoFeatureSelectedWarning):
+        assert IMLS(modalities, gamma=1e5).fit(X, y).selected_features_ == []
+    for model in IMLS(modalities, solver="alm", max_iter=2), IMLSCV(modalities, max_iter=1):
+        with pytest.warns(ConvergenceWarning):
+            model.fit(X, y)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"modalities": {"a": ["x0", "x1"], "b": ["x1"]}}, "overlap: 'x1'.*'a', 'b'"),
+        ({"modalities": {"a": ["x0", "nope"]}}, "'a' has unknown columns: 'nope'"),
+        ({"modalities": {"a": [0, 99]}}, "unknown columns: 99"),
+        ({"modalities": {"a": []}}, "'a' has no columns"),
+        ({"modalities": ["x0"]}, "must map"),
+        ({"lam": 0}, "lam must be a positive number"),
+        ({"gamma": float("nan")}, "gamma must be"),
+        ({"solver": "newton"}, "'exact' or 'alm'"),
+        ({"class_weight": {"ill": 0}}, "class_weight must be positive"),
+    ],
+)
+def test_bad_settings_are_named(settings, message, frame):
+    with pytest.raises(ValueError, match=message):
+        IMLS(**settings).fit(*frame[:2])
+
+
+def test_bad_data_are_named(frame):
+    X, y, modalities = frame
+    model = IMLSCV(modalities).fit(X, y)
+    X.loc["s3"] = np.nan
+    with pytest.raises(ValueError, match="No usable modality in row 's3'"):
+        model.predict(X)
+    X.loc["s3", "x2"] = np.inf
+    with pytest.raises(ValueError, match="infinite.*row 's3', column 'x2'"):
+        model.fit(X, y)
+    with pytest.raises(ValueError, match="only one class, 'ill'"):
+        model.fit(X[5:], ["ill"] * 75)
+    with pytest.raises(ValueError, match="y is missing.*rows 1"):
+        model.fit(X[5:8], ["ill", None, "healthy"])
+
+
+def test_the_estimators_load_no_plotting_or_jupyter_package():
+    code = "import sys, mlslib; [getattr(mlslib, n) for n in mlslib.__all__]; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "sklearn" in loaded
+    assert not {"matplotlib", "seaborn", "IPython", "papermill", "nbformat"} & set(loaded)
