@@ -236,7 +236,7 @@ def voting_groups(views: Views, targets: Sequence[Target]) -> list[Group]:
 
 
 def _has_both_sides(target: Target, rows: Array) -> bool:
-    return len(np.unique(target.y[rows])) == 2
+    return bool((target.y[rows] > 0).any() and (target.y[rows] < 0).any())
 
 
 class _Ballots:

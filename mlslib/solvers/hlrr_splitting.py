@@ -26,7 +26,7 @@ RELAXATION = 1.5
 _SINGLE_PRECISION_TOL = 5e-4
 # Residuals are relative to ‖Z‖, or to this where Z is all but zero.
 _SMALLEST_SIZE = 0.1
-# Iterations without a new smallest residual before the cheap steps are halved.
+# Iterations spent well above the smallest residual so far, before the cheap steps are halved.
 _PATIENCE = 25
 
 
@@ -74,7 +74,8 @@ def solve_splitting(
         # Rebalancing ever more rarely lets the iteration settle.
         residual = solver.iterate(rebalance=n_iter.bit_count() == 1 or n_iter == 3)
         n_iter += 1
-        best, stalled = (residual, 0) if residual < best else (best, stalled + 1)
+        best = min(best, residual)
+        stalled = stalled + 1 if residual > 2 * best else 0
         if stalled == _PATIENCE:
             # With one cheap step this is plain Douglas-Rachford, which provably converges.
             solver.n_cheap, stalled = max(solver.n_cheap // 2, 1), 0
