@@ -1,7 +1,7 @@
 """Ways of coding a new subject against a frozen basis, from the modalities that they have."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -65,6 +65,8 @@ class Standardised:
 def standardised(encoder: Encoder, codes: Array) -> tuple[Encoder, Array]:
     """Put a factorisation's codes, whose scale is arbitrary, on the scale of the SVM's costs."""
     scaler = Scaler.fit(codes, {"codes": np.arange(codes.shape[1])})
+    # A code that barely varies holds only the solver's rounding, which must not be magnified.
+    scaler = replace(scaler, gain=scaler.gain * (scaler.gain * np.abs(codes).max() < 1e5))
     return Standardised(encoder, scaler), scaler.transform(codes).X
 
 

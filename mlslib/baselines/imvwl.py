@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
+from sklearn.linear_model import Ridge
 
 from mlslib._common import Array
 from mlslib.baselines.coding import NonNegativeCoder, draw_seed
@@ -12,8 +14,9 @@ from mlslib.baselines.path import PathClassifier
 from mlslib.cohort.modalities import Modalities
 from mlslib.models.base import Rule
 from mlslib.models.limits import COUNT, NON_NEGATIVE, optional
+from mlslib.models.linear import Hyperplane
 from mlslib.models.views import Target, Views
-from mlslib.solvers.weak_label import weak_label_nmf
+from mlslib.solvers.weak_label import RIDGE, weak_label_nmf
 
 
 @dataclass(frozen=True)
@@ -41,11 +44,11 @@ class CodePredictor:
 
     scale: UnitRange
     coder: NonNegativeCoder
-    contrast: Array
+    contrast: Hyperplane
 
     def score(self, views: Views) -> Array:
         """The predicted one-hot entry of the +1 class, minus the other."""
-        return self.coder.encode(self.scale.apply(views)) @ self.contrast
+        return self.contrast.margin(self.coder.encode(self.scale.apply(views)))
 
 
 class IMVWL(PathClassifier):
@@ -63,6 +66,9 @@ class IMVWL(PathClassifier):
     beta : float or None
         β. By default the label correlations S stay the identity, since two exclusive classes
         leave little for them to learn.
+    refit_predictor : bool
+        Finish by refitting the predictor, with an intercept, to the codes that the training
+        subjects get without their labels, as new subjects do. This undoes any memorising.
     n_iter : int
         The method's budget of multiplicative updates, not a cap to warn about.
     random_state : int or None
@@ -81,6 +87,7 @@ class IMVWL(PathClassifier):
         n_components: int = 10,
         alpha: float = 1.0,
         beta: float | None = None,
+        refit_predictor: bool = True,
         n_iter: int = 200,
         random_state: Any = 0,
     ) -> None:
@@ -88,17 +95,26 @@ class IMVWL(PathClassifier):
         self.n_components = n_components
         self.alpha = alpha
         self.beta = beta
+        self.refit_predictor = refit_predictor
         self.n_iter = n_iter
         self.random_state = random_state
 
     def _fit_path(self, views: Views, target: Target, models: Sequence["IMVWL"]) -> list[Rule]:
         scale = UnitRange.fit(views)
-        data = (scale.apply(views).blocks, views.observed, target.y[:, None] == [-1, 1])
+        unit, one_hot = scale.apply(views), target.y[:, None] == [-1, 1]
+
+        @cache
+        def factorise(*settings: Any) -> tuple[NonNegativeCoder, Hyperplane]:
+            fit = weak_label_nmf(unit.blocks, unit.observed, one_hot, *settings)
+            return NonNegativeCoder(np.vstack(fit.bases)), Hyperplane(fit.predictor @ [-1, 1], 0.0)
+
         rules: list[Rule] = []
         for model in models:
             size = int(min(model.n_components, *views.X.shape))
             seed = draw_seed(model.random_state)
-            fit = weak_label_nmf(*data, size, model.alpha, model.beta, model.n_iter, seed)
-            coder = NonNegativeCoder(np.vstack(fit.bases))
-            rules.append(CodePredictor(scale, coder, fit.predictor @ [-1, 1]))
+            coder, contrast = factorise(size, model.alpha, model.beta, model.n_iter, seed)
+            if model.refit_predictor:
+                ridge = Ridge(RIDGE).fit(coder.encode(unit), target.y)
+                contrast = Hyperplane(ridge.coef_, float(ridge.intercept_))
+            rules.append(CodePredictor(scale, coder, contrast))
         return rules

@@ -30,6 +30,7 @@ from mlslib.baselines.scorecomp import ScoreComp
 from mlslib.baselines.svd import SVD
 from mlslib.baselines.zero import Zero
 from mlslib.cohort.modalities import Modalities
+from mlslib.evaluation.hlrr_experiments import hlrr_method
 from mlslib.evaluation.profiles import Profile
 from mlslib.models.base import ModalClassifier
 from mlslib.models.imls_cv import IMLSCV
@@ -71,6 +72,11 @@ def imls(modalities: Modalities, _: Profile) -> IMLSCV:
 def cca(modalities: Modalities, _: Profile) -> Tuned:
     """Zhou's ridges, with the sizes that CMLS searches."""
     return with_svm(CCA(modalities), ridge=powers(-4, 2), n_components=range(10, 81, 10))
+
+
+def mlan(modalities: Modalities, _: Profile) -> Tuned:
+    """Zhou's λ. The published nine neighbours give a noisy vote, so a larger number joins."""
+    return Tuned(MLAN(modalities), {"n_neighbors": (9, 25), "lam": [k / 50 for k in range(51)]})
 
 
 def dmf(modalities: Modalities, profile: Profile) -> Tuned:
@@ -130,6 +136,7 @@ def imvwl(modalities: Modalities, profile: Profile) -> Tuned:
     grid = {
         "n_components": profile.pick((5,), (5, 10), (5, 10, 20, 40)),
         "alpha": profile.pick((1.0, 10.0), powers(0, 1), powers(-2, 2)),
+        "refit_predictor": (True, False),
     }
     return Tuned(IMVWL(modalities), grid)
 
@@ -156,12 +163,7 @@ METHODS = (
         lambda m, _: with_svm(Lasso(m), lam=sorted([*powers(-4, 2), 3, 30], reverse=True)),
     ),
     Method("CCA", "fusion", "complete", cca),
-    Method(
-        "MLAN",
-        "fusion",
-        "complete",
-        lambda m, _: Tuned(MLAN(m), {"lam": [k / 50 for k in range(51)]}),
-    ),
+    Method("MLAN", "fusion", "complete", mlan),
     Method("DMF", "fusion", "complete single", dmf),
     Method("MDCR", "fusion", "complete", mdcr),
     Method("SAE", "deep", "complete single first", sae),
@@ -211,4 +213,5 @@ METHODS = (
     ),
     Method("CMLS", "proposed", "complete single", imls),
     Method("IMLS", "proposed", "incomplete first+", imls),
+    Method("hLRR", "proposed", "dong", hlrr_method),
 )

@@ -28,8 +28,9 @@ class AlignedFactors:
 def solve_sylvester(B: Array, alpha: float, gram: Array, right: Array) -> Array:
     """Solve α·BBᵀ·U + U·gram = right, decomposing only matrices of the size of ``gram``."""
     values, vectors = np.linalg.eigh(gram)
-    values = np.maximum(values, max(1e-12 * values[-1], 1e-100))
     strengths, mixing = np.linalg.eigh(B.T @ B)
+    # A view that few subjects have leaves U undetermined; the floor then acts as a small ridge.
+    values = np.maximum(values, 1e-10 * max(values[-1], alpha * strengths[-1], 1e-2))
     spanned, rotated = B @ mixing, right @ vectors
     # Woodbury's identity, for each eigenvalue of the Gram matrix at once.
     weights = alpha / (values + alpha * np.maximum(strengths, 0)[:, None])
@@ -39,7 +40,9 @@ def solve_sylvester(B: Array, alpha: float, gram: Array, right: Array) -> Array:
 def align(U: Array, slack: Array) -> Array:
     """(UUᵀ + diag(1/slack))⁻¹U, by a system of the size of U's columns."""
     scaled = U * slack[:, None]
-    return np.linalg.solve(np.eye(U.shape[1]) + U.T @ scaled, scaled.T).T
+    system = U.T @ scaled
+    system.flat[:: len(system) + 1] += max(1, 1e-13 * system.trace())
+    return np.linalg.solve(system, scaled.T).T
 
 
 class AlignedNMF:

@@ -42,8 +42,12 @@ def kernel_svm(kernel: Array, y: Array, cost: float) -> KernelSVM:
 
 
 def kernel_variance(kernel: Array) -> float:
-    """The subjects' mean squared distance from their centre in the kernel's feature space."""
-    return max(float(kernel.diagonal().mean() - kernel.mean()), 1e-10)
+    """The subjects' mean squared distance from their centre in the kernel's feature space.
+
+    It is 1 for a kernel that is constant to within rounding.
+    """
+    variance = float(kernel.diagonal().mean() - kernel.mean())
+    return variance if variance > 1e-11 * kernel.max() else 1.0
 
 
 def first_kernels(rows: Array, reference: Array, width: float) -> Array:

@@ -14,7 +14,7 @@ from mlslib._common import Array
 from mlslib.solvers.nonnegative import FLOOR, rescale, signed_parts
 from mlslib.solvers.proximal import singular_value_threshold
 
-_RIDGE = 1e-3
+RIDGE = 1e-3
 _CORRELATION_STEPS = 10
 
 
@@ -81,13 +81,13 @@ class _Labels:
         wide = seen.astype(float)
         gram, target = wide.T @ wide, wide.T @ self._Y
         if self._beta is None or not self._alpha:
-            W, penalty = np.linalg.solve(gram + _RIDGE * np.eye(len(gram)), target), 0.0
+            W, penalty = np.linalg.solve(gram + RIDGE * np.eye(len(gram)), target), 0.0
         else:
             W = self._correlate(gram, target, self._beta / (2 * self._alpha))
             penalty = self._beta * np.linalg.norm(self._S, "nuc")
         self.predictor = W @ self._S
         misfit = wide @ self.predictor - self._Y
-        value = self._alpha * (np.vdot(misfit, misfit) + _RIDGE * np.vdot(W, W)) + penalty
+        value = self._alpha * (np.vdot(misfit, misfit) + RIDGE * np.vdot(W, W)) + penalty
         T = (self._alpha**0.5 * self.predictor).astype(np.float32)
         gain, loss = signed_parts(self._Y @ (self._alpha**0.5 * T.T))
         up, down = signed_parts(T @ T.T)
@@ -95,7 +95,7 @@ class _Labels:
 
     def _correlate(self, gram: Array, target: Array, penalty: float) -> Array:
         """Solve for W at the current S, then take proximal-gradient steps on S."""
-        system = np.kron(gram, self._S @ self._S.T) + _RIDGE * np.eye(target.size)
+        system = np.kron(gram, self._S @ self._S.T) + RIDGE * np.eye(target.size)
         W = np.linalg.solve(system, (target @ self._S.T).ravel()).reshape(target.shape)
         curvature, drive = W.T @ gram @ W, W.T @ target
         step = 1 / max(np.linalg.eigvalsh(curvature)[-1], FLOOR)
