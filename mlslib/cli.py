@@ -7,6 +7,20 @@ import click
 
 from mlslib import __version__
 
+# What `evaluate` compares by default, and what `fit` can save.
+_METHODS = ("fusion", "imls", "hlrr", "zero", "knn")
+_SOURCES = (
+    "SOURCE is a study file, a folder that holds study.toml, an ADNI download, or a built-in "
+    "cohort: simulated, craig-schapiro, bader or abide."
+)
+_PATH = click.Path(path_type=Path)
+_adjust = click.option(
+    "--adjust/--no-adjust",
+    default=True,
+    show_default=True,
+    help="Remove the effects of the site and covariates that the study file names.",
+)
+
 
 class _Commands(click.Group):
     """Shows bad input as one message, without a traceback."""
@@ -16,16 +30,157 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except (ValueError, OSError) as error:
             from mlslib._common import InputError
+            from mlslib.commands.terminal import plain
 
-            if isinstance(error, InputError | OSError):
-                raise click.ClickException(str(error)) from None
-            raise
+            if isinstance(error, BrokenPipeError) or not isinstance(error, InputError | OSError):
+                raise  # click ends quietly when a pipe closes
+            raise click.ClickException(plain(error)) from None
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order of use."""
+        return list(self.commands)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__)
 def main() -> None:
     """Diagnosis from incomplete multimodal data, and a book that tests two papers on it."""
+
+
+@main.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+def init(folder: Path) -> None:
+    """Draft a study file from the tables in a folder.
+
+    The draft is FOLDER/study.toml, with a comment on each guess. An existing one is never replaced.
+    """
+    from mlslib.commands.init import init as run
+
+    run(folder)
+
+
+@main.command(epilog=_SOURCES)
+@click.argument("source")
+@click.option(
+    "--labels/--no-labels",
+    default=True,
+    help="With --no-labels, read the files as predict does: nobody needs a diagnosis.",
+)
+@click.option("--out", type=_PATH, metavar="CSV", help="Also write a row for each subject.")
+def inspect(source: str, labels: bool, out: Path | None) -> None:
+    """Show what was read, who was excluded, and who has what."""
+    from mlslib.commands.inspect import inspect as run
+
+    run(source, labels, out)
+
+
+@main.command(epilog=_SOURCES)
+@click.argument("source")
+@click.option(
+    "--method",
+    "methods",
+    multiple=True,
+    default=_METHODS,
+    show_default=True,
+    metavar="NAME",
+    help="Any of the book's methods. Repeat it for several; the rest are tested against the first.",
+)
+@click.option(
+    "--task",
+    "tasks",
+    multiple=True,
+    metavar="NAME",
+    help='A task that inspect lists, such as "AD vs NC". Repeat it for several. [default: all]',
+)
+@click.option(
+    "--profile",
+    type=click.Choice(["quick", "standard", "paper"]),
+    default="quick",
+    show_default=True,
+    help="5 folds, 10 folds 3 times, or 10 folds 10 times.",
+)
+@_adjust
+@click.option(
+    "--findings/--no-findings",
+    default=True,
+    show_default=True,
+    help="Also analyse the study itself: its gaps, its sites, and what each modality adds.",
+)
+@click.option(
+    "--permutations",
+    type=click.IntRange(0),
+    default=0,
+    metavar="N",
+    help="Add a test against chance to the findings, refitting on N shuffles of the labels.",
+)
+@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Seeds the folds.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="evaluation",
+    show_default=True,
+    help="For the CSV files, and the fitted folds from which a later run resumes.",
+)
+@click.option(
+    "--jobs", type=click.IntRange(1), metavar="N", help="Processes to use. [default: all cores]"
+)
+def evaluate(jobs: int | None, **options: Any) -> None:
+    """Compare methods by nested cross-validation.
+
+    Prints each method's accuracy on each task with 95% intervals, and warns of anything in the
+    study that makes those figures misleading.
+    """
+    if options["permutations"] and not options["findings"]:
+        raise click.UsageError("--permutations is one of the findings, so drop --no-findings.")
+    from mlslib.commands.evaluate import Request
+    from mlslib.commands.evaluate import evaluate as run
+
+    run(Request(jobs=jobs or -1, **options))
+
+
+@main.command(epilog=_SOURCES)
+@click.argument("source")
+@click.option("--out", type=_PATH, required=True, metavar="MODEL", help="The model file to write.")
+@click.option(
+    "--method",
+    type=click.Choice(_METHODS, case_sensitive=False),
+    default=_METHODS[0],
+    show_default=True,
+    help="An hlrr or knn model contains training rows, so it is as private as the data.",
+)
+@click.option(
+    "--task",
+    metavar="NAME",
+    help='Learn the two sides of one task, such as "AD vs NC". [default: every diagnosis]',
+)
+@_adjust
+def fit(source: str, out: Path, method: str, task: str | None, adjust: bool) -> None:
+    """Train a model on all subjects, and save it."""
+    from mlslib.commands.fit import fit as run
+
+    run(source, out, method, task, adjust)
+
+
+@main.command(epilog=_SOURCES)
+@click.argument("model", type=_PATH)
+@click.argument("source")
+@click.option(
+    "--out",
+    type=_PATH,
+    default="predictions.csv",
+    show_default=True,
+    metavar="CSV",
+    help="The file to write, with a row for each subject.",
+)
+def predict(model: Path, source: str, out: Path) -> None:
+    """Score new subjects with a model that fit saved.
+
+    Each subject gets a class, its probability and the modalities used. SOURCE needs no labels, and
+    may lack whole modalities. Modalities and columns are matched to the model's by name.
+    """
+    from mlslib.commands.predict import predict as run
+
+    run(model, source, out)
 
 
 @main.command()

@@ -1,0 +1,70 @@
+"""Reading a cohort, describing it and choosing its tasks, as every command does."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from mlslib._common import InputError, listing
+from mlslib.cohort.availability import exact_groups
+from mlslib.cohort.cohort import Cohort, Task
+from mlslib.cohort.load import load_cohort
+from mlslib.cohort.tables.cells import fold
+from mlslib.commands.terminal import counted, say, working
+
+
+def read(source: str, labels: bool = True) -> Cohort:
+    """Load a cohort, with a spinner."""
+    with working(f"Reading {source}"):
+        return load_cohort(source, labels=labels)
+
+
+def describe(cohort: Cohort) -> str:
+    """One line: the cohort's name and size, and whether it is real."""
+    size = counted(len(cohort), "subject")
+    if cohort.group:
+        groups = counted(cohort.subjects[cohort.group].nunique(), "group")
+        size = f"{counted(len(cohort), 'row')} in {groups} by {cohort.group}"
+    features = counted(cohort.X.shape[1], "feature")
+    caveat = " The data are simulated." if cohort.simulated else ""
+    return f"{cohort.name}: {size}, {features} in {', '.join(cohort.modalities)}.{caveat}"
+
+
+def introduce(cohort: Cohort) -> None:
+    """Say what a command works on, and where to see what the reader left out."""
+    say(describe(cohort))
+    if cohort.excluded:
+        say(
+            f"{counted(len(cohort.excluded), 'subject')} excluded; mlslib inspect says who and why."
+        )
+    elif cohort.notes:
+        say("mlslib inspect says which files and columns were read.")
+
+
+def distinct_tasks(cohort: Cohort) -> list[Task]:
+    """One task for each name. Where the papers define a task differently, the first counts."""
+    tasks: dict[str, Task] = {}
+    for task in cohort.tasks:
+        tasks.setdefault(task.name, task)
+    return list(tasks.values())
+
+
+def choose_tasks(cohort: Cohort, names: Sequence[str]) -> list[Task]:
+    """The tasks with these names, in any letter case; all of them if there are no names."""
+    tasks = {fold(task.name): task for task in distinct_tasks(cohort)}
+    if not tasks:
+        raise InputError(
+            f"{cohort.name} has no task: its diagnoses are {listing(cohort.y.unique(), 20)}. "
+            'A task needs two, ranked by positive = "..." or order = [...] under [labels].'
+        )
+    if unknown := [name for name in names if fold(name) not in tasks]:
+        known = listing((task.name for task in tasks.values()), 20)
+        raise InputError(f"Unknown task {listing(unknown)}; {cohort.name} has {known}.")
+    return [tasks[key] for key in dict.fromkeys(map(fold, names)) or tasks]
+
+
+def modalities_of(availability: pd.DataFrame) -> pd.Series:
+    """Each subject's modalities as one text, such as ``mri + csf``."""
+    names = pd.Series("", availability.index, dtype=object)
+    for group in exact_groups(availability.to_numpy()):
+        names.iloc[group.members] = " + ".join(availability.columns[list(group.modalities)])
+    return names

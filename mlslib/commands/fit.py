@@ -1,0 +1,91 @@
+"""``mlslib fit``: train one method on everyone, and save it with its probabilities."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from mlslib._common import Array, InputError, listing
+from mlslib.cohort.cohort import Cohort
+from mlslib.commands.cohorts import choose_tasks, introduce, read
+from mlslib.commands.methods import find_methods
+from mlslib.commands.outputs import claim
+from mlslib.commands.terminal import say, show, warn, working
+from mlslib.evaluation.methods import Method
+from mlslib.evaluation.profiles import PROFILES
+from mlslib.models.adjust import adjusted, adjusting_columns, model_input
+from mlslib.models.calibration import calibrate
+from mlslib.models.predictor import Predictor, steps_of
+from mlslib.saved.file import MAGIC, save_model
+
+HOLD_TRAINING_ROWS = ("hLRR", "KNN")
+_FEW = 10
+
+
+def fit(source: str, out: Path, method_name: str, task_name: str | None, adjust: bool) -> None:
+    """Fit and save a model, and say what it holds."""
+    target = claim(out, MAGIC, source)
+    cohort = read(source)
+    (method,) = find_methods([method_name], cohort)
+    introduce(cohort)
+    cohort, y = _classes(cohort, task_name)
+    with working(f"Fitting {method.name}"):
+        predictor = fit_predictor(cohort, y, method, adjust)
+        save_model(predictor, target)
+    _report(predictor, cohort, y)
+    say()
+    say(f"Wrote {out}. mlslib evaluate measures how well {method.name} does on unseen subjects.")
+    if method.name in HOLD_TRAINING_ROWS:
+        warn(
+            f"{out} contains training rows, because {method.name} compares new subjects with them. "
+            "Share it only with people who may see the data."
+        )
+
+
+def fit_predictor(cohort: Cohort, y: Array, method: Method, adjust: bool = True) -> Predictor:
+    """Tune, fit and calibrate, with each person's visits in one fold throughout."""
+    model: Any = method.build(cohort.modalities, PROFILES["standard"])
+    model, X = (adjusted(model, cohort), model_input(cohort)) if adjust else (model, cohort.X)
+    model.fit(X, y, **{"model__groups" if isinstance(model, Pipeline) else "groups": cohort.groups})
+    calibration = None
+    if not hasattr(model, "predict_proba"):
+        calibration = calibrate(model, X, y, cohort.availability.to_numpy(), cohort.groups)
+    classes, sizes = np.unique(y, return_counts=True)
+    counts = dict(zip(classes, sizes.tolist(), strict=True))
+    return Predictor(model, calibration, method.name, cohort.name, counts)
+
+
+def _classes(cohort: Cohort, task_name: str | None) -> tuple[Cohort, Array]:
+    """The subjects to train on, and their classes: a task's two sides, or every diagnosis."""
+    y = cohort.y.to_numpy(dtype=object)
+    if task_name is not None:
+        (task,) = choose_tasks(cohort, [task_name])
+        cohort = cohort.for_task(task)
+        sides = np.array([" + ".join(task.negative), " + ".join(task.positive)], dtype=object)
+        y = sides[cohort.is_labelled(task.positive).astype(int)]
+    if len(set(y)) < 2:
+        raise InputError(
+            f"A model needs two classes, but the subjects have only {listing(set(y)) or 'none'}."
+        )
+    return cohort, y
+
+
+def _report(predictor: Predictor, cohort: Cohort, y: Array) -> None:
+    adjuster, classifier = steps_of(predictor)
+    table = cohort.availability.groupby(y).sum().add_prefix("with ")
+    table.insert(0, "Subjects", pd.Series(predictor.counts))
+    remarks = ["Probabilities assume these shares of the classes."]
+    if settings := getattr(classifier, "best_params_", None):
+        remarks.append(f"Tuning chose {', '.join(f'{k} = {v:.3g}' for k, v in settings.items())}.")
+    if predictor.calibration:
+        remarks.append("Probabilities are calibrated on out-of-fold scores.")
+    if adjuster:
+        columns = ", ".join(adjusting_columns(cohort))
+        remarks.append(f"Adjusted for {columns}, which new subjects need too.")
+    show(f"{predictor.method} was trained on", table.rename_axis("Class"), remarks)
+    if small := [name for name, count in predictor.counts.items() if count < _FEW]:
+        warn(f"Fewer than {_FEW} subjects are {listing(small, 20)}, so the model is unreliable.")
+    if predictor.calibration and predictor.calibration.slope == 0:
+        warn("Out-of-fold scores showed no signal, so everyone gets the same probabilities.")

@@ -1,0 +1,55 @@
+"""Check where a command will write, before it starts its work."""
+
+import tempfile
+from pathlib import Path
+
+from mlslib._common import InputError
+from mlslib.cohort.load import BUILT_IN, STUDY_FILE
+from mlslib.cohort.study.sources import Sources
+from mlslib.cohort.study.spec import read_spec
+from mlslib.cohort.tables.read import TABLE_SUFFIXES
+
+
+def claim(path: Path, signature: bytes, source: str) -> Path:
+    """Return the file to write, once it is clear that writing it will work and lose nothing.
+
+    An existing file is replaced only if it is empty or starts with ``signature``, as this
+    command's own output does, and if ``source`` does not read it.
+    """
+    target = path.expanduser().resolve()
+    if target.exists():
+        if not target.is_file():
+            raise InputError(f"{path} is a folder or a device. Give --out the name of a file.")
+        if any(file.exists() and target.samefile(file) for file in _inputs(source)):
+            raise InputError(f"{path} is one of the input files. Choose another --out.")
+        with target.open("rb") as file:
+            if file.read(len(signature)) not in (b"", signature):
+                raise InputError(
+                    f"{path} exists, and is not an earlier result of this command. "
+                    "Choose another --out, or remove it."
+                )
+    refuse_unwritable(target.parent, path)
+    return target
+
+
+def refuse_unwritable(folder: Path, shown: Path) -> None:
+    """Try to write in the folder or, if it is yet to be made, in its nearest parent."""
+    existing = next(parent for parent in (folder, *folder.parents) if parent.exists())
+    try:
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        raise InputError(f"{shown} cannot be written: {error.strerror}.") from None
+
+
+def _inputs(source: str) -> list[Path]:
+    """The source itself, and the tables that a study file names."""
+    if source in BUILT_IN:
+        return []
+    path = Path(source).expanduser()
+    path = path / STUDY_FILE if path.is_dir() else path
+    if not path.is_file() or path.suffix.lower() in TABLE_SUFFIXES:
+        return [path]
+    study = read_spec(path)
+    sources = Sources(study, path.parent, path.name, labelled=False)
+    sections = [s for s in (study.labels, study.subjects, *study.modalities.values()) if s]
+    return [path, *(file for s in sections if s.file for file, _ in sources.files(s))]

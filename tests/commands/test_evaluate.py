@@ -1,0 +1,100 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mlslib.baselines.zero import Zero
+from mlslib.cohort.load import load_cohort
+from mlslib.commands import evaluate as command
+from mlslib.evaluation.experiment import Experiment
+from mlslib.evaluation.methods import with_svm
+from mlslib.evaluation.runner import evaluate
+from mlslib.report.study import Findings, Table
+
+ZERO = "--method", "zero", "--jobs", 1
+ALONE = *ZERO, "--no-findings"
+
+
+def metrics(metric="AUC"):
+    table = pd.read_csv("evaluation/metrics.csv")
+    return table[table["metric"] == metric].set_index(["task", "method"])
+
+
+def test_the_tables_hold_the_evaluators_figures(clinic, make_clinic, run):
+    folder = make_clinic(clinic.folder, labels=("NC", "MCI", "AD")).write()
+    shown = run("evaluate", folder, *ALONE, "--method", "KNN").stdout
+    assert len(metrics()) == 6
+    cohort = load_cohort(folder)
+    task = cohort.for_task(cohort.tasks[-1])
+    experiment = Experiment(task, {"Zero": with_svm(Zero(cohort.modalities))})
+    expected = evaluate([experiment], n_jobs=1, progress=False)[0].interval("Zero", "SEN")
+    found = metrics("SEN").loc[experiment.task.name, "Zero"]
+    np.testing.assert_allclose(list(found[["mean", "low"]]), [expected.estimate, expected.low])
+    assert found["high"] == pytest.approx(min(expected.high, 1))
+    assert f"{100 * expected.estimate:.1f} ({100 * expected.low:.0f}–" in shown
+    gaps = pd.read_csv("evaluation/differences.csv").query("metric == 'BAC'")
+    means = metrics("BAC")["mean"].unstack().loc[gaps["task"]]
+    np.testing.assert_allclose(gaps["estimate"], means["KNN"] - means["Zero"], atol=1e-12)
+
+
+def test_a_second_run_fits_nothing(clinic, run):
+    assert "Fitted" in run("evaluate", clinic.write(), *ALONE).stderr
+    assert "Fitted" not in run("evaluate", clinic.folder, *ALONE).stderr
+
+
+def test_a_site_that_is_the_only_signal_is_adjusted_away(clinic, run):
+    rng = np.random.default_rng(0)
+    south = (clinic.diagnosis["diagnosis"] == "AD") ^ (np.arange(60) % 15 == 0)
+    clinic.add_sites().diagnosis["Site"] = south.map({True: "South", False: "North"})
+    clinic.mri[:] = rng.normal(size=clinic.mri.shape) + 5 * south.to_numpy()[:, None]
+    clinic.csf[:] = rng.normal(size=clinic.csf.shape)
+    assert "Adjusted for Site" in run("evaluate", clinic.write(), *ALONE).stdout
+    assert metrics()["mean"].item() < 0.7
+    run("evaluate", clinic.folder, *ALONE, "--no-adjust")
+    assert metrics()["mean"].item() > 0.85
+
+
+@pytest.mark.parametrize(
+    "option, message",
+    [
+        (["--method", "svm"], "'svm' is not a method. Choose from fusion"),
+        (["--method", "cca"], "needs subjects with every modality"),
+        (["--task", "AD vs MCI"], "has 'AD vs NC'"),
+    ],
+)
+def test_a_wrong_choice_lists_the_right_ones(option, message, clinic, run):
+    assert message in run("evaluate", clinic.write(), *option, fails=True).stderr
+    assert not Path("evaluation").exists()
+
+
+def test_a_task_that_is_too_small_is_left_out(clinic, run):
+    clinic.diagnosis.iloc[:2] = "MCI"
+    assert "Left out: Class MCI" in run("evaluate", clinic.write(), *ALONE).stderr
+    assert metrics().index.tolist() == [("AD vs NC", "Zero")]
+    refusal = run("evaluate", clinic.folder, "--task", "MCI vs NC", fails=True).stderr
+    assert "Nothing can be evaluated" in refusal
+
+
+def test_a_failed_method_is_shown_as_failed(clinic, run, monkeypatch):
+    monkeypatch.setattr(Zero, "_represent", lambda *_: 1 / 0)
+    result = run("evaluate", clinic.write(), *ALONE, "--method", "knn")
+    assert re.search(r"Zero +failed", result.stdout) and "ZeroDivisionError" in result.stderr
+    assert metrics()["failed_folds"].tolist() == [5, 0]
+    assert "Every method failed" in run("evaluate", clinic.folder, *ALONE, fails=True).stderr
+
+
+def test_findings_are_printed_and_exported_and_never_go_stale(clinic, run, monkeypatch):
+    def findings(cohort, profile, store, permutations, **_):
+        frame = pd.DataFrame({"shuffles": [permutations]}, pd.Index(["=[red]x"], name="site"))
+        return Findings([Table("sites", "By site", frame, "", ("It differs.",))], ["Beware."])
+
+    monkeypatch.setattr(command, "study_findings", findings)
+    result = run("evaluate", clinic.write(), *ZERO, "--permutations", 7)
+    assert "=[red]x" in result.stdout and "It differs." in result.stdout
+    assert result.output.splitlines()[-1] == "Warning: AD vs NC: Beware."
+    assert Path("evaluation/study-sites.csv").read_text().endswith("AD vs NC,'=[red]x,7\n")
+    assert "warning,Beware." in Path("evaluation/remarks.csv").read_text()
+    run("evaluate", clinic.folder, *ALONE)
+    assert not Path("evaluation/study-sites.csv").exists()
