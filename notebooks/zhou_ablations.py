@@ -72,8 +72,9 @@ chapter.figure(
 #
 # CMLS_s and IMLS_s have one classifier in place of forty. At the optimum, $C$ only
 # [rescales the penalties](zhou_reduction.ipynb). The *fixed* rows keep $\lambda = \beta = 0.1$ and
-# $\gamma = 1$, so they measure a change of regularisation. The other rows retune $\gamma$ on one grid,
-# which is the fair test; at the optimum they differ only by where that grid's points fall.
+# $\gamma = 1$, so they measure a change of regularisation. The other rows retune $\gamma$, which
+# is the fair test. Below the `paper` profile its grid is in units of $\sqrt C$, so at the optimum one
+# classifier and forty solve the same problems, and any difference for the ALM comes from the algorithm.
 
 # %%
 variants = ["ALM", "optimum", "ALM, fixed", "optimum, fixed"]

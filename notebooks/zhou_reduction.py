@@ -93,7 +93,7 @@ chapter.figure(
 # %% [markdown]
 # ## The published solver against the minimum
 #
-# The ALM meets its constraints, but a growing $\mu$ freezes it before it reaches the minimum. The last two
+# The ALM meets its constraints, but a growing $\mu$ can freeze it short of the minimum. The last two
 # columns look for the diversity that the model is meant to have: the lowest correlation between any two of
 # the forty classifiers' outputs, and the share of $H$ that lies along one direction.
 

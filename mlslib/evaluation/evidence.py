@@ -45,10 +45,14 @@ class Evidence:
         pairs = product(designs, self.cohorts)
         return list(dict.fromkeys(reason for pair in pairs for reason in self.plan(*pair)[1]))
 
-    def fit(self, experiments: Sequence[Experiment], n_jobs: int = -1) -> list[Results]:
+    def fit(
+        self, experiments: Sequence[Experiment], n_jobs: int = -1, scheduler: str | None = None
+    ) -> list[Results]:
         """Fit or load experiments in one pool."""
         new = [experiment for experiment in experiments if experiment not in self._results]
-        self._results.update(zip(new, evaluate(new, self.store, n_jobs), strict=True))
+        self._results.update(
+            zip(new, evaluate(new, self.store, n_jobs, scheduler=scheduler), strict=True)
+        )
         return [self._results[experiment] for experiment in experiments]
 
     def results(self, design: Design, cohort: Cohort | None = None) -> list[Results]:

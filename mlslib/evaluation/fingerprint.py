@@ -38,9 +38,14 @@ def table_digest(table: pd.DataFrame) -> str:
 
 def estimator_digest(estimator: Any) -> str:
     """A hash of an estimator's settings, the code that it runs and the libraries under it."""
+    return digest(joblib.hash(estimator), estimator_code_digest(estimator))
+
+
+def estimator_code_digest(estimator: Any) -> str:
+    """The same without the settings."""
     parts = [estimator, *estimator.get_params().values()]
     classes = {type(part) for part in parts if hasattr(part, "get_params")}
-    return digest(joblib.hash(estimator), *sorted(map(_class_digest, classes)), _shared_digest())
+    return digest(*sorted(map(_class_digest, classes)), _shared_digest())
 
 
 def code_digest(module: str) -> str:

@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from mlslib._common import Array, Split
+from mlslib.evaluation.cluster import on_cluster
 from mlslib.evaluation.experiment import Experiment
 from mlslib.evaluation.fingerprint import digest, estimator_digest, table_digest
 from mlslib.evaluation.fold import Fold, run_fold
@@ -36,17 +37,19 @@ def evaluate(
     store: Store | None = None,
     n_jobs: int = -1,
     progress: bool = True,
+    scheduler: str | None = None,
 ) -> list[Results]:
     """Run experiments, and return the results of each.
 
     Each fold is stored as it finishes, so an interrupted run resumes. A fold that raises is
-    returned as failed, and tried again next time.
+    returned as failed, and tried again next time. ``scheduler`` is the address of a Dask
+    scheduler to use instead of this machine's cores.
     """
     keys = [job_keys(experiment) for experiment in experiments]
     jobs = distinct_jobs(experiments, keys)
     folds = {key: fold for key in jobs if store and (fold := store.get(key))}
     waiting = {key: job for key, job in jobs.items() if key not in folds}
-    finished = _run(waiting, n_jobs)
+    finished = _run(waiting, n_jobs, scheduler)
     for key, fold in _with_progress(finished, len(waiting)) if progress and waiting else finished:
         folds[key] = fold
         if store and not fold.error:
@@ -80,9 +83,11 @@ def distinct_jobs(
     }
 
 
-def _run(jobs: Mapping[str, Job], n_jobs: int) -> Iterator[tuple[str, Fold]]:
+def _run(jobs: Mapping[str, Job], n_jobs: int, scheduler: str | None) -> Iterator[tuple[str, Fold]]:
     shared = {key: job for key, job in jobs.items() if not job.experiment.timed}
-    if shared:
+    if shared and scheduler:
+        yield from on_cluster(((key, job.arguments) for key, job in shared.items()), scheduler)
+    elif shared:
         # Batches of one lose the least when killed; no memory maps leave data in /tmp.
         pool = Parallel(n_jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
         yield from pool(delayed(_keyed)(key, *job.arguments) for key, job in shared.items())

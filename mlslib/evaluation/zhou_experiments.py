@@ -181,9 +181,10 @@ def _on_each(
 
 
 def _retuned(modalities: Modalities, solver: str, n_classifiers: int, profile: Profile) -> Tuned:
-    """Eq. 8 tuned on one grid, whichever the solver and the number of classifiers."""
+    """Eq. 8 with γ tuned in units of √C, so that every C searches the same range of sparsity."""
     published = dict.fromkeys(("lam", "beta", "gamma"), powers(-6, 3)[::-1])
-    grid = profile.pick({"gamma": [10, 3, 1]}, {"gamma": [30, 10, 3, 1, 0.3]}, published)
+    gammas = [units * n_classifiers**0.5 for units in (5, 1.5, 0.5, 0.15)]
+    grid = profile.pick({"gamma": gammas[:3]}, {"gamma": gammas}, published)
     model = IMLS(modalities, 1.0, 1.0, n_components=40, n_classifiers=n_classifiers, solver=solver)
     return Tuned(model, grid)
 

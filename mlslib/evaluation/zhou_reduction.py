@@ -68,7 +68,7 @@ def alm_histories(data: IMLSData, setting: tuple[float, float, float]) -> dict[s
     minimum = solve_imls_exact(data, *setting, *SIZES).objective
     runs = {
         "μ grows by 1.1": solve_imls_alm(data, *setting, *SIZES),
-        "μ fixed at 1": solve_imls_alm(data, *setting, *SIZES, 0.0, 1000, growth=1.0),
+        "μ fixed at 1": solve_imls_alm(data, *setting, *SIZES, 0.0, 600, growth=1.0),
     }
     return {name: run.convergence.history / minimum - 1 for name, run in runs.items()}
 

@@ -12,6 +12,7 @@ import mlslib
 from mlslib._common import InputError, bundled
 from mlslib.cohort.cohort import Cohort
 from mlslib.cohort.load import load_cohort
+from mlslib.evaluation.estimate import estimate
 from mlslib.evaluation.evidence import Evidence
 from mlslib.evaluation.experiment import Experiment
 from mlslib.evaluation.fingerprint import digest, table_digest
@@ -33,6 +34,7 @@ def reproduce(
     n_jobs: int = -1,
     tell: Callable[[str], None] = print,
     check: bool = False,
+    scheduler: str | None = None,
 ) -> Path:
     """Build the book in ``out/html``, and return its front page.
 
@@ -48,7 +50,9 @@ def reproduce(
         raise InputError(f"There is no {profile} reference for these cohorts to check against.")
     out.mkdir(parents=True, exist_ok=True)
 
-    for results in evidence.fit(experiments, n_jobs):
+    if profile == "paper":
+        tell(str(estimate(experiments, evidence.store, n_jobs)))
+    for results in evidence.fit(experiments, n_jobs, scheduler):
         for method, errors in results.failures().items():
             tell(f"{method} failed on {len(errors)} fold(s) of {results.task.name}: {errors[0]}")
     summary = Summary.of(evidence)

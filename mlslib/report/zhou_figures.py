@@ -13,9 +13,15 @@ from mlslib.cohort.cohort import Cohort
 from mlslib.evaluation.results import Results
 from mlslib.evaluation.zhou_experiments import PLANES, SOLVERS, sweep_points
 from mlslib.report.prose import where
-from mlslib.report.style import MUTED, SEQUENTIAL, log_ticks, panel, power_label
+from mlslib.report.style import MUTED, SEQUENTIAL, log_ticks, panel
 
-_SYMBOLS = {"lam": "λ", "beta": "β", "gamma": "γ", "n_classifiers": "C", "n_components": "h"}
+_SYMBOLS = {
+    "lam": "log₁₀ λ",
+    "beta": "log₁₀ β",
+    "gamma": "log₁₀ γ",
+    "n_classifiers": "C",
+    "n_components": "h",
+}
 
 
 def plane(results: Results, solver: str, names: tuple[str, str]) -> pd.DataFrame:
@@ -34,7 +40,8 @@ def planes_figure(results: Results, solver: str) -> Figure:
     for ax, names in zip(axes.flat, PLANES, strict=True):
         table = 100 * plane(results, solver, names)
         image = _heatmap(ax, table, accuracy.quantile(0.02), accuracy.max())
-        ax.set(ylabel=_SYMBOLS[names[0]], xlabel=_SYMBOLS[names[1]])
+        ax.set_ylabel(_SYMBOLS[names[0]], labelpad=1)
+        ax.set_xlabel(_SYMBOLS[names[1]], labelpad=1)
     figure.colorbar(image, ax=axes, label="ACC (%)", shrink=0.7, aspect=30, pad=0.02)
     return figure
 
@@ -89,7 +96,8 @@ def _heatmap(ax: Axes, table: pd.DataFrame, low: float, high: float) -> AxesImag
     image = ax.imshow(table, SEQUENTIAL, vmin=low, vmax=high, origin="lower", aspect="auto")
     for axis, values in ((ax.xaxis, table.columns), (ax.yaxis, table.index)):
         shown = range(0, len(values), 1 if len(values) <= 6 else 3)
-        axis.set_ticks(shown, [power_label(values[k]) for k in shown], size=6.5)
+        labels = values if values[0] >= 1 else np.log10(values)
+        axis.set_ticks(shown, [f"{labels[k]:.0f}".replace("-", "−") for k in shown], size=7)
     ax.tick_params(length=0, pad=2)
     ax.spines[:].set_visible(False)
     return image
@@ -98,5 +106,5 @@ def _heatmap(ax: Axes, table: pd.DataFrame, low: float, high: float) -> AxesImag
 def _finish(figure: Figure, ax: Axes) -> Figure:
     log_ticks(ax.xaxis)
     log_ticks(ax.yaxis)
-    ax.legend(loc="lower left")
+    ax.legend()
     return figure

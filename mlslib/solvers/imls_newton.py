@@ -4,31 +4,18 @@
 
 Here p_im = v_m·x_im, and f_i is the mean of p_im over subject i's modalities. The intercept rides
 along as one more feature, all ones, in a modality of its own.
-
-The Hessian covers only a working set of the features that have ever been needed. It lasts for a
-whole path, and is corrected as subjects cross the margin.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
 from mlslib._common import Array
+from mlslib.solvers.imls_hessian import Subjects, admit, dismiss, extend, recount
 from mlslib.solvers.lasso_qp import add_scaled, dot, kernel, solve_lasso_qp, violation
 
 # Below this share of the objective, a step's gain is lost in rounding.
 _RESOLUTION = 1e-15
-_CHUNK = 256
-
-
-class Subjects(NamedTuple):
-    """The data. ``Xt`` is (features + 1) × subjects, and ``owner`` is each row's modality."""
-
-    Xt: Array
-    owner: Array
-    observed: Array
-    share: Array  # 1 / n_i
-    y: Array
+# A feature joins the working set when its gradient nears α, and may leave when it is far below.
+_NEAR, _FAR = 0.9, 0.7
 
 
 @kernel
@@ -91,11 +78,13 @@ def _solve(
         if step == 0 or step == max_iter or stalled or worst <= tol * alpha:
             _correlate(data, order[size:], R, gradient[size:])
             worst = violation(v[order], gradient, penalty[order])
-            size = _admit(order, size, gradient, v, alpha)
+            if step == 0:
+                known = dismiss(order, size, gradient, v, _FAR * alpha, H)
+            size = admit(order, known, gradient, v, _NEAR * alpha)
             if worst <= tol * alpha or step == max_iter or (stalled and size == known):
                 return H, known, value, step, worst / alpha
-        _recount(data, a, slack, inside, order[:known], H)
-        H = _extend(data, a, kappa, inside, order[:size], known, H)
+        recount(data, a, slack, inside, order[:known], H)
+        H = extend(data, a, kappa, inside, order[:size], known, H)
         working = order[:size]
         old = v[working]
         new = old.copy()
@@ -146,79 +135,6 @@ def _loss(data: Subjects, a: Array, kappa: float, P: Array, R: Array, slack: Arr
             total += kappa * gap * gap
             r[i] = pull[i] * share[i] + 2 * kappa * gap
     return total
-
-
-@kernel
-def _admit(order: Array, size: int, gradient: Array, v: Array, alpha: float) -> int:
-    """Bring non-zero weights, the intercept and the worst violators into the working set."""
-    threshold = alpha
-    most = max(16, size // 2)
-    while True:
-        violators = 0
-        for k in range(size, len(order)):
-            violators += abs(gradient[k]) > threshold
-        if violators <= most:
-            break
-        # Raise the bar in steps, but never past the worst violator or a crowd of ties.
-        higher = 0.9 * threshold + 0.1 * np.abs(gradient[size:]).max()
-        if higher <= threshold or higher >= (1 - 1e-6) * np.abs(gradient[size:]).max():
-            break
-        threshold = higher
-    for k in range(size, len(order)):
-        if abs(gradient[k]) > threshold or v[order[k]] != 0 or order[k] == len(v) - 1:
-            order[k], order[size] = order[size], order[k]
-            gradient[k], gradient[size] = gradient[size], gradient[k]
-            size += 1
-    return size
-
-
-@kernel
-def _recount(
-    data: Subjects, a: Array, slack: Array, inside: Array, working: Array, H: Array
-) -> None:
-    """Add to H the subjects who came inside the margin, and remove those who left."""
-    crossed = np.flatnonzero((slack > 0) != inside)
-    for i in crossed:
-        inside[i] = not inside[i]
-    size = len(working)
-    for first in range(0, len(crossed) if size else 0, _CHUNK):
-        rows = crossed[first : first + _CHUNK]
-        U, signed = np.empty((size, len(rows))), np.empty((size, len(rows)))
-        for k in range(size):
-            x = data.Xt[working[k]]
-            for c, i in enumerate(rows):
-                U[k, c] = 1.0 if working[k] == len(data.Xt) - 1 else x[i] * data.share[i]
-                signed[k, c] = U[k, c] * (2 * a[i] if inside[i] else -2 * a[i])
-        change = signed @ U.T
-        for k in range(size):
-            add_scaled(H[k, :size], 1.0, change[k])
-
-
-@kernel
-def _extend(
-    data: Subjects, a: Array, kappa: float, inside: Array, working: Array, known: int, H: Array
-) -> Array:
-    """Give H a row and a column for each feature of the working set beyond the ``known`` ones."""
-    if len(working) > len(H):
-        capacity = min(2 * len(working), len(data.Xt))
-        old, H = H, np.zeros((capacity, capacity))
-        for k in range(known):
-            add_scaled(H[k, :known], 1.0, old[k])
-    n_modalities, n = data.observed.shape
-    T, share = np.empty((n_modalities + 1, n)), data.share
-    for k in range(known, len(working)):
-        x, home, pull = data.Xt[working[k]], data.owner[working[k]], T[n_modalities]
-        for i in range(n):
-            pull[i] = 2 * a[i] * inside[i] * (1.0 if home == n_modalities else x[i] * share[i])
-        agreement = 0.0 if home == n_modalities else 2 * kappa
-        for m in range(n_modalities):
-            t, own = T[m], 1.0 if m == home else 0.0
-            for i in range(n):
-                t[i] = pull[i] * share[i] + agreement * x[i] * (own - share[i])
-        _correlate(data, working[: k + 1], T, H[k])
-        for other in range(k):
-            H[other, k] = H[k, other]
-    return H
 
 
 @kernel

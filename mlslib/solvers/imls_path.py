@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mlslib._common import Array
-from mlslib.solvers.imls_newton import Subjects, walk_path
+from mlslib.solvers.imls_hessian import Subjects
+from mlslib.solvers.imls_newton import walk_path
 from mlslib.solvers.imls_objective import IMLSData
 
 _SLAB = 256

@@ -114,25 +114,40 @@ def _cholesky(H: Array, support: Array) -> Array:
     """
     size = len(support)
     U = np.empty((size, size))
-    for a in range(size):
-        row = U[a, a:]
-        for b in range(len(row)):
-            row[b] = H[support[a], support[a + b]]
-        floor = 1e-13 * abs(row[0]) + 1e-200
-        for c in range(0, a - 3, 4):
-            r0, r1, r2, r3 = U[c, a:], U[c + 1, a:], U[c + 2, a:], U[c + 3, a:]
-            s0, s1, s2, s3 = r0[0], r1[0], r2[0], r3[0]
+    for first in range(0, size, 4):
+        for a in range(first, min(first + 4, size)):
+            row, source, columns = U[a, first:], H[support[a]], support[first:]
             for b in range(len(row)):
-                row[b] -= s0 * r0[b] + s1 * r1[b] + s2 * r2[b] + s3 * r3[b]
-        for c in range(a - a % 4, a):
-            add_scaled(row, -U[c, a], U[c, a:])
-        if row[0] < floor:
-            row[:] = 0.0
-            row[0] = floor
-        scale = 1 / np.sqrt(row[0])
-        for b in range(len(row)):
-            row[b] *= scale
+                row[b] = source[columns[b]]
+        done = first if first + 4 <= size else 0
+        for c in range(0, done, 4):
+            _eliminate_four(U, first, c)
+        for a in range(first, min(first + 4, size)):
+            row = U[a, a:]
+            for c in range(done, a):
+                add_scaled(row, -U[c, a], U[c, a:])
+            floor = 1e-13 * abs(H[support[a], support[a]]) + 1e-200
+            if row[0] < floor:
+                row[:] = 0.0
+                row[0] = floor
+            scale = 1 / np.sqrt(row[0])
+            for b in range(len(row)):
+                row[b] *= scale
     return U
+
+
+@kernel
+def _eliminate_four(U: Array, a: int, c: int) -> None:
+    """Subtract four finished rows from four new ones, while all eight are in cache."""
+    r0, r1, r2, r3 = U[c, a:], U[c + 1, a:], U[c + 2, a:], U[c + 3, a:]
+    for k in (0, 2):
+        upper, lower = U[a + k, a:], U[a + k + 1, a:]
+        s0, s1, s2, s3 = r0[k], r1[k], r2[k], r3[k]
+        t0, t1, t2, t3 = r0[k + 1], r1[k + 1], r2[k + 1], r3[k + 1]
+        for b in range(len(upper)):
+            x0, x1, x2, x3 = r0[b], r1[b], r2[b], r3[b]
+            upper[b] -= s0 * x0 + s1 * x1 + s2 * x2 + s3 * x3
+            lower[b] -= t0 * x0 + t1 * x1 + t2 * x2 + t3 * x3
 
 
 @kernel

@@ -137,7 +137,7 @@ def test_editing_a_method_changes_only_its_digest(tmp_path, monkeypatch):
 
     before = after_appending("")
     assert after_appending("# a comment\n") == before
-    after = after_appending("_CHUNK = 3\n")
+    after = after_appending("_RESOLUTION = 0\n")
     assert after[0] != before[0] and after[1] == before[1]
 
 

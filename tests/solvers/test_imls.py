@@ -112,7 +112,7 @@ def test_the_predictor_depends_on_two_combinations_only():
 def test_one_modality_is_linear_svc():
     data = problem(widths=(8,))
     path = ReducedProblem(data).path(1.0, [2.0])
-    svc = LinearSVC(penalty="l1", C=0.25, intercept_scaling=1e4, tol=1e-8, max_iter=100_000)
+    svc = LinearSVC(penalty="l1", C=0.25, intercept_scaling=1e4, tol=1e-6, max_iter=100_000)
     svc.set_params(random_state=0).fit(data.X, data.y)
     assert 0 < np.count_nonzero(path.coef) < 8
     assert_allclose(path.coef, svc.coef_, atol=1e-4)

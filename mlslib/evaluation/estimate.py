@@ -1,0 +1,67 @@
+"""How long a run will take, from a small sample of its work."""
+
+import time
+import warnings
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+from joblib import Parallel, delayed
+from sklearn.base import clone
+
+from mlslib._common import Array, Split
+from mlslib.evaluation.experiment import Experiment
+from mlslib.evaluation.fingerprint import estimator_digest
+from mlslib.evaluation.fold import run_fold
+from mlslib.evaluation.runner import Job, distinct_jobs, job_keys
+from mlslib.evaluation.store import Store
+from mlslib.models.tuning import TunedClassifier, expand, shared_settings
+
+
+class Estimate(NamedTuple):
+    """Outer folds still to run, the models that they fit, and their seconds on one core."""
+
+    folds: int
+    fits: int
+    seconds: float
+
+    def __str__(self) -> str:
+        return (
+            f"{self.folds:,} outer folds to run, with {self.fits:,} fits. "
+            f"Estimate: {self.seconds / 3600:,.1f} core-hours, from one setting of each method."
+        )
+
+
+def estimate(experiments: Sequence[Experiment], store: Store | None, n_jobs: int = -1) -> Estimate:
+    """Time one fold of each method, on one middling setting, and scale up."""
+    alike: dict[str, list[Job]] = {}
+    digests = {id(m): estimator_digest(m) for e in experiments for m in e.estimators.values()}
+    for key, job in distinct_jobs(experiments, [job_keys(e) for e in experiments]).items():
+        if not (store and store.get(key)):
+            alike.setdefault(digests[id(job.experiment.estimators[job.method])], []).append(job)
+    samples = Parallel(n_jobs, max_nbytes=None)(
+        delayed(_sample)(*jobs[len(jobs) // 2].arguments) for jobs in alike.values()
+    )
+    scaled = [
+        (len(jobs), len(jobs) * fits, len(jobs) * seconds)
+        for jobs, (fits, seconds) in zip(alike.values(), samples, strict=True)
+    ]
+    return Estimate(*map(sum, zip((0, 0, 0.0), *scaled, strict=True)))
+
+
+def _sample(
+    model: Any, X: pd.DataFrame, y: Array, split: Split, inner: list[Split]
+) -> tuple[int, float]:
+    """The fits and seconds of one outer fold."""
+    if not isinstance(model, TunedClassifier):
+        return 1, sum(run_fold(model, X, y, split, inner).seconds.values())
+    model, train = clone(model), split[0]
+    views, targets = model._prepare(X.iloc[train], y[train])
+    settings = expand(model._grid(views))
+    # A whole path of costs or of α is one piece of work.
+    pieces = [members for _, members in shared_settings(settings, "C", "alpha_ratio")]
+    piece = [settings[k] for k in pieces[len(pieces) // 2]]
+    start = time.process_time()
+    with warnings.catch_warnings(action="ignore"):
+        model._template()._sweep(views, targets, piece, inner)
+    return len(settings) * len(inner) + 1, len(pieces) * (time.process_time() - start)

@@ -1,0 +1,95 @@
+import csv
+import json
+import re
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from mlslib._common import bundled
+from mlslib.report import site
+from mlslib.report.export import write_csv
+from mlslib.report.notebooks import BuildError, run_notebook
+from mlslib.report.summary import KEY, Summary, has_drifted
+
+PARAMETERS = '# %% tags=["parameters"]\nout = "build"\n\n# %%\n'
+
+
+def execute(folder, code, parameters=None, key="k"):
+    (folder / "page.py").write_text(PARAMETERS + code)
+    run_notebook(folder / "page.py", folder / "page.ipynb", parameters or {}, key)
+    return (folder / "page.ipynb").read_text()
+
+
+def test_a_published_notebook_holds_no_local_path_and_is_reused(tmp_path):
+    code = "print(out)\nopen(out + '/runs', 'a').write('x')\ndisplay(6 * 7)"
+    for _ in range(2):
+        text = execute(tmp_path, code, {"out": str(tmp_path)})
+    assert str(tmp_path) not in text and "/tmp" not in text
+    assert json.loads(text)["cells"][1]["outputs"][0]["data"]["text/plain"] == ["42"]
+    assert (tmp_path / "runs").read_text() == "x"
+
+
+@pytest.mark.parametrize(
+    ("code", "parameters", "message"),
+    [
+        ("1 / 0", {}, "ZeroDivisionError"),
+        ("import sys\nsys.exit(0)\n\n# %%\npass", {}, "before its last cell"),
+        ("pass", {"otu": "x"}, "no parameter"),
+    ],
+)
+def test_a_broken_notebook_fails_the_build(code, parameters, message, tmp_path):
+    with pytest.raises(BuildError, match=message):
+        execute(tmp_path, code, parameters)
+    assert not (tmp_path / "page.ipynb").exists()
+
+
+def test_every_figure_and_table_of_both_papers_has_a_label():
+    text = "".join(path.read_text() for path in bundled("notebooks").glob("*.py"))
+    counts = {"zhou-fig": 11, "zhou-table": 2, "dong-fig": 6, "dong-table": 8}
+    expected = [f"{kind}{k + 1}" for kind, n in counts.items() for k in range(n)]
+    assert sorted(re.findall(r"\(((?:zhou|dong)-(?:fig|table)\d+)\)=", text)) == sorted(expected)
+
+
+def test_a_new_book_replaces_only_the_old_ones_files(tmp_path):
+    html = tmp_path / "html"
+    for page in ("old.html", "new.html"):
+        (tmp_path / "built").mkdir()
+        (tmp_path / "built" / page).write_text(page)
+        site._replace(html, tmp_path / "built", tmp_path / f"before-{page}")
+        (html / "CNAME").open("a").write("x")
+    assert sorted(path.name for path in html.glob("[!.]*")) == ["CNAME", "new.html"]
+    assert (html / "CNAME").read_text() == "xx"
+
+
+def test_someone_elses_folder_is_refused(tmp_path):
+    (tmp_path / "index.html").write_text("mine")
+    with pytest.raises(ValueError, match="not a book of ours"):
+        site.check_destination(tmp_path)
+
+
+def test_exported_text_is_not_a_formula(tmp_path):
+    table = pd.DataFrame({"=head": ["=1+1", "@x", "-3", "007"], "n": [-1.5, 2, 3, 4]})
+    write_csv(table, tmp_path / "t.csv", index=False)
+    columns = list(zip(*csv.reader((tmp_path / "t.csv").read_text().splitlines()), strict=True))
+    assert columns[0] == ("'=head", "'=1+1", "'@x", "-3", "007")
+    assert columns[1][1] == "-1.5"
+
+
+@pytest.mark.parametrize(
+    ("change", "drifted"),
+    [
+        (lambda table: table, False),
+        (lambda table: table.assign(AUC=table["AUC"] + 0.02 * (table.index == 0)), False),
+        (lambda table: table.assign(AUC=table["AUC"] + 0.04 * (table.index == 0)), True),
+        (lambda table: table.assign(ACC=table["ACC"] - 0.005), True),
+        (lambda table: table.assign(BAC=table["BAC"].mask(table.index == 0)), True),
+        (lambda table: table[1:], True),
+    ],
+    ids=["same", "one tie", "one large", "all small", "failed", "vanished"],
+)
+def test_drift(change, drifted):
+    rows = [("c", "d", 0, "t", f"m{k}", 0.8, 0.8, 0.9, 400) for k in range(40)]
+    table = pd.DataFrame(rows, columns=[*KEY, "ACC", "BAC", "AUC", "tested"])
+    reference = Summary(table, pd.DataFrame(), {})
+    assert has_drifted(replace(reference, metrics=change(table)).drift(reference)) == drifted
