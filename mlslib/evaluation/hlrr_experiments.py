@@ -85,7 +85,7 @@ def corrupted(cohort: Cohort, profile: Profile) -> list[Experiment]:
     """The first task of the ablation, with gross errors in training and test subjects alike."""
     clean = ablation(cohort, profile)[0]
     X = clean.cohort.X.astype(float)
-    noisy = replace(clean.cohort, X=X + X.std() * gross_errors(X.shape, seed=0))
+    noisy = replace(clean.cohort, X=X + X.std().fillna(0).to_numpy() * gross_errors(X.shape, seed=0))
     return [replace(clean, cohort=noisy, estimators={k: clean.estimators[k] for k in (FULL, RAW)})]
 
 

@@ -1,4 +1,4 @@
-"""Measurements inside one group of hLRR: how its solvers converge, and what its error term finds."""
+"""Inside one group of hLRR: how its solvers converge, and what its error term finds."""
 
 import time
 from collections.abc import Sequence
@@ -63,7 +63,7 @@ class Trace:
 
 
 class Course:
-    """One problem on which to race the solvers. Its optimum comes from a long run of the fast one."""
+    """One problem on which to race the solvers. A long run of the fast one gives its optimum."""
 
     def __init__(self, block: Array, model: HLRR) -> None:
         learner = one_group(block)
