@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlslib._common import InputError, listing
+from mlslib._common import Array, InputError, listing
 from mlslib.cohort.cohort import Cohort
 from mlslib.cohort.regions import find_regions
 from mlslib.cohort.tables.limits import refuse_shape
@@ -32,39 +32,68 @@ class Parts:
     notes: list[str] = field(default_factory=list)
 
 
-def assemble(parts: Parts, source: str, atlas: str | None = None, **fields: Any) -> Cohort:
-    """Build the cohort. A feature is named ``<modality>_<column>``, whatever else was read."""
-    everyone = parts.subjects.index.rename("subject")
-    modalities = {m: [f"{m}_{column}" for column in block] for m, block in parts.blocks.items()}
-    columns = [column for block in modalities.values() for column in block]
-    refuse_shape(source, len(everyone), len(columns))
-    y = pd.Series(np.nan if parts.y is None else parts.y, everyone, object, "diagnosis")
-
+def settle(parts: Parts, source: str) -> Parts:
+    """Exclude the subjects who have no label or no modality, and note every exclusion."""
+    everyone = parts.subjects.index
     reasons = pd.Series(parts.excluded, dtype=object).reindex(everyone)
     if parts.y is not None:
-        reasons = reasons.mask(reasons.isna() & y.isna(), NO_LABEL)
+        reasons = reasons.mask(reasons.isna() & parts.y.reindex(everyone).isna(), NO_LABEL)
     measured = np.zeros(len(everyone), dtype=bool)
     for block in parts.blocks.values():
-        measured |= everyone.isin(block.index[~np.isnan(block.to_numpy()).all(axis=1)])
+        measured |= np.append(_has_values(block), False)[block.index.get_indexer(everyone)]
     reasons = reasons.mask(reasons.isna() & ~measured, NO_MODALITY)
-    kept = everyone[reasons.isna()]
+    subjects = parts.subjects[reasons.isna()].rename_axis("subject")
     excluded = reasons.dropna().to_dict()
-    if kept.empty:
+    if not len(subjects):
         raise InputError(" ".join([f"{source}: no subject is left.", *_exclusions(excluded)]))
+    y = None if parts.y is None else parts.y.reindex(subjects.index).infer_objects()
+    return Parts(subjects, y, parts.blocks, excluded, parts.notes + _exclusions(excluded))
 
-    values = np.vstack([block.reindex(kept).to_numpy().T for block in parts.blocks.values()]).T
+
+def assemble(parts: Parts, source: str, atlas: str | None = None, **fields: Any) -> Cohort:
+    """Build the cohort. A feature is named ``<modality>_<column>``, whatever else was read."""
+    index = parts.subjects.index
+    modalities = {m: [f"{m}_{column}" for column in block] for m, block in parts.blocks.items()}
+    columns = [column for block in modalities.values() for column in block]
+    refuse_shape(source, len(index), len(columns))
     atlas, regions = find_regions(modalities, atlas)
     return Cohort(
-        X=pd.DataFrame(values, index=kept, columns=columns, copy=False),
-        y=y.loc[kept] if parts.y is None else y.loc[kept].infer_objects(),
+        X=pd.DataFrame(_gather(parts.blocks, index, len(columns)), index, columns, copy=False),
+        y=unlabelled(index) if parts.y is None else parts.y.rename("diagnosis"),
         modalities=modalities,
-        subjects=parts.subjects.loc[kept].rename_axis("subject"),
+        subjects=parts.subjects,
         atlas=atlas,
         regions=regions,
-        excluded=excluded,
-        notes=tuple(dict.fromkeys(parts.notes + _exclusions(excluded))),
+        excluded=parts.excluded,
+        notes=tuple(dict.fromkeys(parts.notes)),
         **fields,
     )
+
+
+def unlabelled(subjects: pd.Index) -> pd.Series:
+    """The ``y`` of subjects whose diagnosis is not known."""
+    return pd.Series(np.nan, subjects, object, "diagnosis")
+
+
+def _has_values(block: pd.DataFrame) -> Array:
+    missing = np.ones(len(block), dtype=bool)
+    for _, column in block.items():
+        missing &= np.isnan(column.to_numpy())
+        if not missing.any():
+            break
+    return ~missing
+
+
+def _gather(blocks: Mapping[str, pd.DataFrame], subjects: pd.Index, n_columns: int) -> Array:
+    """Copy each value once, straight to its subject's row: large tables are bound by memory."""
+    values = np.empty((n_columns, len(subjects)))
+    targets = iter(values)
+    for block in blocks.values():
+        rows = block.index.get_indexer(subjects)
+        for _, column in block.items():
+            # An absent subject's row is -1, which wraps round to the appended gap.
+            np.append(column.to_numpy(), np.nan).take(rows, out=next(targets), mode="wrap")
+    return values.T
 
 
 def _exclusions(excluded: Mapping[str, str]) -> list[str]:

@@ -171,5 +171,6 @@ class Cohort:
         unknown = [name for name in modalities if name not in self.modalities]
         if unknown:
             raise InputError(
-                f"Unknown modality {listing(unknown)}; the cohort has {listing(self.modalities, 20)}."
+                f"Unknown modality {listing(unknown)}; "
+                f"the cohort has {listing(self.modalities, 20)}."
             )

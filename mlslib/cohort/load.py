@@ -6,12 +6,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
 from msgspec import structs
 
 from mlslib._common import InputError, bundled, listing
 from mlslib.cohort.adni.options import AdniOptions
+from mlslib.cohort.assemble import unlabelled
 from mlslib.cohort.cohort import Cohort
 from mlslib.cohort.craig_schapiro import craig_schapiro
 from mlslib.cohort.simulator import simulate
@@ -62,8 +61,7 @@ def load_cohort(source: str | PathLike[str], *, labels: bool = True, **options: 
         if source in ("bader", "abide"):
             return _downloaded(source, labels)
         cohort = BUILT_IN[source]()
-        unknown = pd.Series(np.nan, cohort.y.index, object, cohort.y.name)
-        return cohort if labels else replace(cohort, y=unknown, tasks=())
+        return cohort if labels else replace(cohort, y=unlabelled(cohort.X.index), tasks=())
     study, path = _locate(source)
     if study.adni is None:
         _refuse_options(options, path.name)

@@ -12,7 +12,7 @@ from mlslib.cohort.adni.visits import BASELINE, SCREENING, Visits
 
 TABLES = ["DXSUM", "ADNIMERGE", "TADPOLE", "Clinica"]
 NC, MCI, AD = range(3)
-NAMES = {NC: "NC", MCI: "MCI", AD: "AD"}
+NAMES: dict[float, str] = {NC: "NC", MCI: "MCI", AD: "AD"}
 _WORDS = (
     dict.fromkeys(("cn", "nl", "nc", "smc"), NC)
     | dict.fromkeys(("mci", "emci", "lmci"), MCI)
@@ -72,9 +72,9 @@ def _stages(visits: Visits, column: str, codes: dict[str, int]) -> pd.Series:
     """A diagnosis column as stages. A transition such as "MCI to Dementia" is its last state."""
     words = visits.words(column)
     known = _WORDS | codes
-    meant = {w: known.get(w.rpartition(" to ")[2].removesuffix(".0")) for w in words.unique() if w}
+    meant = {w: known.get(w.rpartition(" to ")[2]) for w in words.unique() if w}
     for word, stage in meant.items():
-        if stage is None and word not in ("-4.0", "-1.0"):
+        if stage is None:
             cause = f"{word!r} is not a diagnosis that ADNI uses."
             raise visits.table.error(words.eq(word).idxmax(), column, cause)
     return words.map(meant).astype(float)

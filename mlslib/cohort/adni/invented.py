@@ -96,7 +96,7 @@ def _visits(cohort: Cohort, rng: np.random.Generator) -> pd.DataFrame:
     people = zip(cohort.y, cohort.subjects[PROGRESSION], strict=True)
     for rid, (label, progression) in enumerate(people, start=1):
         stages = np.full(len(_MONTHS), {"NC": 1, "MCI": 2, "AD": 3}[label])
-        n_visits = rng.integers(5, len(_MONTHS) + 1)
+        n_visits = int(rng.integers(5, len(_MONTHS) + 1))
         if progression == "pMCI":
             stages[rng.integers(1, 5) :] = 3
         elif label == "MCI" and progression != "sMCI":

@@ -52,9 +52,9 @@ def regional_volumes(visits: Visits) -> pd.DataFrame:
 def summary_volumes(visits: Visits) -> pd.DataFrame:
     """ADNIMERGE's six volumes, each the sum of left and right."""
     visits = visits.where(visits.month == BASELINE)
-    columns = {name.lower(): name for name in _SUMMARY if name in visits.table}
-    if not columns:
+    if visits.table.first_of(*_SUMMARY) is None:
         return pd.DataFrame()
+    columns = {name.lower(): name for name in _SUMMARY}
     return _per_icv(visits, columns, "ICV").groupby(visits.rid).first()
 
 

@@ -9,6 +9,10 @@ from mlslib.cohort.adni.visits import BASELINE, Visits
 
 # Each participant's baseline date. It is needed only to choose among repeated scans.
 BaselineDates = Callable[[], pd.Series]
+_BERKELEY_REGIONS = (
+    "angular_left", "angular_right", "cingulumpost_bilateral", "temporal_left", "temporal_right",
+    "metaroi", "top50ponsvermis",
+)  # fmt: skip
 
 
 def banner_regions(visits: Visits, baseline: BaselineDates) -> pd.DataFrame:
@@ -24,6 +28,9 @@ def berkeley_regions(visits: Visits, baseline: BaselineDates) -> pd.DataFrame:
     """Berkeley's five regions, or in the newer table their composite over the reference."""
     visits.table.position("ROINAME")
     region = (visits.words("ROINAME") + "_" + visits.words("ROILAT")).str.rstrip("_")
+    if (unknown := ~region.isin(_BERKELEY_REGIONS)).any():
+        cause = f"{region[unknown.idxmax()]!r} is not one of Berkeley's FDG regions."
+        raise visits.table.error(unknown.idxmax(), "ROINAME", cause)
     mean = visits.values({"mean": "MEAN"})["mean"]
     scan = visits.words("UID", "LONIUID") + " " + visits.words("EXAMDATE")
     values = pd.DataFrame({name: mean.where(region == name) for name in sorted(set(region))})

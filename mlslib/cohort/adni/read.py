@@ -97,7 +97,7 @@ def _candidates(
     replaced: Collection[str],
 ) -> dict[str, list[str]]:
     """The tables in the running for the diagnosis and for each modality."""
-    kinds = {}
+    kinds: dict[str, list[str]] = {}
     for role, possible in {"diagnosis": diagnosis.TABLES, **readers}.items():
         choice = getattr(options, role)
         if role in replaced or (choice or "").lower() == "none":
@@ -153,6 +153,8 @@ def _participants(download: Download) -> pd.DataFrame:
 
 def _add_diagnoses(parts: Parts, clinical: Visits, options: AdniOptions) -> None:
     found = diagnosis.read_diagnoses(clinical, options)
+    if found.empty:
+        raise InputError(f"{clinical.table.name} has no baseline visit (code bl) for anyone.")
     parts.notes.append(f"diagnosis: used {clinical.table.name}.")
     unseen = parts.subjects.index.difference(found.index)
     parts.excluded.update(dict.fromkeys(unseen, "no baseline visit"))

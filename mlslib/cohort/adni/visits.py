@@ -9,7 +9,9 @@ import pandas as pd
 
 from mlslib._common import Array, InputError, listing
 from mlslib.cohort.study.ids import bare_id
+from mlslib.cohort.tables.cells import keyword, parse_number
 from mlslib.cohort.tables.dates import read_dates
+from mlslib.cohort.tables.read import without_margins
 from mlslib.cohort.tables.table import Table
 
 ID_COLUMNS = ("RID", "PTID", "participant_id")
@@ -43,8 +45,8 @@ class Visits:
         )
 
     def words(self, *columns: str) -> pd.Series:
-        """The first of these columns in lower case, or blanks when the table has none of them."""
-        return self.table.text(self.table.first_of(*columns), SENTINELS).str.lower()
+        """The first of these columns as keywords, or blanks when the table has none of them."""
+        return _words(self.table, *columns)
 
     def values(self, columns: dict[str, str]) -> pd.DataFrame:
         """Measurements under new names. None can be zero or less, so those are ADNI's gaps."""
@@ -63,16 +65,17 @@ class Visits:
 def place(table: Table) -> Visits:
     """Find each row's participant and visit, and skip the rows whose visit has no month."""
     column = table.first_of(*ID_COLUMNS) or "RID"
+    table = without_margins(table, table.position(column))
     written = table.text(column)
-    rid = written.map({text: bare_id(text) for text in written.unique()}).astype(object)
-    if (wrong := ~rid.map(str.isdecimal).astype(bool)).any():
+    rid = written.map({text: _rid(text) for text in written.unique()}).astype(object)
+    if (wrong := rid.isna()).any():
         row = wrong.idxmax()
         raise table.error(row, column, f"{written[row]!r} is not an ADNI participant's ID.")
     if table.first_of(*VISIT_COLUMNS) is None:
         table.position("VISCODE")
     month = pd.Series(np.nan, index=rid.index)
     for name in VISIT_COLUMNS:
-        codes = table.text(table.first_of(name)).str.lower()
+        codes = _words(table, name)
         month = month.fillna(codes.map({c: _month(c) for c in codes.unique()}).astype(float))
     if n_skipped := month.isna().sum():
         table.note(f"skipped {n_skipped} row(s) whose visit code gives no month.")
@@ -93,6 +96,18 @@ def chosen_phases(phases: str | list[str]) -> set[str]:
     if not names or not names <= set(PHASES):
         raise InputError(f"phases must be 'all' or among {listing(PHASES)}, not {phases!r}.")
     return names
+
+
+def _words(table: Table, *columns: str) -> pd.Series:
+    texts = table.text(table.first_of(*columns))
+    words = {text: keyword(text) for text in texts.unique()}
+    return texts.map({t: "" if w in SENTINELS else w for t, w in words.items()}).astype(object)
+
+
+def _rid(text: str) -> str | None:
+    """An RID is a whole number, however a spreadsheet has formatted it."""
+    whole = {v for v in parse_number(bare_id(text)).readings.values() if v > 0 and v.is_integer()}
+    return str(int(whole.pop())) if len(whole) == 1 else None
 
 
 def _month(code: str) -> float:

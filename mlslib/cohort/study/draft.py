@@ -151,7 +151,9 @@ def _modalities(found: list[Found], labels: Found | None, described: set[str]) -
             modalities += parts
         # Numbers beside the diagnosis are often the scores that decided it.
         elif measures and (table is not labels or len(found) == 1):
-            modalities.append(_Modality(table.sheet or Path(table.file).stem, [table]))
+            shares_file = sum(other.file == table.file for other in found) > 1
+            name = table.sheet if table.sheet and shares_file else Path(table.file).stem
+            modalities.append(_Modality(name, [table]))
     modalities += [_Modality("mri" if k == "volume" else k, v) for k, v in exports.items()]
     names: set[str] = set()
     for modality in modalities:

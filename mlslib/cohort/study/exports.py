@@ -33,6 +33,7 @@ def subjects_as_rows(table: Table) -> Table:
         subject = re.split(r"_ses-|_space-", table.name.rpartition("/")[2])[0]
         cells = pd.DataFrame([[subject, *table.numbers("mean_scalar")]], index=[1])
         return replace(table, header=["", *table.text("label_name")], cells=cells)
+    table = _own_ids_first(table)
     if freesurfer_measure(table) and any(map(_is_structure, table.text(0).head(200))):
         rows = {at: table.numbers(at) for at in range(1, len(table.header))}
         cells = pd.DataFrame([[table.header[at], *values] for at, values in rows.items()])
@@ -63,6 +64,16 @@ def freesurfer_feature(column: str, measure: str, values: np.ndarray) -> tuple[s
         values = np.where(values == 0, np.nan, values)
     name = region or fold(column).removesuffix(f"_{measure}")
     return f"{name}_{measure}", values
+
+
+def _own_ids_first(table: Table) -> Table:
+    names = list(map(fold, table.header))
+    at = next((k for k, n in enumerate(names) if n == "names" or _FREESURFER.fullmatch(n)), 0)
+    if at == 0:
+        return table
+    order = [at, *range(at), *range(at + 1, len(names))]
+    cells = table.cells[order].set_axis(range(len(order)), axis=1)
+    return replace(table, header=[table.header[k] for k in order], cells=cells)
 
 
 def _is_structure(text: str) -> bool:

@@ -18,7 +18,11 @@ from mlslib.cohort.tables.table import Table
 _LABEL_NAME = re.compile(
     r"(diagnosis|dx|label|class|group|outcome|target)([ _.-]?(bl|sc|code|group|num|change))?"
 )
-_ROW_NUMBER_NAME = re.compile(r"|unnamed: \d+|index|row|no\.?|nr\.?|#")
+# Row numbers and dates, which spreadsheets also store as numbers.
+_CLERICAL_NAME = re.compile(
+    r"|unnamed: \d+|index|row|no\.?|nr\.?|#|dob"
+    r"|(.*[ _.-]|exam|scan|run|visit|birth)?date([ _.-].*)?"
+)
 _NUMBER_WITH_UNIT = re.compile(r"[(<>$€£]? ?-?\d[\d.,]* ?[^\d\s]{1,8}\d?")
 _YES_OR_NO = (("female", "male"), ("f", "m"), ("no", "yes"), ("false", "true"))
 _ICV = " icv"  # No tidy column name starts with a space.
@@ -104,7 +108,7 @@ def _read(name: str, spec: Modality, keyed: Keyed, sources: Sources) -> pd.DataF
         if values is None:
             left_out.append(column)
             continue
-        feature = re.sub(rf"^({re.escape(name.lower())}[_ .:-])?[_ ]*(?=.)", "", fold(column))
+        feature = re.sub(rf"^({re.escape(fold(name))}[_ .:-])?[_ ]*(?=.)", "", fold(column))
         if measure:
             n_gaps = np.isnan(values).sum()
             feature, values = exports.freesurfer_feature(column, measure, values)
@@ -119,8 +123,7 @@ def _read(name: str, spec: Modality, keyed: Keyed, sources: Sources) -> pd.DataF
     if spec.divide_by_icv and (icv := exports.icv_column(table)):
         volume = table.numbers(icv, missing)
         features[_ICV] = np.where(volume > 0, volume, np.nan)
-    grid = np.array(list(features.values()), dtype=float).reshape(len(features), len(table))
-    return pd.DataFrame(grid.T, columns=list(features), copy=False)
+    return pd.DataFrame(features, index=pd.RangeIndex(len(table)), copy=False)
 
 
 def _positive(values: Array, table: Table, at: int) -> Array:
@@ -150,7 +153,9 @@ def _choose(name: str, spec: Modality, keyed: Keyed, sources: Sources) -> list[i
         and (column in roles or column in described or _is_bookkeeping(column))
     }
     if shown := [table.header[at] or at + 1 for at in sorted(barred) if table.cells[at].count()]:
-        table.note(f"{name} leaves out {listing(shown, 20)}: IDs, labels or subject columns.")
+        table.note(
+            f"{name} leaves out {listing(shown, 20)}: IDs, dates, labels or subject columns."
+        )
     chosen = [at for at in chosen if at not in barred]
     if exports.freesurfer_measure(table) and not patterns:
         regional = exports.freesurfer_columns(table, chosen)
@@ -176,7 +181,7 @@ def _described(keyed: Keyed, sources: Sources) -> set[str]:
 
 
 def _is_bookkeeping(column: str) -> bool:
-    return is_id_name(column) or is_label_name(column) or bool(_ROW_NUMBER_NAME.fullmatch(column))
+    return is_id_name(column) or is_label_name(column) or bool(_CLERICAL_NAME.fullmatch(column))
 
 
 def _values(table: Table, at: int, missing: set[str], required: bool) -> Array | None:

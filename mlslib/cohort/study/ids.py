@@ -1,8 +1,8 @@
 """Match subject IDs that different programs have written differently."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from mlslib._common import InputError, listing
 
@@ -40,6 +40,7 @@ class Roster:
     def __init__(self) -> None:
         self._exact: dict[str, str] = {}
         self._bare: dict[str, list[str]] = {}
+        self._n_indexed = 0
 
     def __contains__(self, subject: str) -> bool:
         return subject.lower() in self._exact
@@ -53,30 +54,45 @@ class Roster:
 
     def knows_any(self, subjects: Iterable[str]) -> bool:
         """Whether any of these IDs has been seen, in any spelling."""
-        return any(subject in self or bare_id(subject) in self._bare for subject in subjects)
+        return any(subject in self or self._known_as(bare_id(subject)) for subject in subjects)
 
     def enrol(self, subjects: Sequence[str], source: str) -> tuple[list[str], dict[str, str]]:
         """Give each of a table's IDs its settled spelling, and list the loose matches.
 
         IDs that one table tells apart, such as ``007`` and ``7``, stay apart.
         """
-        distinct = {subject.lower(): subject for subject in reversed(subjects)}
-        new = {low: bare_id(low) for low in reversed(distinct) if low not in self._exact}
-        uses = Counter(new.values())
+        lowered = [subject.lower() for subject in subjects]
+        new = {
+            low: subject
+            for low, subject in zip(lowered, subjects, strict=True)
+            if low not in self._exact
+        }
+        loose = self._match_loosely(new, set(lowered), source) if new and self._exact else {}
+        self._exact.update((low, new[low]) for low in new if low not in loose)
+        settled = [loose.get(low) or self._exact[low] for low in lowered]
+        return settled, {new[low]: known for low, known in loose.items()}
+
+    def _match_loosely(self, new: dict[str, str], own: set[str], source: str) -> dict[str, str]:
+        by_bare: dict[str, list[str]] = {}
+        for low in new:
+            by_bare.setdefault(bare_id(low), []).append(low)
         loose = {}
-        for low, bare in new.items():
-            rivals = [old for old in self._bare.get(bare, ()) if old.lower() not in distinct]
-            if rivals and (len(rivals) > 1 or uses[bare] > 1):
-                alike = [distinct[other] for other in new if new[other] == bare]
+        for bare, alike in by_bare.items():
+            rivals = [old for old in self._known_as(bare) if old.lower() not in own]
+            if rivals and len(rivals) + len(alike) > 2:
                 raise InputError(
-                    f"{source}: cannot tell how {listing(alike)} match {listing(rivals)} in the "
-                    "other tables. Keep one row for each subject, and spell the IDs alike."
+                    f"{source}: cannot tell how {listing(new[low] for low in alike)} match "
+                    f"{listing(rivals)} in the other tables. Keep one row for each subject, and "
+                    "spell the IDs alike."
                 )
             if rivals:
-                loose[low] = rivals[0]
-        for low, bare in new.items():
-            if low not in loose:
-                self._exact[low] = distinct[low]
-                self._bare.setdefault(bare, []).append(distinct[low])
-        settled = [loose.get(low) or self._exact[low] for low in map(str.lower, subjects)]
-        return settled, {distinct[low]: known for low, known in loose.items()}
+                loose[alike[0]] = rivals[0]
+        return loose
+
+    def _known_as(self, bare: str) -> list[str]:
+        """The known IDs with this bare form. Most studies never ask, so indexing waits till now."""
+        if self._n_indexed < len(self):
+            for subject in islice(self._exact.values(), self._n_indexed, None):
+                self._bare.setdefault(bare_id(subject), []).append(subject)
+            self._n_indexed = len(self)
+        return self._bare.get(bare, [])

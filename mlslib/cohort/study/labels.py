@@ -9,7 +9,7 @@ from mlslib._common import InputError, listing
 from mlslib.cohort.cohort import Task
 from mlslib.cohort.study.sources import Keyed, missing_codes
 from mlslib.cohort.study.spec import Labels, Study, Value, listed
-from mlslib.cohort.tables.cells import fold
+from mlslib.cohort.tables.cells import fold, keyword
 
 MOST_CLASSES = 20
 # Severity, then spellings that mean the same class.
@@ -36,7 +36,7 @@ _UNLABELLED = {"unknown", "missing", "pending"}
 
 def label_key(label: Value) -> str:
     """The form in which labels are compared: ``1.0`` is ``1``, and ``CN`` is ``NC``."""
-    text = fold(label).replace("’", "'").removesuffix(".0")
+    text = keyword(label)
     return _KNOWN[text][1].lower() if text in _KNOWN else text
 
 

@@ -1,20 +1,20 @@
 """Build a cohort from a study file."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mlslib._common import InputError, listing
 from mlslib.cohort.adni.read import DEMOGRAPHICS, read_adni
-from mlslib.cohort.assemble import Parts, assemble
-from mlslib.cohort.cohort import ADNI_TASKS, PROGRESSION, Cohort
+from mlslib.cohort.assemble import Parts, assemble, settle
+from mlslib.cohort.cohort import ADNI_TASKS, PROGRESSION, Cohort, Task
 from mlslib.cohort.study.features import note_unused, read_modality
 from mlslib.cohort.study.labels import make_tasks, read_labels, settle_spelling
 from mlslib.cohort.study.leaks import disguised
 from mlslib.cohort.study.sources import Keyed, Sources, combine
-from mlslib.cohort.study.spec import Labels, Study, listed
+from mlslib.cohort.study.spec import Labels, Study, Subjects, listed
 from mlslib.cohort.study.subjects import read_subjects
 
 _PERSON = "person"
@@ -32,6 +32,8 @@ def read_study(study: Study, folder: Path, source: str, labels: bool = True) -> 
         parts = read_adni(download, study.adni, labels, replaced=study.modalities)
         sources.roster.enrol(list(parts.subjects.index), source)
     label_tables = sources.open(study.labels) if study.labels and labels else []
+    if label_tables and not len(sources.roster):
+        raise InputError(f"{label_tables[0].table.name} has a header, but no subjects.")
     modality_tables = {
         name: sources.open(spec, labels or len(sources.roster) >= _FEWEST_TO_EXPECT_OVERLAP)
         for name, spec in study.modalities.items()
@@ -47,8 +49,10 @@ def read_study(study: Study, folder: Path, source: str, labels: bool = True) -> 
         described = read_subjects(study.subjects, subject_tables, sources, everyone)
         parts.subjects[described.columns] = described.reindex(everyone.index)
     parts.notes += sources.notes
-    cohort = assemble(parts, source, study.atlas, **_description(study, parts, everyone))
-    return _with_tasks(cohort, study, source) if labels else cohort
+    fields = _description(study, parts, everyone)
+    parts = settle(parts, source)
+    tasks = () if parts.y is None else _tasks(parts, parts.y, study, source)
+    return assemble(parts, source, study.atlas, tasks=tasks, **fields)
 
 
 def _check(study: Study, source: str, labels: bool) -> None:
@@ -108,7 +112,8 @@ def _add_modalities(
 
 def _usable(name: str, block: pd.DataFrame, y: pd.Series, sources: Sources) -> pd.DataFrame:
     """Drop the columns from which nothing can, or should, be learned."""
-    reasons = dict.fromkeys(block.columns[block.isna().all()], "is empty") | disguised(block, y)
+    empty = [column for column, values in block.items() if np.isnan(values.to_numpy()).all()]
+    reasons = dict.fromkeys(empty, "is empty") | disguised(block, y)
     if len(reasons) == block.shape[1]:
         column, reason = next(iter(reasons.items()))
         raise InputError(
@@ -122,12 +127,12 @@ def _usable(name: str, block: pd.DataFrame, y: pd.Series, sources: Sources) -> p
 
 def _description(study: Study, parts: Parts, everyone: pd.DataFrame) -> dict[str, Any]:
     """The cohort's descriptive fields. Adds the person behind each visit to the subjects."""
-    spec, subjects = study.subjects, parts.subjects
+    spec, subjects = study.subjects or Subjects(), parts.subjects
 
     def present(columns: str | list[str] | None) -> tuple[str, ...]:
         return tuple(column for column in listed(columns) if column in subjects)
 
-    group = next(iter(present(spec and spec.group)), None)
+    group = next(iter(present(spec.group)), None)
     if group or study.visit:
         # Someone without a group stands alone, and is never pooled with the others who lack one.
         known = subjects[group].groupby(everyone[_PERSON]).transform("first") if group else None
@@ -140,31 +145,29 @@ def _description(study: Study, parts: Parts, everyone: pd.DataFrame) -> dict[str
         "licence": study.licence,
         "simulated": study.simulated,
         "pair": tuple(study.pair) if parts.y is not None else (),
-        "demographics": present(
-            spec and spec.demographics or list(DEMOGRAPHICS) * bool(study.adni)
-        ),
-        "covariates": present(spec and spec.covariates),
-        "site": next(iter(present(spec and spec.site)), None),
+        "demographics": present(spec.demographics or list(DEMOGRAPHICS) * bool(study.adni)),
+        "covariates": present(spec.covariates),
+        "site": next(iter(present(spec.site)), None),
         "group": group,
     }
 
 
-def _with_tasks(cohort: Cohort, study: Study, source: str) -> Cohort:
-    counts = cohort.y.value_counts()
-    outcomes = cohort.subjects.get(PROGRESSION, pd.Series()).dropna().unique()
-    notes = [_counted("Diagnoses", cohort.y)]
+def _tasks(parts: Parts, y: pd.Series, study: Study, source: str) -> tuple[Task, ...]:
+    """The tasks that these subjects allow. Notes how many have each label."""
+    diagnoses = sorted(y.unique())
+    outcomes = sorted(parts.subjects.get(PROGRESSION, pd.Series()).dropna().unique())
+    parts.notes.append(_counted("Diagnoses", y))
     if study.adni and not study.tasks:
-        sides = [(task, (task.positive, task.negative)) for task in ADNI_TASKS]
-        tasks = [task for task, both in sides if all(cohort.is_labelled(s).any() for s in both)]
-        notes.append(_counted("Outcomes of MCI", cohort.subjects["outcome"]))
-    else:
-        tasks = make_tasks(study, source, list(counts.index), list(outcomes))
-    if not tasks and len(counts) > 1:
-        notes.append(
-            f"It is not clear which of {listing(counts.index)} is the more severe, so there is no "
+        parts.notes.append(_counted("Outcomes of MCI", parts.subjects["outcome"]))
+        found = {*diagnoses, *outcomes}
+        return tuple(t for t in ADNI_TASKS if found & {*t.positive} and found & {*t.negative})
+    tasks = make_tasks(study, source, diagnoses, outcomes)
+    if not tasks and len(diagnoses) > 1:
+        parts.notes.append(
+            f"It is not clear which of {listing(diagnoses)} is the more severe, so there is no "
             'task to evaluate. Say so under [labels], with positive = "..." or order = [...].'
         )
-    return replace(cohort, tasks=tuple(tasks), notes=(*cohort.notes, *notes))
+    return tuple(tasks)
 
 
 def _counted(title: str, labels: pd.Series) -> str:

@@ -13,10 +13,8 @@ from mlslib.cohort.study.ids import Roster, bare_id, is_id_name
 from mlslib.cohort.study.spec import Source, Study, listed
 from mlslib.cohort.tables.cells import fold, tidy
 from mlslib.cohort.tables.limits import refuse_above
-from mlslib.cohort.tables.read import read_table
+from mlslib.cohort.tables.read import read_table, without_margins
 from mlslib.cohort.tables.table import Table
-
-_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average", "median", "sd")
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +74,7 @@ class Sources:
 
     def files(self, source: Source) -> list[tuple[Path, str]]:
         """A section's files with their names. A ``*`` in a file's name matches several."""
-        found = []
+        found: list[tuple[Path, str]] = []
         for written in listed(self.resolve(source).file):
             path = self.locate(written)
             matches = sorted(path.parent.glob(path.name)) if "*" in path.name else []
@@ -141,12 +139,8 @@ class Sources:
                 raise InputError(f"{self.name}: id = false needs everything in one table.")
             return table, None, "row " + table.cells.index.to_series().astype(str)
         at = self._id_position(table, how.id or self.study.id)
+        table = without_margins(table, at)
         people = table.text(at)
-        for row in reversed(people.index[-len(_SUMMARIES) :]):
-            if people[row].lower().rstrip(":") not in _SUMMARIES:
-                break
-            table.note(f"skipped row {row}, which is a summary ({people[row]!r}).")
-            table, people = table.rows(people.index != row), people.drop(row)
         if (blank := people == "").any():
             raise table.error(blank.idxmax(), at, "the row has no ID. Add one, or remove the row.")
         return table, at, self._cut(table, at, people, how.id_pattern)
@@ -157,9 +151,9 @@ class Sources:
         likely = [name for name in table.header if is_id_name(name)]
         if column is None and len(likely) == 1:
             return table.position(likely[0])
-        if has_own_ids(table) and not likely:
-            if table.header[0] or not table.has_numbers(0):
-                return 0
+        # Unnamed numbers are row numbers, and joining on them would join by position.
+        if has_own_ids(table) and not likely and (table.header[0] or not table.has_numbers(0)):
+            return 0
         if isinstance(column, str):
             return table.position(column)
         raise InputError(

@@ -10,7 +10,7 @@ import msgspec
 
 from mlslib._common import InputError, listing
 from mlslib.cohort.adni.options import AdniOptions
-from mlslib.cohort.tables.delimited import read_text
+from mlslib.cohort.tables.delimited import decode
 from mlslib.cohort.tables.read import opening
 
 VERSION = 1
@@ -103,7 +103,7 @@ def listed(value: Any) -> list[Any]:
 def read_spec(path: Path) -> Study:
     """Parse and check a study file."""
     with opening(path, path.name, "bytes of study file"):
-        text = read_text(path, path.name)
+        text = decode(path.read_bytes(), path.name)
     try:
         document = tomllib.loads("\n".join(re.split(r"\r\n?|\n", text)))
     except tomllib.TOMLDecodeError as error:

@@ -5,7 +5,7 @@ import pandas as pd
 from mlslib._common import InputError, listing
 from mlslib.cohort.study.sources import Keyed, Sources, combine, missing_codes
 from mlslib.cohort.study.spec import Subjects, listed
-from mlslib.cohort.tables.cells import fold
+from mlslib.cohort.tables.cells import fold, keyword
 
 
 def read_subjects(
@@ -14,7 +14,7 @@ def read_subjects(
     """The described columns, under the names that the study file gives them."""
     shown = [*listed(spec.demographics), *listed(spec.covariates), *listed(spec.site)]
     columns = list(dict.fromkeys(shown + listed(spec.group)))
-    label = sources.study.labels and fold(sources.study.labels.column)
+    label = fold(sources.study.labels.column) if sources.study.labels else ""
     if label in map(fold, listed(spec.covariates) + listed(spec.site)):
         raise InputError(f"{sources.name}: the diagnosis cannot be a covariate or the site.")
     for column in columns:
@@ -30,7 +30,7 @@ def read_subjects(
         pieces.append((keyed, pd.DataFrame(values, index=keyed.table.cells.index)))
     frame = combine(pieces, everyone)
     for column in frame.columns[[dtype.kind != "f" for dtype in frame.dtypes]]:
-        folded = frame[column].map(fold, na_action="ignore")
+        folded = frame[column].map(keyword, na_action="ignore")
         frame[column] = frame[column].groupby(folded).transform("first").infer_objects()
         # Categories are printed in the book, so they must not single anyone out.
         if sources.labelled and column in shown and folded.nunique() > max(5, folded.count() / 2):
@@ -50,5 +50,5 @@ def _column(keyed: Keyed, column: str, spec: Subjects) -> pd.Series:
         raise InputError(f"{table.name}, column {column!r} is the ID, so it describes nobody.")
     if column not in (spec.site, spec.group) and not renamed and table.has_numbers(column):
         return pd.Series(table.numbers(column, missing), table.cells.index)
-    texts = table.text(column, missing).map(lambda text: renamed.get(text.lower(), text))
+    texts = table.text(column, missing).map(lambda text: renamed.get(fold(text), text))
     return texts.mask(texts == "")

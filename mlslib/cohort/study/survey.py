@@ -20,6 +20,7 @@ _VISIT = re.compile(r"(visit|session|viscode|timepoint|wave)([ _]?(id|code|no|nu
 _LABEL_HINT = re.compile(r"diagnos|\bdx|status|condition|gruppe|groupe|grupo")
 _USUAL_KEYS = ("id", "subject", "subject_id", "participant_id", "patient_id", "diagnosis")
 _ROWS_SAMPLED = 500
+_BYTES_SAMPLED = 2000
 
 
 @dataclass(eq=False)
@@ -53,6 +54,8 @@ def survey(folder: Path, files: list[Path]) -> tuple[list[Found], list[str]]:
         try:
             opened += _open(file, file.relative_to(folder).as_posix())
         except InputError as error:
+            if _is_subject_table(file):
+                raise
             skipped.append(str(error))
     candidates = {found: _id_candidates(found.table) for found in opened}
     usable = []
@@ -66,6 +69,13 @@ def survey(folder: Path, files: list[Path]) -> tuple[list[Found], list[str]]:
         _describe(found, at)
         usable.append(found)
     return usable, skipped
+
+
+def _is_subject_table(file: Path) -> bool:
+    """Whether a file that cannot be read names an ID column, and so is too important to skip."""
+    with opening(file, file.name), file.open("rb") as stream:
+        start = stream.read(_BYTES_SAMPLED).decode("ascii", "ignore").replace("\0", "")
+    return any(is_id_name(cell.strip('" ')) for cell in re.split(r"[,;\t\r\n]", start))
 
 
 def _open(file: Path, name: str) -> list[Found]:
@@ -118,7 +128,9 @@ def _describe(found: Found, id_at: int) -> None:
         is_numeric = table.cells[at].dtype.kind in "fiu"
         n_numbers = len(texts) if is_numeric else sum(bool(parse_number(t).readings) for t in texts)
         if n_numbers:
-            (found.measures if 2 * n_numbers >= len(texts) else found.remarks).append(column)
+            # Damaged numbers stay in, so that reading reports them.
+            n_worded = 0 if is_numeric else sum(bool(re.match(r"[^\W\d]", text)) for text in texts)
+            (found.remarks if 2 * n_worded > len(texts) else found.measures).append(column)
         if texts and (n_numbers == len(texts) or len(set(texts)) <= max(5, len(texts) / 2)):
             found.groupable.append(column)
         if (score := _label_score(found, column, texts, n_numbers)) > found.label_score:
@@ -134,7 +146,7 @@ def _label_score(found: Found, column: str, texts: list[str], n_numbers: int) ->
     familiar = not n_numbers and bool(known_tasks(classes)) and not {"yes", "true"} & set(classes)
     described = _is_demographic(column)
     in_file = is_label_name(Path(found.file).stem.removesuffix("s")) or "diagnos" in found.file
-    if not (named or familiar or (in_file and not described)):
+    if not (named or familiar or (in_file and not described and len(classes) < len(texts))):
         return ()
     return (
         named + familiar,

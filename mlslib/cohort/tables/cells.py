@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 GAPS = frozenset({"", "na", "n/a", "n.a.", "nan", "null", "#n/a", "<na>", ".", "-", "--", "?"})
 
+_LONGEST_GAP = max(map(len, GAPS))
 _DASHES = str.maketrans("−–—", "---")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 _BOUND = re.compile(r"(?:[<>]=?|[≤≥]) ?")
@@ -30,6 +31,8 @@ class Number(NamedTuple):
 
 def tidy(cell: object) -> str:
     """A cell as text, with one form for each accent, single spaces, and 7.0 as ``7``."""
+    if isinstance(cell, str) and cell.isascii() and cell.isalnum():
+        return cell
     if isinstance(cell, float):
         return "" if cell != cell else f"{cell:.0f}" if cell.is_integer() else str(cell)
     text = str(cell)
@@ -40,12 +43,17 @@ def tidy(cell: object) -> str:
 
 def fold(cell: object) -> str:
     """The form in which names and labels are compared."""
-    return tidy(cell).lower()
+    return unicodedata.normalize("NFKC", tidy(cell)).casefold()
+
+
+def keyword(cell: object) -> str:
+    """The form in which labels and codes are compared: ``AD.`` is ``ad``, and ``2.0`` is ``2``."""
+    return fold(cell).translate(_DASHES).replace("’", "'").removesuffix(".0").rstrip(".")
 
 
 def is_gap(text: str) -> bool:
     """Whether tidy text is one of the usual ways to write "missing"."""
-    return text.lower().translate(_DASHES) in GAPS
+    return len(text) <= _LONGEST_GAP and text.lower().translate(_DASHES) in GAPS
 
 
 def parse_number(text: str) -> Number:

@@ -5,7 +5,7 @@ import io
 import re
 import warnings
 from collections.abc import Collection, Iterator
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ import pandas as pd
 from mlslib._common import InputError
 from mlslib.cohort.tables.cells import GAPS, decimal_marks, fold, parse_number, tidy
 from mlslib.cohort.tables.layout import HEAD_ROWS, header_names, header_row
-from mlslib.cohort.tables.limits import refuse_above, refuse_shape
+from mlslib.cohort.tables.limits import LIMITS, refuse_above, refuse_shape
 from mlslib.cohort.tables.table import Table
 
 # A table has too few letters to tell one legacy code page from another, so only Excel's
@@ -23,7 +23,8 @@ from mlslib.cohort.tables.table import Table
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _SEPARATORS = "\t;,| "
 _GAP_SPELLINGS = sorted({"NaN", *GAPS, *map(str.upper, GAPS)})
-_CELLS_SAMPLED = 5000
+_CELLS_SAMPLED = 2000
+_BYTES_SAMPLED = 2**20
 
 
 class _Layout(NamedTuple):
@@ -32,9 +33,8 @@ class _Layout(NamedTuple):
     header_at: int
 
 
-def read_text(path: Path, name: str, encoding: str | None = None) -> str:
-    """Decode a file."""
-    data = path.read_bytes()
+def decode(data: bytes, name: str, encoding: str | None = None) -> str:
+    """A file's bytes as text."""
     found = encoding or chardet.detect(
         data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS
     ).get("encoding")
@@ -48,10 +48,13 @@ def read_delimited(
     path: Path, name: str, keys: Collection[str], encoding: str | None, decimal: str | None
 ) -> Table:
     """Read a text table. Columns named in ``keys`` stay text, so IDs keep their zeros."""
-    data = read_text(path, name, encoding).encode().replace(b"\0", b"")
-    if b"\r" in data:
+    data = path.read_bytes()
+    if not data.isascii():  # pandas parses UTF-8 bytes, which ASCII already is.
+        data = decode(data, name, encoding).encode()
+    data = data.replace(b"\0", b"") if b"\0" in data else data
+    if re.search(rb"\r[^\n]", data[:_BYTES_SAMPLED]):
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    n_lines = data.count(b"\n")
+    n_lines = sum(1 for _ in islice(io.BytesIO(data), LIMITS["rows"] + 1))
     refuse_above(name, n_lines, "rows")
     try:
         layout = _find_layout(data, name, keys)
@@ -66,7 +69,7 @@ def read_delimited(
             width = _refuse_ragged(data, name, layout, header)
             refuse_shape(name, n_lines, width)
             cells = _parse(data, layout, width, as_text, decimal)
-        if _may_be_ragged(data, layout, cells, len(header)):
+        if _may_be_ragged(data, n_lines, layout, cells):
             _refuse_ragged(data, name, layout, header)
     except (csv.Error, pd.errors.ParserError) as error:
         cause = str(error).strip().rpartition("C error: ")[2]
@@ -144,19 +147,20 @@ def _parse(
     return cells
 
 
-def _may_be_ragged(data: bytes, layout: _Layout, cells: pd.DataFrame, width: int) -> bool:
+def _may_be_ragged(data: bytes, n_lines: int, layout: _Layout, cells: pd.DataFrame) -> bool:
     """A quick test that spares most files the slow, exact one."""
+    width, start = len(header_names(layout.head[layout.header_at])), layout.header_at + 1
     if cells.iloc[:, width:].notna().any(axis=None):
         return True
-    if not width or cells[width - 1].notna().all():
+    if not width or not (ends_empty := cells[width - 1].isna()).any():
         return False
-    separator = layout.separator.encode()
-    lines = islice(io.BytesIO(data), layout.header_at + 1, None)
-    for line in lines:
-        bare = b"".join(line.split(b'"')[::2])
-        if separator == b" " or (bare.count(separator) < width - 1 and line.strip()):
-            return True
-    return False
+    if layout.separator == " " or n_lines != start + len(cells):
+        return True
+    return any(
+        b"".join(line.split(b'"')[::2]).count(layout.separator.encode()) < width - 1
+        for line in compress(islice(io.BytesIO(data), start, None), ends_empty)
+        if line.strip()
+    )
 
 
 def _refuse_ragged(data: bytes, name: str, layout: _Layout, header: list[str]) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from mlslib._common import InputError, listing
 from mlslib.cohort.tables.cells import decimal_marks, fold, parse_number, tidy
@@ -62,7 +62,9 @@ def read_workbook(path: Path, name: str, keys: Collection[str], sheet: str | Non
 def _table(name: str, rows: list[list[Any]], keys: Collection[str]) -> Table:
     at = header_row(rows[:HEAD_ROWS], keys)
     header = header_names(rows[at])
-    grid = np.array(rows[at + 1 :], dtype=object).reshape(-1, len(rows[at]))
+    # An error such as #DIV/0! stays text, as in a CSV export, so that it is reported.
+    body = [[str(c) if type(c) is CellError else c for c in row] for row in rows[at + 1 :]]
+    grid = np.array(body, dtype=object).reshape(-1, len(rows[at]))
     grid[grid == ""] = np.nan
     header += [""] * (grid.shape[1] - len(header))
     index = pd.RangeIndex(len(grid)) + at + 2

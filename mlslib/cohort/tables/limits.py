@@ -16,7 +16,7 @@ LIMITS = {
 def refuse_above(name: str, count: int, unit: str) -> None:
     """Raise an error when ``name`` holds more of a unit than its limit."""
     if count > LIMITS[unit]:
-        raise InputError(f"{name} is too large: {count:,} {unit}; the limit is {LIMITS[unit]:,}.")
+        raise InputError(f"{name} is too large: the limit is {LIMITS[unit]:,} {unit}.")
 
 
 def refuse_shape(name: str, n_rows: int, n_columns: int) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from mlslib._common import InputError
-from mlslib.cohort.tables.cells import fold, tidy
+from mlslib.cohort.tables.cells import fold, parse_number, tidy
 from mlslib.cohort.tables.delimited import read_delimited
 from mlslib.cohort.tables.excel import WORKBOOK_SUFFIXES, read_workbook
 from mlslib.cohort.tables.limits import refuse_above
@@ -17,6 +17,7 @@ from mlslib.cohort.tables.table import Table
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".table", *WORKBOOK_SUFFIXES)
 _DEEPEST_FOLDER = 2
+_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average", "median", "sd")
 
 
 @contextmanager
@@ -57,6 +58,27 @@ def read_table(
     return table.rows(~_empty_rows(table))
 
 
+def without_margins(table: Table, id_at: int) -> Table:
+    """Skip a row of units below the header, and summaries below the subjects."""
+    rows = table.cells.index
+    for row in reversed(rows[-len(_SUMMARIES) :]):
+        if fold(table.cells.at[row, id_at]).rstrip(":") not in _SUMMARIES:
+            break
+        table.note(f"skipped row {row}, which is a summary.")
+        table = table.rows(table.cells.index != row)
+    if len(table) > 1 and fold(table.cells.at[rows[0], id_at]) in ("", "unit", "units"):
+        first, second = (
+            [parse_number(tidy(c)).readings for c in table.cells.iloc[k]] for k in (0, 1)
+        )
+        words = table.cells.iloc[0].notna()
+        if not any(first) and any(
+            word and number for word, number in zip(words, second, strict=True)
+        ):
+            table.note(f"skipped row {rows[0]}, which holds units.")
+            table = table.rows(table.cells.index != rows[0])
+    return table
+
+
 def table_files(folder: Path) -> list[Path]:
     """The tables in a folder and two levels below, without hidden and per-subject folders."""
     found: list[Path] = []
@@ -75,7 +97,8 @@ def table_files(folder: Path) -> list[Path]:
 
 def _empty_rows(table: Table) -> np.ndarray:
     candidates = np.arange(len(table))
-    for at in table.cells.columns:
+    # Numeric columns are the quickest way to rule rows out.
+    for at, _ in sorted(table.cells.dtypes.items(), key=lambda column: column[1].kind != "f"):
         if not len(candidates):
             break
         cells = table.cells[at].iloc[candidates]

@@ -69,7 +69,7 @@ class Table:
             close = get_close_matches(fold(column), self._positions, n=1)
             hint = f" Did you mean {self.header[self._positions[close[0]][0]]!r}?" if close else ""
             raise InputError(
-                f"{self.name} has no column {column!r}; it has {listing(self.header, 8)}.{hint}"
+                f"{self.name} has no column {column!r}; it has {listing(filter(None, self.header), 8)}.{hint}"
             )
         return found[0]
 
@@ -96,7 +96,9 @@ class Table:
         if column is None:
             return pd.Series("", index=self.cells.index, dtype=object)
         codes, distinct = pd.factorize(self.cells[self.position(column)].to_numpy(dtype=object))
-        texts = ["" if is_gap(t) or t.lower() in missing else t for t in map(tidy, distinct)]
+        texts = [
+            "" if is_gap(t) or (missing and fold(t) in missing) else t for t in map(tidy, distinct)
+        ]
         return pd.Series(np.array([*texts, ""], dtype=object)[codes], self.cells.index, object)
 
     def numbers(self, column: str | int, missing: Collection[str] = ()) -> Array:

@@ -1,0 +1,240 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from mlslib import load_cohort
+from mlslib._common import InputError
+
+PET = '[modalities.pet]\nfile = "pet.csv"\n'
+
+
+def toml(top="", labels="", mri='file = "mri.csv"'):
+    return (
+        f'id = "subject"\n{top}\n[labels]\nfile = "dx.csv"\ncolumn = "diagnosis"\n{labels}\n'
+        f"[modalities.mri]\n{mri}\n"
+    )
+
+
+def sides(cohort):
+    return [(task.positive, task.negative) for task in cohort.tasks]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(st.integers(1, 9), min_size=1, unique=True),
+    st.lists(st.integers(1, 9), min_size=1, unique=True),
+    st.sampled_from(["{}", "{:04d}", " {}.0", "sub-{:02d}", "sub-{}_ses-1_T1w.nii.gz"]),
+)
+def test_values_follow_ids_and_everyone_is_accounted_for(study, mri, pet, spelling):
+    cohort = study(
+        PET,
+        dx="subject,diagnosis\n"
+        + "".join(f"{k:03d},{'AD' if k % 2 else 'NC'}\n" for k in range(1, 10)),
+        mri="subject,x\n" + "".join(f"{k:03d},{k}.5\n" for k in mri),
+        pet="x,Subject\n" + "".join(f"{k}.25,{spelling.format(k)}\n" for k in pet),
+    )
+    assert cohort.X["mri_x"].dropna().to_dict() == {f"{k:03d}": k + 0.5 for k in mri}
+    assert cohort.X["pet_x"].dropna().to_dict() == {f"{k:03d}": k + 0.25 for k in pet}
+    assert sorted([*cohort.X.index, *cohort.excluded]) == [f"{k:03d}" for k in range(1, 10)]
+
+
+def test_exclusions_have_reasons(study):
+    cohort = study(
+        dx="subject,diagnosis\na,AD\nb,NC\nc,n/a\nd,NC\ne,AD\n",
+        mri="subject,x\n,ml\na,1\nb,2\nc,3\nd,\nf,5\nTotal,11\n",
+    )
+    none = "no value in any modality"
+    assert cohort.excluded == {"c": "no diagnosis", "f": "no diagnosis", "d": none, "e": none}
+    notes = "\n".join(cohort.notes)
+    assert "(no diagnosis): 'c', 'f'" in notes and "row 2, which holds units" in notes
+    assert "row 8, which is a summary" in notes
+    assert cohort.name == "study"
+
+
+def test_ids_that_a_table_tells_apart_stay_apart(study):
+    dx = "subject,diagnosis\n007,AD\n7,NC\n"
+    assert study(dx=dx, mri="subject,x\n7,1\n007,2\n").X["mri_x"].to_dict() == {"007": 2, "7": 1}
+    with pytest.raises(InputError, match="cannot tell how '07' match '007', '7'"):
+        study(dx=dx, mri="subject,x\n07,1\n")
+
+
+def test_a_wide_table_gives_the_same_names_as_separate_files(study):
+    wide = "subject,diagnosis,MRI_A,mri_b,pet_a,other\n1,AD,1,2,3,9\n2,NC,4,5,,9\n"
+    cohort = study('[modalities.pet]\ncolumns = "pet_*"', toml(mri='columns = ["mri_*"]'), dx=wide)
+    assert cohort.modalities == {"mri": ["mri_a", "mri_b"], "pet": ["pet_a"]}
+    assert cohort.modalities["mri"] == study().modalities["mri"]
+    assert cohort.availability["pet"].tolist() == [True, False]
+    assert "dx.csv: no modality takes 'other'." in cohort.notes
+
+
+def test_files_can_add_subjects_and_columns(study):
+    files = {"m1": "subject,a\n007,1\n", "m2": "subject,a\n008,2\n", "m3": "subject,b\n007,3\n"}
+    spec = toml(mri='file = "m*.csv"')
+    cohort = study(toml=spec, mri=None, **files)
+    np.testing.assert_array_equal(cohort.X, [[1, 3], [2, np.nan]])
+    with pytest.raises(InputError, match="'m1.csv', 'm4.csv' disagree on 'a' for subject '007'"):
+        study(toml=spec, mri=None, m4="subject,a\n007,9\n")
+
+
+def test_labels_and_ids_never_become_features(study):
+    rows = [
+        f"{k},P{100 + k},{k % 2},{k * k % 7},{2 - k % 2},{100 + k},{k},4300{k % 9},ok"
+        for k in range(14)
+    ]
+    wide = "\n".join([",subject,diagnosis,x,ill,number,RID,scan date,remark", *rows])
+    cohort = study(toml=toml(mri=""), dx=wide)
+    assert list(cohort.X) == ["mri_x"]
+    notes = "\n".join(cohort.notes)
+    assert all(name in notes for name in ("'ill'", "'number'", "'RID'", "'scan date'", "'remark'"))
+
+
+def test_two_valued_text_is_a_feature_when_named(study):
+    cohort = study(
+        toml=toml(mri='file = "mri.csv"\ncolumns = "sex"'), mri="subject,sex\n7,M\n8,f\n"
+    )
+    assert cohort.X["mri_sex"].tolist() == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("written", "keys", "expected"),
+    [
+        ("ad|cn|Mci", "", [(("AD",), ("CN",)), (("AD",), ("MCI",)), (("MCI",), ("CN",))]),
+        ("AD| ad.|NC", "", [(("AD",), ("NC",))]),
+        ("CN|NC|Dementia", "", [(("Dementia",), ("CN",))]),
+        ("0|1.0|1", "", [(("1",), ("0",))]),
+        ("control|PD|PD", "", [(("PD",), ("control",))]),
+        ("smci|pmci|pMCI", "", [(("pMCI",), ("sMCI",))]),
+        ("1|2|0", "", []),
+        ("None|Mild|Mild", "", []),
+        ("None|Mild|Mild", 'positive = "mild"', [(("Mild",), ("None",))]),
+        ("1|2|2", "order = [2, 1]", [(("1",), ("2",))]),
+        ("1|2|2", 'rename = { 1 = "AD", 2 = "NC" }', [(("AD",), ("NC",))]),
+    ],
+)
+def test_the_more_severe_class_is_positive(study, written, keys, expected):
+    rows = "".join(f"00{k},{label}\n" for k, label in enumerate(written.split("|"), start=7))
+    cohort = study(toml=toml(labels=keys), dx="subject,diagnosis\n" + rows)
+    assert sides(cohort) == expected
+    assert len(cohort) == 3
+
+
+def test_tasks_and_progression(study):
+    dx = "subject,diagnosis,later\n007,MCI,pMCI\n008,NC,\n009,MCI,smci\n"
+    spec = toml(labels='progression = "later"')
+    assert sides(study(toml=spec, dx=dx)) == [(("MCI",), ("NC",)), (("pMCI",), ("sMCI",))]
+    cohort = study('[[tasks]]\npositive = "pMCI"\nnegative = ["CN", "sMCI"]', spec, dx=dx)
+    assert sides(cohort) == [(("pMCI",), ("NC", "sMCI"))]
+    assert cohort.is_labelled(["pMCI"]).tolist() == [True, False, False]
+
+
+def test_subject_columns(study):
+    cohort = study(
+        '[subjects]\nsite = "site"\ncovariates = "age"\ndemographics = ["sex"]\ngroup = "family"\n'
+        'rename.sex = { 1 = "male", 2 = "female" }',
+        toml(mri=""),
+        dx="subject,diagnosis,Site,age,sex,family,x\na,AD,Bonn,70,1,,1\nb,NC,bonn,71,2,,2\nc,NC,01,,2,F,3\n",
+    )
+    assert list(cohort.X) == ["mri_x"]
+    assert (cohort.site, cohort.covariates, cohort.demographics) == ("site", ("age",), ("sex",))
+    assert cohort.subjects["site"].tolist() == ["Bonn", "Bonn", "01"]
+    assert cohort.subjects["sex"].tolist() == ["male", "female", "female"]
+    assert len(set(cohort.groups)) == 3
+
+
+def test_repeated_visits(study):
+    mri = "subject,visit,x\n007,BL,1\n007,m12,2\n008,bl,3\n"
+    cohort = study(PET, toml('visit = "visit"'), mri=mri, pet="subject,x\n007,5\n009,6\n")
+    assert cohort.y.to_dict() == {"007/BL": "AD", "007/m12": "AD", "008/BL": "NC", "009": "MCI"}
+    assert cohort.groups.tolist() == ["007", "007", "008", "009"]
+    np.testing.assert_array_equal(cohort.X, [[1, 5], [2, 5], [3, np.nan], [np.nan, 6]])
+
+
+def test_prediction_needs_no_labels_and_keeps_feature_names(study, tmp_path):
+    trained = study(PET, pet="subject,a\n007,1\n")
+    (tmp_path / "dx.csv").unlink()
+    new = study(labels=False, dx=None, mri="SUBJECT;B;A\nn1;;1,5\nn2;;\n")
+    assert sorted(new.X) == trained.modalities["mri"]
+    assert new.y.isna().all() and new.tasks == ()
+    assert new.excluded == {"n2": "no value in any modality"}
+    bare = study(toml='id = "subject"\nmodalities.mri.file = "mri.csv"', labels=False, dx=None)
+    assert len(bare) == 3
+
+
+def test_prediction_uses_the_labels_table_only_for_its_own_subjects(study):
+    assert list(study(labels=False, mri="subject,a\n007,1\n").excluded) == ["008", "009"]
+    assert study(labels=False, mri="subject,a\nnew,1\n").excluded == {}
+
+
+def test_atlas_is_recognised(study):
+    cohort = study(mri="subject,Precuneus_L,Right Temporal Mid,other\n007,1,2,3\n")
+    assert cohort.atlas == "aal"
+    assert cohort.regions == {
+        "mri_precuneus_l": "Precuneus_L",
+        "mri_right temporal mid": "Temporal_Mid_R",
+    }
+    assert study().atlas is None
+
+
+MANY = "subject,diagnosis,name\n" + "".join(
+    f"{k},{'AD' if k % 2 else 'NC'},N{k}\n" for k in range(25)
+)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"mri": "subject,a\n007,1\n\n007,2\n"}, "mri.csv, row 4, column 'subject': duplicate ID '007', also in row 2"),
+        ({"mri": "subject,a\n007,1\n,2\n"}, "mri.csv, row 3, column 'subject': the row has no ID"),
+        ({"mri": "subject,a\nx,1\n"}, "mri.csv, column 'subject': no IDs in common"),
+        ({"mri": ",a\n7,1\n8,2\n"}, "mri.csv has no column 'subject'"),
+        ({"mri": "subject,a\n007,1\n008,oops\n"}, "mri.csv, row 3, column 'a': 'oops'"),
+        ({"mri": "subject,a,b\n007,1,3 ml\n008,2,4 ml\n"}, "row 2, column 'b': '3 ml'"),
+        ({"mri": "subject,a,A\n007,1,2\n"}, "duplicate column 'A'"),
+        ({"mri": None}, "mri.csv: there is no such file"),
+        ({"dx": "subject,diagnosis\n"}, "dx.csv has a header, but no subjects"),
+        ({"dx": "subject,diagnosis\nP1,AD\nP2,NC\n", "mri": "subject,P1,P2\nP1,1,2\n"}, "header holds subject IDs"),
+        ({"toml": toml().replace('"diagnosis"', '"subject"')}, "holds subject IDs, not diagnoses"),
+        ({"toml": toml().replace('"diagnosis"', '"name"'), "dx": MANY}, "25 different values"),
+        ({"more": '[subjects]\ndemographics = "name"', "dx": MANY}, "different text for most subjects"),
+        ({"more": '[subjects]\ncovariates = "diagnosis"'}, "diagnosis cannot be a covariate"),
+        ({"more": 'colums = ["a"]'}, r"\[modalities.mri\], line 8: unknown key 'colums'. Did you mean 'columns'"),
+        ({"more": 'atlas = "aal"'}, "Move it above the first section"),
+        ({"more": "[label]"}, "unknown key 'label'. Did you mean 'labels'"),
+        ({"more": 'exclude = "bb"'}, "has no column 'bb'"),
+        ({"more": 'columns = ["a", "diagnosis"]', "mri": "subject,a,diagnosis\n7,1,1\n"}, "cannot be a feature"),
+        ({"more": PET.replace("pet.csv", "mri.csv")}, "'a' is in both mri and pet"),
+        ({"more": "log = true", "mri": "subject,a\n7,0\n"}, "row 2, column 'a': log"),
+        ({"more": "log = 3"}, "log: Expected `bool`"),
+        ({"more": "file = mri.csv"}, "not valid TOML.*line 8"),
+        ({"more": '[[tasks]]\npositive = "pMCI"\nnegative = "sMCI"'}, "need follow-up"),
+        ({"toml": toml("version = 2")}, "needs a newer mlslib"),
+        ({"toml": toml('name = "/home/me"')}, "cannot hold a slash"),
+        ({"toml": toml('pair = ["mri", "pet"]')}, "Unknown modality 'pet'"),
+        ({"toml": toml().replace('"subject"', "false")}, "needs everything in one table"),
+    ],
+)  # fmt: skip
+def test_errors(study, given, message):
+    with pytest.raises(InputError, match=message):
+        study(**given)
+
+
+def test_sources_and_options_that_do_not_apply(tmp_path):
+    with pytest.raises(InputError, match="Unknown cohort 'simulted'.*'simulated'"):
+        load_cohort("simulted")
+    with pytest.raises(InputError, match="are for ADNI"):
+        load_cohort("simulated", phases="all")
+    with pytest.raises(InputError, match="mlslib init"):
+        load_cohort(tmp_path)
+
+
+def test_loading_imports_no_heavy_package(samples):
+    code = (
+        "import sys, mlslib; mlslib.load_cohort(sys.argv[1]);"
+        "print({'sklearn', 'numba', 'matplotlib'} & set(sys.modules))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", code, samples / "tadpole"], text=True)
+    assert printed.strip() == "set()"
