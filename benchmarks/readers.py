@@ -35,15 +35,19 @@ def write(folder, n_rows, n_columns):
 
 
 def compare(folder, layout, rounds):
-    """Median seconds for both readers, after checking that they read the same values."""
-    contenders = {
-        "pandas": lambda: pd.read_csv(folder / "mri.csv", index_col=0, **layout),
-        "load_cohort": lambda: load_cohort(folder).X,
-    }
-    ours = contenders["load_cohort"]()
-    np.testing.assert_array_equal(ours, contenders["pandas"]().loc[ours.index])
-    del ours
-    return race(contenders, rounds)
+    """Median seconds for each reader, after checking that they read the same values."""
+
+    def read():
+        return pd.read_csv(folder / "mri.csv", index_col=0, **layout)
+
+    def read_and_join():
+        return read().loc[pd.read_csv(folder / "labels.csv", index_col=0).index].to_numpy()
+
+    def load():
+        return load_cohort(folder).X.to_numpy()
+
+    np.testing.assert_array_equal(load(), read_and_join())
+    return race({"read_csv": read, "read_csv and join": read_and_join, "load_cohort": load}, rounds)
 
 
 def main(n_rows=100_000, n_columns=500, rounds=5):
@@ -56,8 +60,8 @@ def main(n_rows=100_000, n_columns=500, rounds=5):
             if layout:
                 data = table.read_bytes().translate(bytes.maketrans(b",.", b";,"))
                 table.write_bytes(codecs.BOM_UTF8 + data.replace(b"\n", b"\r\n"))
-            pandas, ours = compare(folder, layout, rounds).values()
-            print(f"{title}: pandas {pandas:.2f} s, load_cohort {ours:.2f} s, {ours / pandas:.2f}x")
+            times = compare(folder, layout, rounds)
+            print(title, *(f"{name} {seconds:.2f} s" for name, seconds in times.items()), sep=" | ")
 
 
 if __name__ == "__main__":

@@ -90,9 +90,11 @@ def _gather(blocks: Mapping[str, pd.DataFrame], subjects: pd.Index, n_columns: i
     targets = iter(values)
     for block in blocks.values():
         rows = block.index.get_indexer(subjects)
-        for _, column in block.items():
-            # An absent subject's row is -1, which wraps round to the appended gap.
-            np.append(column.to_numpy(), np.nan).take(rows, out=next(targets), mode="wrap")
+        absent = np.flatnonzero(rows < 0)
+        for (_, column), target in zip(block.items(), targets, strict=False):
+            if len(column):
+                column.to_numpy().take(rows, out=target, mode="clip")
+            target[absent] = np.nan
     return values.T
 
 

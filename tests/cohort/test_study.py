@@ -169,6 +169,11 @@ def test_prediction_uses_the_labels_table_only_for_its_own_subjects(study):
     assert study(labels=False, mri="subject,a\nnew,1\n").excluded == {}
 
 
+def test_a_column_may_share_a_short_name_with_a_subject(study):
+    cohort = study(dx="subject,diagnosis\nP3,AD\n", mri="subject,Fz,Cz,P3\nP3,1,2,3\n")
+    assert list(cohort.X) == ["mri_fz", "mri_cz", "mri_p3"]
+
+
 def test_atlas_is_recognised(study):
     cohort = study(mri="subject,Precuneus_L,Right Temporal Mid,other\n007,1,2,3\n")
     assert cohort.atlas == "aal"
@@ -187,25 +192,44 @@ MANY = "subject,diagnosis,name\n" + "".join(
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ({"mri": "subject,a\n007,1\n\n007,2\n"}, "mri.csv, row 4, column 'subject': duplicate ID '007', also in row 2"),
+        (
+            {"mri": "subject,a\n007,1\n\n007,2\n"},
+            "mri.csv, row 4, column 'subject': duplicate ID '007', also in row 2",
+        ),
         ({"mri": "subject,a\n007,1\n,2\n"}, "mri.csv, row 3, column 'subject': the row has no ID"),
         ({"mri": "subject,a\nx,1\n"}, "mri.csv, column 'subject': no IDs in common"),
         ({"mri": ",a\n7,1\n8,2\n"}, "mri.csv has no column 'subject'"),
         ({"mri": "subject,a\n007,1\n008,oops\n"}, "mri.csv, row 3, column 'a': 'oops'"),
         ({"mri": "subject,a,b\n007,1,3 ml\n008,2,4 ml\n"}, "row 2, column 'b': '3 ml'"),
         ({"mri": "subject,a,A\n007,1,2\n"}, "duplicate column 'A'"),
+        ({"mri": "subject,a,b\n007,1,<LOD\n"}, "row 2, column 'b': '<LOD'"),
+        ({"mri": b"\xef\xbb\xbfsubject,a\n007\xff,1\n"}, "mri.csv is not readable text"),
+        ({"toml": toml(mri='file = "data\\new.csv"')}, "with forward slashes"),
+        ({"toml": toml(mri='file = "~scan.csv"')}, "no such file"),
         ({"mri": None}, "mri.csv: there is no such file"),
         ({"dx": "subject,diagnosis\n"}, "dx.csv has a header, but no subjects"),
-        ({"dx": "subject,diagnosis\nP1,AD\nP2,NC\n", "mri": "subject,P1,P2\nP1,1,2\n"}, "header holds subject IDs"),
+        (
+            {"dx": "subject,diagnosis\nP1,AD\nP2,NC\n", "mri": "subject,P1,P2\nP1,1,2\n"},
+            "header holds subject IDs",
+        ),
         ({"toml": toml().replace('"diagnosis"', '"subject"')}, "holds subject IDs, not diagnoses"),
         ({"toml": toml().replace('"diagnosis"', '"name"'), "dx": MANY}, "25 different values"),
-        ({"more": '[subjects]\ndemographics = "name"', "dx": MANY}, "different text for most subjects"),
+        (
+            {"more": '[subjects]\ndemographics = "name"', "dx": MANY},
+            "different text for most subjects",
+        ),
         ({"more": '[subjects]\ncovariates = "diagnosis"'}, "diagnosis cannot be a covariate"),
-        ({"more": 'colums = ["a"]'}, r"\[modalities.mri\], line 8: unknown key 'colums'. Did you mean 'columns'"),
+        (
+            {"more": 'colums = ["a"]'},
+            r"\[modalities.mri\], line 8: unknown key 'colums'. Did you mean 'columns'",
+        ),
         ({"more": 'atlas = "aal"'}, "Move it above the first section"),
         ({"more": "[label]"}, "unknown key 'label'. Did you mean 'labels'"),
         ({"more": 'exclude = "bb"'}, "has no column 'bb'"),
-        ({"more": 'columns = ["a", "diagnosis"]', "mri": "subject,a,diagnosis\n7,1,1\n"}, "cannot be a feature"),
+        (
+            {"more": 'columns = ["a", "diagnosis"]', "mri": "subject,a,diagnosis\n7,1,1\n"},
+            "cannot be a feature",
+        ),
         ({"more": PET.replace("pet.csv", "mri.csv")}, "'a' is in both mri and pet"),
         ({"more": "log = true", "mri": "subject,a\n7,0\n"}, "row 2, column 'a': log"),
         ({"more": "log = 3"}, "log: Expected `bool`"),
@@ -216,7 +240,7 @@ MANY = "subject,diagnosis,name\n" + "".join(
         ({"toml": toml('pair = ["mri", "pet"]')}, "Unknown modality 'pet'"),
         ({"toml": toml().replace('"subject"', "false")}, "needs everything in one table"),
     ],
-)  # fmt: skip
+)
 def test_errors(study, given, message):
     with pytest.raises(InputError, match=message):
         study(**given)

@@ -23,7 +23,7 @@ _CLERICAL_NAME = re.compile(
     r"|unnamed: \d+|index|row|no\.?|nr\.?|#|dob"
     r"|(.*[ _.-]|exam|scan|run|visit|birth)?date([ _.-].*)?"
 )
-_NUMBER_WITH_UNIT = re.compile(r"[(<>$€£]? ?-?\d[\d.,]* ?[^\d\s]{1,8}\d?")
+_NUMBER_WITH_UNIT = re.compile(r"[<>].+|[($€£]? ?-?\d[\d.,]* ?[^\d\s]{1,8}\d?")
 _YES_OR_NO = (("female", "male"), ("f", "m"), ("no", "yes"), ("false", "true"))
 _ICV = " icv"  # No tidy column name starts with a space.
 
@@ -163,7 +163,9 @@ def _choose(name: str, spec: Modality, keyed: Keyed, sources: Sources) -> list[i
             table.note(f"{name} uses the atlas regions, and not {listing(others)}.")
         chosen = regional
     ids = [table.header[at] for at in chosen if table.header[at] in sources.roster]
-    if ids := [column for column in ids if not column.isdigit() or len(column) > 3]:
+    # Region 12 or electrode P3 can share its name with a subject by chance.
+    ids = [column for column in ids if not column.isdigit() or len(column) > 3]
+    if 2 * len(ids) > len(chosen) or any(len(column) > 4 for column in ids):
         raise InputError(
             f"{table.name}: the header holds subject IDs ({listing(ids)}). "
             "A table needs one row for each subject, below a row of column names."

@@ -70,7 +70,10 @@ class Sources:
 
     def locate(self, written: str) -> Path:
         """A path as the study file writes it, with slashes either way."""
-        return self.folder / Path(written.replace("\\", "/")).expanduser()
+        if re.search(r"[\x00-\x1f]", written):
+            raise InputError(f"{self.name}: write the path {written!r} with forward slashes.")
+        path = Path(written.replace("\\", "/"))
+        return path.expanduser() if path.parts[:1] == ("~",) else self.folder / path
 
     def files(self, source: Source) -> list[tuple[Path, str]]:
         """A section's files with their names. A ``*`` in a file's name matches several."""

@@ -10,7 +10,7 @@ import msgspec
 
 from mlslib._common import InputError, listing
 from mlslib.cohort.adni.options import AdniOptions
-from mlslib.cohort.tables.delimited import decode
+from mlslib.cohort.tables.delimited import to_utf8, unreadable
 from mlslib.cohort.tables.read import opening
 
 VERSION = 1
@@ -103,9 +103,12 @@ def listed(value: Any) -> list[Any]:
 def read_spec(path: Path) -> Study:
     """Parse and check a study file."""
     with opening(path, path.name, "bytes of study file"):
-        text = decode(path.read_bytes(), path.name)
+        data = to_utf8(path.read_bytes(), path.name)
     try:
+        text = data.decode("utf-8-sig")
         document = tomllib.loads("\n".join(re.split(r"\r\n?|\n", text)))
+    except UnicodeError as error:
+        raise unreadable(path.name, error) from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(
             f'{path.name} is not valid TOML: {error}. Text needs "straight quotes", and paths '

@@ -1,5 +1,6 @@
 """CSV, TSV and other delimited text."""
 
+import codecs
 import csv
 import io
 import re
@@ -33,15 +34,21 @@ class _Layout(NamedTuple):
     header_at: int
 
 
-def decode(data: bytes, name: str, encoding: str | None = None) -> str:
-    """A file's bytes as text."""
+def to_utf8(data: bytes, name: str, encoding: str | None = None) -> bytes:
+    """A file's bytes in UTF-8, which is what pandas parses. A byte-order mark may remain."""
     found = encoding or chardet.detect(
         data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS
     ).get("encoding")
     try:
-        return data.decode(found or "utf-8").removeprefix("\ufeff")
+        codec = codecs.lookup(found or "utf-8").name
+        return data if codec in ("ascii", "utf-8", "utf-8-sig") else data.decode(codec).encode()
     except (UnicodeError, LookupError) as error:
-        raise InputError(f"{name} is not readable text ({error}). Save it as UTF-8.") from None
+        raise unreadable(name, error) from None
+
+
+def unreadable(name: str, error: Exception) -> InputError:
+    """The error for bytes that are not text."""
+    return InputError(f"{name} is not readable text ({error}). Save it as UTF-8.")
 
 
 def read_delimited(
@@ -49,8 +56,7 @@ def read_delimited(
 ) -> Table:
     """Read a text table. Columns named in ``keys`` stay text, so IDs keep their zeros."""
     data = path.read_bytes()
-    if not data.isascii():  # pandas parses UTF-8 bytes, which ASCII already is.
-        data = decode(data, name, encoding).encode()
+    data = data if data.isascii() else to_utf8(data, name, encoding)
     data = data.replace(b"\0", b"") if b"\0" in data else data
     if re.search(rb"\r[^\n]", data[:_BYTES_SAMPLED]):
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -71,6 +77,8 @@ def read_delimited(
             cells = _parse(data, layout, width, as_text, decimal)
         if _may_be_ragged(data, n_lines, layout, cells):
             _refuse_ragged(data, name, layout, header)
+    except UnicodeError as error:
+        raise unreadable(name, error) from None
     except (csv.Error, pd.errors.ParserError) as error:
         cause = str(error).strip().rpartition("C error: ")[2]
         raise InputError(f"{name} is not a table, or has an unclosed quote: {cause}.") from None
@@ -78,21 +86,23 @@ def read_delimited(
 
 
 def _records(data: bytes, separator: str) -> Iterator[list[str]]:
-    lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
+    lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", newline="")
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
 def _find_layout(data: bytes, name: str, keys: Collection[str]) -> _Layout:
     """Choose the separator that gives a header with the expected names, and rows that match it."""
     ranked = []
-    first_lines = b"".join(islice(io.BytesIO(data), HEAD_ROWS))
-    if not first_lines.strip():
+    lines = list(islice(io.BytesIO(data), HEAD_ROWS))
+    first_lines = b"".join(lines)
+    if not first_lines.removeprefix(codecs.BOM_UTF8).strip():
         raise InputError(f"{name} is empty.")
     for separator in _SEPARATORS:
         n_separators = first_lines.count(separator.encode())
         if not n_separators:
             continue
-        refuse_above(name, n_separators // HEAD_ROWS, "columns")
+        if separator != " ":
+            refuse_above(name, n_separators // len(lines), "columns")
         try:
             head = list(islice(_records(data, separator), HEAD_ROWS))
         except csv.Error:

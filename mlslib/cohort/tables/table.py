@@ -68,9 +68,8 @@ class Table:
         if not found:
             close = get_close_matches(fold(column), self._positions, n=1)
             hint = f" Did you mean {self.header[self._positions[close[0]][0]]!r}?" if close else ""
-            raise InputError(
-                f"{self.name} has no column {column!r}; it has {listing(filter(None, self.header), 8)}.{hint}"
-            )
+            named = listing(filter(None, self.header), 8)
+            raise InputError(f"{self.name} has no column {column!r}; it has {named}.{hint}")
         return found[0]
 
     def first_of(self, *columns: str) -> str | None:
