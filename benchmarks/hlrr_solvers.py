@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from timing import race
 
 from mlslib.cohort.simulator import simulate
-from mlslib.evaluation.hlrr_probes import Course, first_block
+from mlslib.evaluation.hlrr_probes import Course, sample, standardised
 from mlslib.models.hlrr import HLRR
 
 # The defaults, and the middle of the range that the paper recommends.
@@ -33,7 +33,7 @@ def best_mu(course):
 
 def compare(n_subjects, setting, rounds):
     model = HLRR(**setting)
-    course = Course(first_block(simulate(), n_subjects)[0], model)
+    course = Course(standardised(sample(simulate(), n_subjects)), model)
     fast, (mu, published) = course.trace("fast", 30).n_iter, best_mu(course)
     contenders = {
         "fast": partial(course.run, "fast", fast),

@@ -33,7 +33,7 @@ PUBLISHED = tuple(10.0**power for power in range(-7, 8))
 CORRUPTED_SHARE, CORRUPTION_SIZE = 0.05, 5.0
 
 _QUICK = {"lams": (0.1,), "betas": (10.0,), "gammas": (3.0, 6.0)}
-_STANDARD = {"lams": (0.1,), "betas": (1.0, 10.0), "gammas": (1.5, 3.0, 6.0)}
+_STANDARD: dict[str, Any] = {"lams": (0.1,), "betas": (1.0, 10.0), "gammas": (1.5, 3.0, 6.0)}
 # The published grid, less the values that repeat its new ends. Z is exactly zero for γ ≤ 1/N, and
 # a smaller λ or β changes the objective by less than the solver's tolerance.
 _PAPER = {"lams": PUBLISHED[2:], "betas": PUBLISHED[3:], "gammas": PUBLISHED[4:]}
@@ -59,7 +59,8 @@ def ablation(cohort: Cohort, profile: Profile) -> list[Experiment]:
         cohort,
         profile,
         lambda m, grid: {
-            NO_GRAPH: HLRRCV(m, **{**grid, "betas": (0.0,)}),
+            # Without the graph's shrinkage the useful γ is lower, so it gets the wider range.
+            NO_GRAPH: HLRRCV(m, **{**_STANDARD, "betas": (0.0,)}),
             NO_LOW_RANK: HLRRCV(m, **grid, low_rank=False),
             RAW: _raw(m),
         },
@@ -85,7 +86,9 @@ def corrupted(cohort: Cohort, profile: Profile) -> list[Experiment]:
     """The first task of the ablation, with gross errors in training and test subjects alike."""
     clean = ablation(cohort, profile)[0]
     X = clean.cohort.X.astype(float)
-    noisy = replace(clean.cohort, X=X + X.std().fillna(0).to_numpy() * gross_errors(X.shape, seed=0))
+    noisy = replace(
+        clean.cohort, X=X + X.std().fillna(0).to_numpy() * gross_errors(X.shape, seed=0)
+    )
     return [replace(clean, cohort=noisy, estimators={k: clean.estimators[k] for k in (FULL, RAW)})]
 
 
@@ -146,7 +149,7 @@ def _raw(modalities: Modalities) -> Tuned:
 def _variants(
     cohort: Cohort, profile: Profile, others: Callable[[Modalities, dict[str, Any]], dict[str, Any]]
 ) -> list[Experiment]:
-    """hLRR beside some variants on the first repeat's folds, each retuned over the same grid."""
+    """hLRR beside some variants on the first repeat's folds, each retuned."""
     grid: dict[str, Any] = profile.pick(_QUICK, _QUICK, _STANDARD)
     return [
         Experiment(

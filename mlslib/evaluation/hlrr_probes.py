@@ -27,14 +27,16 @@ CLIP = 2.0
 _TRACE_TOL = {"fast": 5e-4, "published": 1e-9}
 
 
-def first_block(cohort: Cohort, most: int) -> tuple[Array, Array]:
-    """Up to ``most`` subjects' standardised first modality, and their diagnoses."""
-    name = next(iter(cohort.modalities))
-    only = cohort.select([name])
-    rows = np.sort(np.random.default_rng(0).permutation(len(only))[:most])
-    values = only.X.to_numpy(dtype=float)[rows]
-    scaler = Scaler.fit(values, {name: np.arange(values.shape[1])})
-    return scaler.transform(values).X, only.y.to_numpy()[rows]
+def sample(cohort: Cohort, most: int) -> Cohort:
+    """The first modality of up to ``most`` subjects, drawn at random from those who have it."""
+    only = cohort.select([next(iter(cohort.modalities))])
+    return only.take(np.sort(np.random.default_rng(0).permutation(len(only))[:most]))
+
+
+def standardised(cohort: Cohort) -> Array:
+    """A sample's subjects × features, with stray gaps at the mean."""
+    values = cohort.X.to_numpy(dtype=float)
+    return Scaler.fit(values, {"all": np.arange(values.shape[1])}).transform(values).X
 
 
 def one_group(block: Array) -> GroupLearner:
@@ -89,20 +91,20 @@ class Course:
 
 
 def solver_traces(cohort: Cohort, mus: Sequence[float] = (1.0, 3.0, 10.0)) -> dict[str, Trace]:
-    """Both solvers at the default penalties, the published one for each μ."""
-    course = Course(first_block(cohort, 150)[0], HLRR())
+    """Both solvers on a sample at the default penalties, the published one for each μ."""
+    course = Course(standardised(cohort), HLRR())
     published = {f"published, μ = {mu:g}": course.trace("published", 250, mu) for mu in mus}
     return {"fast": course.trace("fast", 40), **published}
 
 
 def denoising(cohort: Cohort, n_draws: int = 5) -> pd.DataFrame:
-    """Put gross errors in known cells, and see what each remedy makes of them.
+    """Put gross errors in known cells of a sample, and see what each remedy makes of them.
 
     There is one row for each draw and remedy: a value of ``gamma``, or NaN for clipping every cell
     at ``CLIP`` standard deviations. ``left`` is the remedy's squared distance from the clean data,
     as a share of the errors'. ``found`` is the AUC with which its corrections single them out.
     """
-    clean, rows = first_block(cohort, 250)[0], []
+    clean, rows = standardised(cohort), []
     for draw in range(n_draws):
         errors = gross_errors(clean.shape, draw)
         if errors.all() or not errors.any():

@@ -17,7 +17,7 @@ from scipy.sparse import csr_array
 
 from mlslib._common import Array
 from mlslib.solvers.hlrr_problem import Penalties, definite_inverse, symmetric_eigen
-from mlslib.solvers.hlrr_splitting import RELAXATION, data_rho
+from mlslib.solvers.hlrr_splitting import RELAXATION, data_rho, typical_cell
 from mlslib.solvers.proximal import soft_threshold
 
 # Subjects coded at once: enough for fast matrix products, few enough to stay in cache.
@@ -77,7 +77,7 @@ class Coder:
         means = csr_array(incidence.T / size[:, None]) @ (Z / np.sqrt(degree)).T
         # A newcomer can lie outside the cone of the training subjects, where an error is
         # unavoidable and its multiplier must climb all the way to γ. So a huge γ is capped.
-        slack = min(penalties.gamma / tie, _MOST_SLACK * float(norm(X) / np.sqrt(X.size)))
+        slack = min(penalties.gamma / tie, _MOST_SLACK * typical_cell(X))
         scalars = tie / rho, penalties.lam / rho, slack
         return cls(X, rho * definite_inverse(system), curvature / rho * means, *scalars)
 

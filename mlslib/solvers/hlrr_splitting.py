@@ -191,13 +191,17 @@ class _Splitting:
         return curvature / strength
 
 
+def typical_cell(X: Array) -> float:
+    """The root mean square of X, leaving out features that are zero throughout."""
+    return float(norm(X) / np.sqrt(X.any(axis=1).sum() * X.shape[1]))
+
+
 def data_rho(X: Array, gamma: float, rho: float) -> float:
     """A ρ for the error term, beside copies of Z that are tied with ``rho``.
 
     The multiplier is γ·sign(E) until γ is so large that E vanishes, and then it stops growing.
     """
-    cell = float(norm(X) / np.sqrt(X.size))
-    return min(3 * gamma / cell, 10 * rho / (len(X) * cell**2))
+    return min(3 * gamma / typical_cell(X), 10 * rho * X.shape[1] / float(norm(X)) ** 2)
 
 
 def _cold_start(X: Array, penalties: Penalties) -> SplittingState:
