@@ -24,12 +24,12 @@ def shapley_values(score: Callable[[Views], Array], views: Views) -> Array:
     values = np.zeros(views.observed.shape)
     for group in exact_groups(views.observed):
         members = views.take(group.members)
-        for known, weights in _coalitions(group.modalities, values.shape[1]).items():
-            values[group.members] += np.outer(score(members_with(members, known)), weights)
+        for known, weights in _coalitions(group.modalities, len(views.bounds) - 1).items():
+            values[group.members] += np.outer(score(_only(members, known)), weights)
     return values
 
 
-def members_with(views: Views, modalities: frozenset[int]) -> Views:
+def _only(views: Views, modalities: frozenset[int]) -> Views:
     """The same subjects, as if they had no modality but these."""
     kept = np.isin(np.arange(views.observed.shape[1]), list(modalities))
     return Views(views.X * kept.repeat(np.diff(views.bounds)), views.observed & kept, views.bounds)

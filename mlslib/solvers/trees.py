@@ -1,0 +1,239 @@
+"""Randomised trees that learn nothing from which cells are missing.
+
+A split is chosen, and its two steps are estimated, among the subjects whose feature is observed::
+
+    step(side) = Σ_side r_i / Σ_side h_i − Σ_both r_i / Σ_both h_i
+
+Here r is the weighted residual and h its curvature. The steps average to zero over those subjects,
+so having a feature is no evidence in itself. A subject without it takes no step, and follows one
+side at random in training and both sides, in proportion, in prediction. With nothing missing the
+steps add up to ordinary leaf means, less the root's, as in the extra-trees of Geurts et al. (2006).
+
+The trees of scikit-learn cannot serve here: they send all missing values to one side of a split,
+which is exactly learning from them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numba import njit
+from scipy.special import expit
+
+from mlslib._common import Array
+
+_PARTNER_DRAWS = 8
+_SUBSAMPLE = 0.7
+
+
+class Growth(NamedTuple):
+    """Features tried at a node, the limits on a tree's size, and the curvature added to a split."""
+
+    n_tried: int
+    depth: int
+    min_leaf: int
+    damping: float
+
+
+@dataclass(frozen=True)
+class Trees:
+    """A sum of trees, with their nodes in one table.
+
+    Attributes
+    ----------
+    roots : ndarray of shape (n_trees,)
+    links : ndarray of shape (n_nodes, 2)
+        The feature, or −1 in a leaf, and how many rows further on the low child is. The high
+        child follows it.
+    splits : ndarray of shape (n_nodes, 3)
+        The cut, the share of weight at or below it, and the low step minus the high step.
+    """
+
+    roots: Array
+    links: Array
+    splits: Array
+
+    @classmethod
+    def sum(cls, parts: Sequence["Trees"], scale: float) -> Self:
+        """The sum of these, times ``scale``."""
+        starts = np.cumsum([0, *(len(part.links) for part in parts[:-1])])
+        return cls(
+            np.concatenate([part.roots + start for part, start in zip(parts, starts, strict=True)]),
+            np.vstack([part.links for part in parts]),
+            np.vstack([part.splits for part in parts]) * np.array([1, 1, scale], dtype=np.float32),
+        )
+
+    def predict(self, X: Array) -> Array:
+        """The sum of each row's steps. ``X`` has NaN for anything missing."""
+        return _walk(np.ascontiguousarray(X), self.roots, self.links, self.splits)
+
+
+def grow_forest(
+    X: Array, y: Array, weight: Array, n_trees: int, growth: Growth, rng: np.random.Generator
+) -> Trees:
+    """The mean of independent trees, each fitted to ``y`` by weighted least squares."""
+    Xt = np.ascontiguousarray(X.T)
+    trees = [_tree(Xt, np.arange(len(y)), weight * y, weight, growth, rng) for _ in range(n_trees)]
+    return Trees.sum(trees, 1 / n_trees)
+
+
+def grow_boosted(
+    X: Array,
+    y: Array,
+    weight: Array,
+    n_trees: int,
+    rate: float,
+    growth: Growth,
+    rng: np.random.Generator,
+) -> Trees:
+    """Newton steps of size ``rate`` on Σ_i weight_i log(1 + exp(−y_i f_i)), for ``y`` of ±1."""
+    X, Xt = np.ascontiguousarray(X), np.ascontiguousarray(X.T)
+    log_odds, trees = np.zeros(len(y)), []
+    for _ in range(n_trees):
+        p = expit(log_odds)
+        rows = np.flatnonzero(rng.random(len(y)) < _SUBSAMPLE)
+        residual, curvature = weight * ((y > 0) - p), weight * (p * (1 - p) + 1e-9)
+        trees.append(_tree(Xt, rows, residual, curvature, growth, rng))
+        log_odds += rate * trees[-1].predict(X)
+    return Trees.sum(trees, rate)
+
+
+def _tree(
+    Xt: Array, rows: Array, r: Array, h: Array, growth: Growth, rng: np.random.Generator
+) -> Trees:
+    return Trees(np.zeros(1, dtype=np.int64), *_grow(Xt, rows, r, h, growth, rng))
+
+
+@njit(cache=True)
+def _grow(
+    Xt: Array, rows: Array, r: Array, h: Array, growth: Growth, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Grow breadth first. Reorders ``rows``, and takes the steps out of ``r``."""
+    links = np.full((2 * len(rows) + 1, 2), -1, dtype=np.int32)
+    splits = np.zeros((len(links), 3), dtype=np.float32)
+    features = np.arange(len(Xt))
+    nodes, node = [(0, len(rows), 0)], -1
+    while node + 1 < len(nodes):
+        node += 1
+        first, last, depth = nodes[node]
+        members = rows[first:last]
+        if depth == growth.depth or len(members) < 2 * growth.min_leaf or _pure(members, r, h):
+            continue
+        feature, cut, share, gap = _best_split(Xt, members, r, h, features, growth, rng)
+        if feature < 0:
+            continue
+        middle = first + _partition(Xt[feature], members, r, h, cut, share, gap, rng)
+        links[node, 0], links[node, 1] = feature, len(nodes) - node
+        splits[node, 0], splits[node, 1], splits[node, 2] = cut, share, gap
+        nodes.append((first, middle, depth + 1))
+        nodes.append((middle, last, depth + 1))
+    return links[: len(nodes)].copy(), splits[: len(nodes)].copy()
+
+
+@njit(cache=True)
+def _pure(rows: Array, r: Array, h: Array) -> bool:
+    first = r[rows[0]] / h[rows[0]]
+    for i in rows:  # noqa: SIM110 (Numba compiles no generator)
+        if abs(r[i] - first * h[i]) > 1e-9 * h[i]:
+            return False
+    return True
+
+
+@njit(cache=True)
+def _best_split(
+    Xt: Array,
+    rows: Array,
+    r: Array,
+    h: Array,
+    features: Array,
+    growth: Growth,
+    rng: np.random.Generator,
+) -> tuple[int, float, float, float]:
+    """The best of one random cut in each of a few random features."""
+    best_gain, best = 0.0, (-1, 0.0, 0.0, 0.0)
+    for k in range(min(growth.n_tried, len(features))):
+        pick = k + int(rng.random() * (len(features) - k))
+        features[k], features[pick] = features[pick], features[k]
+        x = Xt[features[k]]
+        cut = _random_cut(x, rows, rng)
+        if np.isnan(cut):
+            continue
+        n_low = n_high = r_low = r_high = h_low = h_high = 0.0
+        for i in rows:
+            # NaN is on neither side. Multiplying avoids a branch that cannot be predicted.
+            low, high = 1.0 * (x[i] <= cut), 1.0 * (x[i] > cut)
+            n_low, r_low, h_low = n_low + low, r_low + low * r[i], h_low + low * h[i]
+            n_high, r_high, h_high = n_high + high, r_high + high * r[i], h_high + high * h[i]
+        if min(n_low, n_high) < growth.min_leaf:
+            continue
+        share = h_low / (h_low + h_high)
+        excess = r_low - share * (r_low + r_high)
+        gap = excess / (share * h_high + growth.damping)
+        # Ties are common in small nodes, and rounding must not be what breaks them.
+        if excess * gap > best_gain * (1 + 1e-9) + 1e-12:
+            best_gain, best = excess * gap, (features[k], cut, share, gap)
+    return best
+
+
+@njit(cache=True)
+def _random_cut(x: Array, rows: Array, rng: np.random.Generator) -> float:
+    """A point between the values of two random subjects, or NaN if a few draws find no two."""
+    a = np.nan
+    for _ in range(_PARTNER_DRAWS + 1):
+        b = x[rows[int(rng.random() * len(rows))]]
+        if a < b or b < a:
+            return np.float64(np.float32(a + (b - a) * rng.random()))
+        if np.isnan(a):
+            a = b
+    return np.nan
+
+
+@njit(cache=True)
+def _partition(
+    x: Array,
+    rows: Array,
+    r: Array,
+    h: Array,
+    cut: float,
+    share: float,
+    gap: float,
+    rng: np.random.Generator,
+) -> int:
+    """Move the low side to the front of ``rows``, and return its size."""
+    n_low = 0
+    for position in range(len(rows)):
+        i = rows[position]
+        if np.isnan(x[i]):
+            low = rng.random() < share
+        else:
+            low = x[i] <= cut
+            r[i] -= h[i] * gap * (low - share)
+        if low:
+            rows[position], rows[n_low] = rows[n_low], i
+            n_low += 1
+    return n_low
+
+
+@njit(cache=True)
+def _walk(X: Array, roots: Array, links: Array, splits: Array) -> Array:
+    total = np.zeros(len(X))
+    pending = [(0, 1.0)]
+    pending.clear()
+    for root in roots:
+        for i in range(len(X)):
+            node, mass = root, 1.0
+            while links[node, 0] >= 0 or pending:
+                if links[node, 0] < 0:
+                    node, mass = pending.pop()
+                    continue
+                x, share = X[i, links[node, 0]], np.float64(splits[node, 1])
+                low_child = node + links[node, 1]
+                if np.isnan(x):
+                    pending.append((low_child + 1, mass * (1 - share)))
+                    node, mass = low_child, mass * share
+                else:
+                    low = x <= splits[node, 0]
+                    total[i] += mass * splits[node, 2] * (low - share)
+                    node = low_child + 1 - low
+    return total
