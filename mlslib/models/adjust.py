@@ -121,7 +121,7 @@ class Adjuster(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the effects from training subjects."""
         features, nuisance = self._separate(X, reset=True)
-        levels = tuple(_levels(nuisance[name], name == self.site) for name in nuisance)
+        levels = _levels(nuisance, self.site)
         terms = _terms(nuisance, levels)
         classes = np.empty((len(features), 0))
         if self.keep_diagnosis and y is None:
@@ -134,7 +134,7 @@ class Adjuster(TransformerMixin, BaseEstimator):
         share = _explained_share(classes, terms)
         self.adjustment_ = Adjustment(tuple(nuisance), levels, **fitted, confounding=share)
         if share > CONFOUNDED:
-            message = confounding_message(list(nuisance), share, self.keep_diagnosis)
+            message = confounding_message(listing(nuisance), share, self.keep_diagnosis)
             warnings.warn(message, ConfoundingWarning, stacklevel=2)
         return self
 
@@ -229,7 +229,14 @@ def adjusted(estimator: Any, cohort: Cohort, keep_diagnosis: bool = False) -> An
     return Pipeline([("adjust", step), ("model", estimator)])
 
 
-def confounding_message(columns: Sequence[str], share: float, keep_diagnosis: bool = False) -> str:
+def confounding(cohort: Cohort, y: Array) -> float:
+    """The share of the variance in these labels that site and covariates explain (adjusted R²)."""
+    nuisance = cohort.subjects[list(adjusting_columns(cohort))]
+    classes = pd.get_dummies(y).to_numpy(dtype=float)
+    return _explained_share(classes, _terms(nuisance, _levels(nuisance, cohort.site)))
+
+
+def confounding_message(columns: str, share: float, keep_diagnosis: bool = False) -> str:
     """What it means for adjustment that these columns explain a share of the diagnosis."""
     consequence = (
         "Keeping the diagnosis lets a model use that link, so accuracy errs high."
@@ -238,7 +245,7 @@ def confounding_message(columns: Sequence[str], share: float, keep_diagnosis: bo
     )
     return (
         f"Adjustment is confounded: {share:.0%} of the variance in diagnosis is explained by "
-        f"{listing(columns)}. {consequence}"
+        f"{columns}. {consequence}"
     )
 
 
@@ -253,11 +260,13 @@ def _level(value: object) -> str:
     return str(value).removesuffix(".0") if whole else str(value)
 
 
-def _levels(column: pd.Series, categorical: bool) -> tuple[str, ...]:
-    values = column.dropna().infer_objects()
-    if pd.api.types.is_numeric_dtype(values) and not categorical:
-        return ()
-    return tuple(sorted({_level(value) for value in values}))
+def _levels(nuisance: pd.DataFrame, site: str | None) -> tuple[tuple[str, ...], ...]:
+    found = []
+    for name, column in nuisance.items():
+        values = column.dropna().infer_objects()
+        numeric = pd.api.types.is_numeric_dtype(values) and name != site
+        found.append(() if numeric else tuple(sorted({_level(value) for value in values})))
+    return tuple(found)
 
 
 def _spans(levels: Sequence[Sequence[str]]) -> list[slice]:
@@ -297,7 +306,7 @@ def _fit_features(
         rows = ~np.isnan(features[:, columns[0]])
         if not rows.any():
             continue
-        values = features[np.ix_(rows, columns)]
+        values = features[:, columns][rows]
         design, middle, spread = _standardized(np.hstack([terms[rows], kept[rows]]))
         mean[columns] = values.mean(axis=0)
         centred = values - mean[columns]
@@ -309,7 +318,7 @@ def _fit_features(
         explained[columns] = np.linalg.norm(left, axis=0) < 1e-9 * np.linalg.norm(centred, axis=0)
         coef[:, columns] = solution[own] / spread[own, None]
         centre[:, columns] = middle[own, None]
-        seen[:, columns] = ~np.isnan(terms[rows]).all(axis=0)[:, None]
+        seen[:, columns] = ~np.isnan(terms[rows].T).all(axis=1, keepdims=True)
     for span, own_levels in zip(_spans(levels), levels, strict=True):
         if own_levels:
             # Each level takes in the centring, so that one without subjects has no effect at all.

@@ -1,0 +1,140 @@
+"""Intervals for subgroups of out-of-fold predictions, and tests on tables of counts.
+
+Where a function takes ``weight``, each person's weights sum to one. Repeats of the
+cross-validation and repeated visits then add no false precision.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from scipy import optimize, special, stats
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+from mlslib._common import Array
+from mlslib.evaluation.statistics import LEVEL, Effect, t_effect
+
+UNKNOWN = Effect(np.nan, np.nan, np.nan, np.nan)
+_Z = float(special.ndtri((1 + LEVEL) / 2))
+_TABLES = 9999
+_CERTAIN = 1e-6
+
+
+def share(hits: Array, weight: Array) -> Effect:
+    """A proportion with Wilson's interval, from the variance θ(1 − θ)/n."""
+    estimate = float(np.average(hits, weights=weight))
+    return _score_interval(estimate, lambda theta: theta * (1 - theta) / weight.sum())
+
+
+def auc(y: Array, scores: Array, weight: Array) -> Effect:
+    """The AUC with Newcombe's (2006) score interval, which stays wide at an AUC of one.
+
+    For m positives and n negatives the variance is
+    θ(1 − θ)[1 + ((m + n)/2 − 1)((1 − θ)/(2 − θ) + θ/(1 + θ))]/(mn). One class has no AUC.
+    """
+    m, n = weight[y == 1].sum(), weight[y == 0].sum()
+    if not (m and n):
+        return UNKNOWN
+
+    def variance(theta: float) -> float:
+        shape = (1 - theta) / (2 - theta) + theta / (1 + theta)
+        return theta * (1 - theta) * (1 + ((m + n) / 2 - 1) * shape) / (m * n)
+
+    return _score_interval(float(roc_auc_score(y, scores, sample_weight=weight)), variance)
+
+
+def calibration_gap(y: Array, probability: Array, weight: Array) -> Effect:
+    """The mean predicted probability minus the observed share.
+
+    The variance is the larger of the observed one and the mean of p(1 − p), because a small
+    group in which no surprise happened shows almost none.
+    """
+    gap = float(np.average(probability - y, weights=weight))
+    spreads = [(probability - y - gap) ** 2, probability * (1 - probability)]
+    variance = np.average(spreads, axis=1, weights=weight).max()
+    return t_effect(gap, float(np.sqrt(variance / weight.sum())), weight.sum() - 1)
+
+
+def calibration_slope(y: Array, probability: Array, weight: Array) -> Effect:
+    """The b in logit P(y = 1) = a + b · logit p, with Wald's interval and a test against one.
+
+    Below one, the probabilities are too extreme. If p separates the classes, there is no slope.
+    """
+    x = special.logit(np.clip(probability, _CERTAIN, 1 - _CERTAIN))
+    positive, negative = x[y == 1], x[y == 0]
+    if not (len(positive) and len(negative)):
+        return UNKNOWN
+    if positive.min() >= negative.max() or negative.min() >= positive.max():
+        return UNKNOWN
+    model = LogisticRegression(C=np.inf, tol=1e-8, max_iter=1000).fit(x[:, None], y, weight)
+    fitted = model.predict_proba(x[:, None])[:, 1]
+    curvature = weight * fitted * (1 - fitted)
+    information = curvature @ (x - np.average(x, weights=curvature)) ** 2
+    off = t_effect(float(model.coef_[0, 0]) - 1, float(information**-0.5), weight.sum() - 2)
+    return Effect(off.estimate + 1, off.low + 1, off.high + 1, off.p)
+
+
+def weighted_mean(values: Array, weight: Array) -> Effect:
+    """The mean of k independent values, with the variance k/(k − 1) · Σ w²(v − mean)²/(Σ w)²."""
+    if len(values) < 2:
+        return Effect(float(values[0]), np.nan, np.nan, np.nan) if len(values) else UNKNOWN
+    mean, k = float(np.average(values, weights=weight)), len(values)
+    error = np.sqrt(k / (k - 1)) * np.linalg.norm(weight * (values - mean)) / weight.sum()
+    return t_effect(mean, float(error), k - 1)
+
+
+def association(first: Array, second: Array, person: Array) -> Effect:
+    """Cramér's V for two categories (corrected for bias, Bergsma 2013), and a p-value.
+
+    The p-value compares Pearson's χ² with random tables that have the same margins, so it holds
+    for rare categories too. Visits are not independent, so one is drawn for each person.
+    """
+    rng = np.random.default_rng(0)
+    order = rng.permutation(len(person))
+    rows = order[np.unique(person[order], return_index=True)[1]]
+    table = pd.crosstab(first[rows], second[rows]).to_numpy()
+    n = table.sum()
+    if min(table.shape) < 2 or max(table.shape) == n:
+        return Effect(0.0, np.nan, np.nan, 1.0)
+    expected = stats.contingency.expected_freq(table)
+    null = stats.random_table(table.sum(axis=1), table.sum(axis=0), seed=rng)
+
+    def chi2(tables: Array) -> Array:
+        return ((tables - expected) ** 2 / expected).sum(axis=(-2, -1))
+
+    # In batches, because many sites by many patterns by all the tables would fill the memory.
+    drawn = np.concatenate([chi2(null.rvs(_TABLES // 99)) for _ in range(99)])
+    free = np.array(table.shape) - 1
+    phi2 = max(0, chi2(table) / n - free.prod() / (n - 1))
+    size = min(1.0, float(np.sqrt(phi2 / (free - free**2 / (n - 1)).min())))
+    return Effect(size, np.nan, np.nan, exceedance(float(chi2(table)), drawn))
+
+
+def exceedance(observed: float, null: Array) -> float:
+    """The p-value (1 + #{null ≥ observed})/(1 + #null). NaN if any value is."""
+    if np.isnan(observed) or np.isnan(null).any():
+        return np.nan
+    return float((1 + (null >= observed - 1e-9).sum()) / (1 + len(null)))
+
+
+def stability(selected: Array) -> float:
+    """Nogueira, Sechidis and Brown's (2018) index for fits × features: 1 − mean s²/(q(1 − q)).
+
+    Here q is the share selected. The index is one for identical selections and zero for random
+    ones, and undefined if everything or nothing is always selected.
+    """
+    q = selected.mean()
+    return float(1 - selected.var(axis=0, ddof=1).mean() / (q * (1 - q))) if 0 < q < 1 else np.nan
+
+
+def _score_interval(estimate: float, variance: Callable[[float], float]) -> Effect:
+    """Every θ within z·√variance(θ) of the estimate. The variance is symmetric about one half."""
+
+    def lower(value: float) -> float:
+        if value < 1e-9:
+            return 0.0
+        top = min(value, 1 - 1e-12)
+        return optimize.brentq(lambda theta: value - theta - _Z * np.sqrt(variance(theta)), 0, top)
+
+    return Effect(estimate, lower(estimate), 1 - lower(1 - estimate), np.nan)
