@@ -41,7 +41,7 @@ def test_a_missing_value_follows_both_sides_in_proportion():
 
 def test_boosting_recovers_the_log_odds():
     X, _, _, rng = problem(0, n=4000)
-    truth = 2 * np.sign(X[:, 0] * X[:, 1])
+    truth = np.sign(X[:, 0]) + np.tanh(X[:, 1])
     y = np.where(rng.random(4000) < expit(truth), 1.0, -1.0)
     trees = grow_boosted(X, y, np.ones(4000), 80, 0.1, Growth(4, 3, 3, 1.0), rng)
-    assert np.median(np.abs(trees.predict(X) - truth)) < 0.5
+    assert np.median(np.abs(trees.predict(X) - truth)) < 0.25
