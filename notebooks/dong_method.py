@@ -62,7 +62,7 @@ chapter.figure(
 chapter.figure(
     "dong-hypergraph",
     pictures.hypergraph_figures(),
-    "A hypergraph on two CSF markers. Each coloured shape is the hyperedge of the large dot of its colour, and one column of H.",
+    "A hypergraph on two CSF markers. Each coloured shape spans the hyperedge of its large dot, which is one column of H. A coefficient can be negative, so a hyperedge can reach a subject on the far side.",
 )
 
 # %% [markdown]

@@ -93,7 +93,7 @@ class Course:
 def solver_traces(cohort: Cohort, mus: Sequence[float] = (1.0, 3.0, 10.0)) -> dict[str, Trace]:
     """Both solvers on a sample at the default penalties, the published one for each μ."""
     course = Course(standardised(cohort), HLRR())
-    published = {f"published, μ = {mu:g}": course.trace("published", 250, mu) for mu in mus}
+    published = {f"published, μ = {mu:g}": course.trace("published", 180, mu) for mu in mus}
     return {"fast": course.trace("fast", 40), **published}
 
 

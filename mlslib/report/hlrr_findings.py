@@ -85,12 +85,12 @@ def convergence(cohort: Cohort, traces: Mapping[str, Trace]) -> str:
         return (
             f"On {cohort.name}, the fast solver is not {goal} after {len(fast.excess)} iterations."
         )
-    start = f"On {cohort.name}, the fast solver is {goal} after {fast.n_iter} iteration(s)."
+    start = f"On {cohort.name}, the fast solver is {goal} at iteration {fast.n_iter}."
     if not (arrived := [trace for trace in published if trace.n_iter]):
         return f"{start} The published one is not after {len(published[0].excess)}, at any μ tried."
     best = min(arrived, key=lambda trace: trace.n_iter or 0)
     ratio = f", and {best.seconds / fast.seconds:.0f} times as long" if fast.seconds else ""
-    return f"{start} The published one, at its best μ, takes {best.n_iter}{ratio}."
+    return f"{start} The published one, at its best μ, takes {best.n_iter} iterations{ratio}."
 
 
 def sensitivity_table(all_results: Sequence[Results]) -> pd.DataFrame:

@@ -49,6 +49,16 @@ def test_the_gammas_left_out_of_the_paper_grid_all_give_zero():
     assert HLRRProblem(learner.points, np.zeros((200, 200))).is_trivial(penalties)
 
 
+def test_the_lams_and_betas_left_out_of_the_paper_grid_repeat_its_lowest():
+    search = hlrr.hlrr_method(None, PROFILES["paper"])
+    block = probes.standardised(probes.sample(cohort(), 60))
+    lowest, left_out = (
+        probes.one_group(block).solve(hlrr.HLRR(None, lam, beta, 1.0).recipe()).Z
+        for lam, beta in ((min(search.lams), min(search.betas)), (1e-7, 1e-7))
+    )
+    assert 0 < np.linalg.norm(lowest - left_out) < 1e-3 * np.linalg.norm(lowest)
+
+
 def test_corruption_changes_the_stated_share_and_keeps_the_gaps():
     clean, noisy = (design(cohort(), QUICK)[0].X for design in (hlrr.ablation, hlrr.corrupted))
     shift = ((noisy - clean) / clean.std()).abs().to_numpy()[clean.notna()]
