@@ -86,7 +86,8 @@ def _has_values(block: pd.DataFrame) -> Array:
 
 def _gather(blocks: Mapping[str, pd.DataFrame], subjects: pd.Index, n_columns: int) -> Array:
     """Copy each value once, straight to its subject's row: large tables are bound by memory."""
-    values = np.empty((n_columns, len(subjects)))
+    # NumPy would ask for huge pages, which virtual machines are slow to hand out.
+    values = np.frombuffer(bytearray(8 * n_columns * len(subjects))).reshape(n_columns, -1)
     targets = iter(values)
     for block in blocks.values():
         rows = block.index.get_indexer(subjects)

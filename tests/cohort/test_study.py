@@ -203,7 +203,7 @@ MANY = "subject,diagnosis,name\n" + "".join(
         ({"mri": "subject,a,b\n007,1,3 ml\n008,2,4 ml\n"}, "row 2, column 'b': '3 ml'"),
         ({"mri": "subject,a,A\n007,1,2\n"}, "duplicate column 'A'"),
         ({"mri": "subject,a,b\n007,1,<LOD\n"}, "row 2, column 'b': '<LOD'"),
-        ({"mri": b"\xef\xbb\xbfsubject,a\n007\xff,1\n"}, "mri.csv is not readable text"),
+        ({"mri": bytes(range(256))}, "mri.csv is not readable text"),
         ({"toml": toml(mri='file = "data\\new.csv"')}, "with forward slashes"),
         ({"toml": toml(mri='file = "~scan.csv"')}, "no such file"),
         ({"mri": None}, "mri.csv: there is no such file"),
