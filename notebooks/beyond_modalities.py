@@ -61,7 +61,7 @@ show.details(chapter, gains, folded=["gains"])
 chapter.figure(
     "study-incomplete",
     show.changes(incomplete, "incomplete", "Gain from keeping incomplete subjects"),
-    "Keeping minus discarding, in AUC and balanced accuracy (BAC), with 95% intervals.",
+    "Keeping minus discarding, in AUC and accuracy (ACC), with 95% intervals.",
 )
 show.details(chapter, incomplete)
 

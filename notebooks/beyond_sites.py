@@ -60,7 +60,7 @@ show.details(chapter, audit)
 chapter.figure(
     "study-adjustment",
     show.changes(adjustment, "adjustment", "Gain from adjusting"),
-    "Adjusted minus unadjusted, in AUC and balanced accuracy (BAC), with 95% intervals. The folds mix the sites.",
+    "Adjusted minus unadjusted, in AUC and accuracy (ACC), with 95% intervals. The folds mix the sites.",
 )
 show.details(chapter, adjustment)
 

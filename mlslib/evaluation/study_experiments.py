@@ -164,9 +164,9 @@ def main_task(cohort: Cohort) -> Cohort:
 
 
 def linear(cohort: Cohort, modalities: Sequence[str] | None = None) -> IMLSCV:
-    """The cheap model, which takes any pattern and selects features. Both classes weigh alike."""
+    """The cheap model, which takes any pattern and selects features."""
     chosen = {name: cohort.modalities[name] for name in modalities or cohort.modalities}
-    return IMLSCV(chosen, class_weight="balanced")
+    return IMLSCV(chosen)
 
 
 def adjusted_experiment(
@@ -241,7 +241,7 @@ def _adjustments(task: Cohort) -> dict[str, Any]:
 
 def _need_several(cohort: Cohort) -> None:
     if len(cohort.modalities) < 2:
-        raise NotApplicable("It has one modality, and this analysis needs two.")
+        raise NotApplicable("It has one modality, so none can be added or be missing.")
 
 
 def _with_sites(cohort: Cohort) -> Cohort:

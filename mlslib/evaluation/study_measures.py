@@ -32,7 +32,7 @@ from mlslib.models.adjust import adjusting_columns, confounding
 
 EVERYONE, ALL_SITES, SITE = "Everyone", "Mean within sites", "Site"
 GAP, SLOPE = "Predicted − observed", "Calibration slope"
-AUC_GAIN, BAC_GAIN, LINK = "AUC gain", "BAC gain", "Cramér's V"
+AUC_GAIN, ACC_GAIN, LINK = "AUC gain", "ACC gain", "Cramér's V"
 # A feature is stable if this share of the fits have it among their leaders, with one sign.
 STABLE = 0.8
 _LISTED = 15
@@ -146,7 +146,7 @@ def site_audit(_: Cohort, all_results: Sequence[Results]) -> Iterator[Record]:
 
 def adjustment(_: Cohort, all_results: Sequence[Results]) -> Iterator[Record]:
     """What adjusting changes, how far it is confounded, and whom it cannot reach."""
-    records = []
+    records: list[Record] = []
     for results in all_results:
         cohort, name = results.cohort, results.task.name
         row = row_for("adjustment", results, name, *results.folds)
@@ -186,7 +186,7 @@ def repeated_visits(_: Cohort, all_results: Sequence[Results]) -> Iterator[Recor
     for results in all_results:
         (method,) = results.folds
         row = row_for("visits", results, method, method)
-        for metric in ("AUC", "BAC"):
+        for metric in ("AUC", "ACC"):
             yield row.cell(metric, "percent", results.interval(method, metric))
 
 
@@ -214,7 +214,7 @@ def _gain(row: Row, results: Results, models: dict[str, str]) -> Iterator[Record
         yield row.cell(measure, "percent", results.interval(method, "AUC").estimate)
     before, *_, after = models.values()
     yield row.cell(AUC_GAIN, "points", results.difference(after, before, "AUC"))
-    yield row.cell(BAC_GAIN, "points", replace(results.difference(after, before, "BAC"), p=np.nan))
+    yield row.cell(ACC_GAIN, "points", replace(results.difference(after, before, "ACC"), p=np.nan))
 
 
 def _calibration(row: Row, group: pd.DataFrame) -> Iterator[Record]:

@@ -53,7 +53,8 @@ class Row:
         """A measure. Only differences keep their p-value; shares stay between zero and one."""
         effect = value if isinstance(value, Effect) else replace(UNKNOWN, estimate=float(value))
         if kind == "percent":
-            effect = Effect(*np.clip([effect.estimate, effect.low, effect.high], 0, 1), np.nan)
+            low, high = np.clip([effect.low, effect.high], 0, 1)
+            effect = Effect(effect.estimate, low, high, np.nan)
         status = self.status or (UNDEFINED if np.isnan(effect.estimate) else "")
         effect = UNKNOWN if status else effect
         numbers = effect.estimate, effect.low, effect.high, effect.p

@@ -131,8 +131,8 @@ def study_findings(
     parts = []
     for analysis, (runnable, reasons) in zip(analyses, plans, strict=True):
         results = [next(fitted) for _ in runnable]
-        notes = [f"{analysis.name}: {note}" for note in reasons + _remarks(results)]
-        parts.append(Findings(notes=notes))
+        topic = f"{analysis.name}: " if len(analyses) > 1 else ""
+        parts.append(Findings(notes=[topic + note for note in reasons + _remarks(results)]))
         if results:
             used = replace(cohort, imposed_gaps=results[0].cohort.imposed_gaps)
             records = _frame(analysis.measure(cohort, results), used, profile)

@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from mlslib.cohort.load import BUILT_IN
 from mlslib.evaluation.study_experiments import ADJUSTED, UNADJUSTED
-from mlslib.evaluation.study_measures import AUC_GAIN, BAC_GAIN, EVERYONE, STABLE
+from mlslib.evaluation.study_measures import ACC_GAIN, AUC_GAIN, EVERYONE, STABLE
 from mlslib.report.chapter import Chapter
 from mlslib.report.study import STORED, Analysis, stored_findings, study_findings
 from mlslib.report.study_tables import Findings, cells
@@ -29,27 +30,40 @@ def own(chapter: Chapter, analysis: Analysis) -> list[Findings]:
 
 
 def stored(chapter: Chapter, analysis: Analysis) -> list[Findings]:
-    """The stored results of an analysis, except for cohorts that the chapter runs itself."""
+    """The stored results of an analysis, except for cohorts that the chapter runs itself.
+
+    A book on a user's cohort gets none: a warning about other data could pass for one about theirs.
+    """
     running = {cohort.name for cohort in chapter.cohorts}
+    if not running <= set(BUILT_IN):
+        return []
     names = [name for name, kept in STORED.items() if analysis in kept and name not in running]
     return [stored_findings(name, analysis) for name in names]
 
 
 def headline(chapter: Chapter, findings: Sequence[Findings]) -> None:
-    """Open a chapter with its warnings and conclusions."""
+    """Open a chapter with its warnings, its conclusions, and what was left out."""
     chapter.warn(*(warning for found in findings for warning in found.warnings))
     chapter.answer(*(sentence for found in findings for sentence in found.conclusions))
+    # Reasons come from each analysis in turn; a cohort's read better as one paragraph.
+    paragraphs: dict[str, str] = {}
+    for note in dict.fromkeys(note for found in findings for note in found.notes):
+        prefixes = (f"Left out for {cohort.name}." for cohort in chapter.cohorts)
+        start = next((prefix for prefix in prefixes if note.startswith(prefix)), note)
+        paragraphs[start] = paragraphs.get(
+            start, start.replace("Left out", "Parts are left out", 1)
+        ) + note.removeprefix(start)
+    chapter.note(*paragraphs.values())
 
 
 def details(chapter: Chapter, findings: Sequence[Findings], folded: Iterable[str] = ()) -> None:
-    """Show the tables, some behind their captions, and then the notes."""
+    """Show the tables, some behind their captions."""
     for found in findings:
         for table in found.tables:
             name = found.records["cohort"].iloc[0]
             label = "-".join(["study", table.label, *re.findall(r"\w+", name)])[:100]
             caption = f"{table.title}: {name}. {table.caption}"
             chapter.table(label, table.frame, caption, folded=table.label in folded)
-    chapter.note(*dict.fromkeys(note for found in findings for note in found.notes))
 
 
 def guesses(findings: Sequence[Findings], table: str, title: str) -> Iterator[Figure]:
@@ -75,7 +89,7 @@ def changes(findings: Sequence[Findings], table: str, title: str) -> Iterator[Fi
     """Paired differences, with one row for each task."""
     for found in findings:
         if len(records := _of(found, table)):
-            yield _forest(records, title, {AUC_GAIN: "AUC (points)", BAC_GAIN: "BAC (points)"}, 0)
+            yield _forest(records, title, {AUC_GAIN: "AUC (points)", ACC_GAIN: "ACC (points)"}, 0)
 
 
 def held_out_sites(findings: Sequence[Findings]) -> Iterator[Figure]:

@@ -20,7 +20,7 @@ _LINK = (
     "after Holm's correction."
 )
 _GAIN = (
-    "AUC is in percent. Gains in AUC and in balanced accuracy (BAC) are in points, with 95% "
+    "AUC is in percent. Gains in AUC and in accuracy (ACC) are in points, with 95% "
     "intervals. A star marks p < 0.05 after Holm's correction."
 )
 _COUNTS = f"People; counts from 1 to {SMALLEST_CELL - 1} are withheld."
@@ -50,7 +50,7 @@ def pattern_audit(records: pd.DataFrame) -> Findings:
                 "What a modality seems to add may be a difference between sites."
             )
         else:
-            calm.append(f"In {name}, there is no evidence that it predicts the site ({link}).")
+            calm.append(f"In {name}, there is no evidence that the gaps predict the site ({link}).")
     caption = f"The cross-validated AUC (%) of a guess from the pattern alone. {_LINK}"
     tables = [
         _table(records, "audit", "What the gaps alone predict", "Target", caption, calm),
@@ -78,7 +78,7 @@ def pattern_accuracy(records: pd.DataFrame) -> Findings:
         if cell.p < ALPHA
     ]
     if not warnings and any(not cell.status for cell in checks):
-        sentence += " No group's probabilities are clearly miscalibrated."
+        sentence += " Allowing for the number of tests, no group is clearly miscalibrated."
     caption = (
         f"FusionClassifier on {overall.task}, with 95% intervals. AUC and accuracy (ACC) are in "
         "percent. Calibrated probabilities have a difference of 0 points and a slope of 1; a star "
@@ -90,13 +90,16 @@ def pattern_accuracy(records: pd.DataFrame) -> Findings:
 
 def modality_gains(records: pd.DataFrame) -> Findings:
     """What each modality adds."""
-    gains, sentences = cells(records, "gains", AUC_GAIN), []
-    for task in dict.fromkeys(cell.task for cell in gains):
-        own = [cell for cell in gains if cell.task == task]
-        sentences.append(f"For {task} in {_name(records)}, {_changes(own, 'addition')}")
+    gains = cells(records, "gains", AUC_GAIN)
+    main = [cell for cell in gains if cell.task == gains[0].task]
+    sentence = f"For {main[0].task} in {_name(records)}, {_changes(main, 'addition')}"
+    if others := gains[len(main) :]:
+        clear = [cell.estimate > 0 for cell in others if cell.p < ALPHA]
+        rises, falls = count(sum(clear), len(others), "addition"), clear.count(False) or "none"
+        sentence += f" In the other tasks, it clearly rises for {rises} and falls for {falls}."
     caption = f"IMLS with and without a modality, on the same people and folds. {_GAIN}"
     title = "What each modality adds"
-    return Findings([_table(records, "gains", title, "Comparison", caption, sentences)])
+    return Findings([_table(records, "gains", title, "Comparison", caption, [sentence])])
 
 
 def incomplete_training(records: pd.DataFrame) -> Findings:
@@ -122,7 +125,7 @@ def feature_stability(records: pd.DataFrame) -> Findings:
     sentence += f", led by {join(stable[:3])}." if len(stable) > 3 else _listed(stable)
     if "Planted" in own and stable:
         found, planted = text(own["Stable and planted"]), text(own["Planted"])
-        sentence += f" They include {found} of the {planted} in which the disease was planted."
+        sentence += f" Of these, {found} belong to the {planted} that carry the planted disease."
     warnings = []
     if stable and own["AUC"].low <= 0.5:
         warnings.append(
@@ -179,7 +182,7 @@ def adjustment(records: pd.DataFrame) -> Findings:
         if cell.estimate != 0
     ]
     caption = f"IMLS on the same folds, adjusted for {columns} within each training fold. {_GAIN}"
-    sentence = f"When {name} is adjusted for {columns}, {changes}"
+    sentence = f"When {name} is adjusted (for {columns}), {changes}"
     table = _table(records, "adjustment", "What adjusting changes", "Task", caption, [sentence])
     return Findings([table], warnings)
 
@@ -222,7 +225,7 @@ def repeated_visits(records: pd.DataFrame) -> Findings:
         f"{together.task} the AUC is then {text(together, '%')}; splitting visits across folds "
         f"would report {text(scattered, '%')}."
     )
-    caption = "IMLS: AUC and balanced accuracy (BAC) in percent, with 95% intervals."
+    caption = "IMLS: AUC and accuracy (ACC) in percent, with 95% intervals."
     return Findings([_table(records, "visits", "Repeated visits", "Folds", caption, [sentence])])
 
 
