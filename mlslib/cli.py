@@ -7,8 +7,6 @@ import click
 
 from mlslib import __version__
 
-# What `evaluate` compares by default, and what `fit` can save.
-_METHODS = ("fusion", "imls", "hlrr", "zero", "knn")
 _SOURCES = (
     "SOURCE is a study file, a folder that holds study.toml, an ADNI download, or a built-in "
     "cohort: simulated, craig-schapiro, bader or abide."
@@ -80,10 +78,9 @@ def inspect(source: str, labels: bool, out: Path | None) -> None:
     "--method",
     "methods",
     multiple=True,
-    default=_METHODS,
-    show_default=True,
     metavar="NAME",
-    help="Any of the book's methods. Repeat it for several; the rest are tested against the first.",
+    help="Any of the book's methods. Repeat it for several; each is tested against the first. "
+    "[default: fusion, imls, zero; and hlrr, knn up to 2,000 subjects]",
 )
 @click.option(
     "--task",
@@ -111,7 +108,7 @@ def inspect(source: str, labels: bool, out: Path | None) -> None:
     type=click.IntRange(0),
     default=0,
     metavar="N",
-    help="Add a test against chance to the findings, refitting on N shuffles of the labels.",
+    help="Test IMLS against chance on the first task, refitting it on N shuffles of the labels.",
 )
 @click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Seeds the folds.")
 @click.option(
@@ -143,8 +140,8 @@ def evaluate(jobs: int | None, **options: Any) -> None:
 @click.option("--out", type=_PATH, required=True, metavar="MODEL", help="The model file to write.")
 @click.option(
     "--method",
-    type=click.Choice(_METHODS, case_sensitive=False),
-    default=_METHODS[0],
+    type=click.Choice(["fusion", "imls", "hlrr", "zero", "knn"], case_sensitive=False),
+    default="fusion",
     show_default=True,
     help="An hlrr or knn model contains training rows, so it is as private as the data.",
 )

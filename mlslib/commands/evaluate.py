@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ import pandas as pd
 from mlslib._common import InputError
 from mlslib.cohort.cohort import Cohort, Task
 from mlslib.commands.cohorts import choose_tasks, introduce, read
-from mlslib.commands.methods import find_methods
+from mlslib.commands.methods import default_methods, find_methods
 from mlslib.commands.outputs import claim, refuse_unwritable
 from mlslib.commands.terminal import say, show, warn
 from mlslib.evaluation.experiment import Experiment
@@ -25,11 +26,15 @@ from mlslib.evaluation.store import Store
 from mlslib.models.adjust import adjusted, adjusting_columns
 from mlslib.report.export import write_csv
 from mlslib.report.prose import caveats
-from mlslib.report.study import Findings, study_findings
+from mlslib.report.study import study_findings
+from mlslib.report.study_tables import ALPHA, COLUMNS, Findings
 
-_SIGNATURE = b"cohort,task,"
-_FILES = ("metrics.csv", "differences.csv", "remarks.csv")
-_STUDY = "study-{}.csv"
+_FILES = {
+    "metrics.csv": "cohort,task,method,metric,mean,low,high,folds,failed_folds,adjusted_for",
+    "differences.csv": "cohort,task,method,minus,metric,estimate,low,high,p,p_holm",
+    "study.csv": ",".join(COLUMNS),
+    "remarks.csv": "cohort,kind,text",
+}
 
 
 @dataclass(frozen=True)
@@ -50,10 +55,11 @@ class Request:
 
 def evaluate(request: Request) -> None:
     """Compare the methods on each task, print the tables and write them as CSV."""
-    earlier = _claim_folder(request.out, request.source)
+    targets = [claim(request.out / name, _FILES[name].encode(), request.source) for name in _FILES]
     cohort, profile = read(request.source), get_profile(request.profile)
-    methods, tasks = find_methods(request.methods, cohort), choose_tasks(cohort, request.tasks)
     introduce(cohort)
+    methods = find_methods(request.methods or default_methods(cohort), cohort)
+    tasks = choose_tasks(cohort, request.tasks)
     experiments = _runnable([_experiment(cohort, t, methods, profile, request) for t in tasks])
     store = Store(os.environ.get("MLSLIB_STORE") or request.out / "results")
     refuse_unwritable(store.folder, store.folder)
@@ -62,22 +68,19 @@ def evaluate(request: Request) -> None:
     all_results = run(experiments, store, request.jobs)
     for results in all_results:
         show(_title(results), _summary(results), _comparison(results))
-    findings = {e.task.name: _findings(cohort, e, store, request) for e in experiments}
-    remarks = _remarks(all_results, findings)
-    tables = dict(
-        zip(_FILES, [_metrics(all_results), _differences(all_results), remarks], strict=True)
-    )
-    _export(tables | _study_tables(findings), cohort, request, earlier)
-    for task, text in remarks[remarks["kind"] == "warning"][["task", "text"]].to_numpy():
-        warn(f"{task}: {text}")
+    found = _findings(cohort, experiments, store, request) if request.findings else Findings()
+    remarks = _remarks(all_results, found)
+    study = found.records.drop(columns="cohort").to_numpy().tolist()
+    tables = _metrics(all_results), _differences(all_results), study, remarks
+    for target, header, rows in zip(targets, _FILES.values(), tables, strict=True):
+        frame = pd.DataFrame([[cohort.name, *row] for row in rows], columns=header.split(","))
+        write_csv(frame, target, index=False)
+    say()
+    say(f"Wrote {', '.join(_FILES)} in {request.out}.")
+    for text in (text for kind, text in remarks if kind == "warning"):
+        warn(text)
     if all(len(results.failures()) == len(methods) for results in all_results):
         raise InputError("Every method failed, so there is no comparison.")
-
-
-def _claim_folder(out: Path, source: str) -> list[Path]:
-    """Check the files to write, and return those that an earlier run left."""
-    paths = [*(out / name for name in _FILES), *out.glob(_STUDY.format("*"))]
-    return [claim(path, _SIGNATURE, source) for path in paths]
 
 
 def _experiment(
@@ -138,73 +141,53 @@ def _summary(results: Results) -> pd.DataFrame:
     return pd.DataFrame(cells).rename_axis("Method")
 
 
-def _gaps(results: Results, metric: str) -> dict[str, Effect]:
-    """Each method minus the first, which was chosen before any result was seen."""
+def _gaps(results: Results, metric: str) -> list[tuple[str, Effect, float]]:
+    """Each method minus the first, which was chosen before any result was seen, with Holm's p."""
     first, *others = results.folds
-    return {method: results.difference(method, first, metric) for method in others}
+    gaps = [results.difference(method, first, metric) for method in others]
+    return list(zip(others, gaps, holm([gap.p for gap in gaps]), strict=True))
 
 
 def _comparison(results: Results) -> list[str]:
     first, gaps = next(iter(results.folds)), _gaps(results, "AUC")
-    p_values = holm([gap.p for gap in gaps.values()])
-    clear = [
-        f"{name} {gap.points()}"
-        for (name, gap), p in zip(gaps.items(), p_values, strict=True)
-        if p < 0.05
-    ]
-    if clear:
-        return [f"AUC differs from {first}'s (Holm's p < 0.05) for {', '.join(clear)}."]
-    return (
-        [f"No method's AUC differs clearly from {first}'s."] if np.isfinite(p_values).any() else []
-    )
+    if clear := [f"{method} {gap.points()}" for method, gap, p in gaps if p < ALPHA]:
+        return [f"AUC differs from {first}'s (Holm's p < {ALPHA}) for {', '.join(clear)}."]
+    was_tested = any(np.isfinite(p) for *_, p in gaps)
+    return [f"No method's AUC differs clearly from {first}'s."] if was_tested else []
 
 
-def _metrics(all_results: Sequence[Results]) -> pd.DataFrame:
-    rows = [
+def _metrics(all_results: Sequence[Results]) -> list[list[Any]]:
+    return [
         [r.task.name, method, metric, *_bounded(r, method, metric), len(folds)]
         + [len(r.failures().get(method, [])), ", ".join(r.experiment.extra_columns)]
         for r in all_results
         for method, folds in r.folds.items()
         for metric in METRICS
     ]
-    columns = "task method metric mean low high folds failed_folds adjusted_for"
-    return pd.DataFrame(rows, columns=columns.split())
 
 
-def _differences(all_results: Sequence[Results]) -> pd.DataFrame:
-    rows = []
-    for results in all_results:
-        for metric in ("AUC", "BAC"):
-            gaps = _gaps(results, metric)
-            shared = {
-                "task": results.task.name,
-                "minus": next(iter(results.folds)),
-                "metric": metric,
-            }
-            for (method, gap), p in zip(
-                gaps.items(), holm([g.p for g in gaps.values()]), strict=True
-            ):
-                rows.append(shared | asdict(gap) | {"method": method, "p_holm": p})
-    columns = "task method minus metric estimate low high p p_holm"
-    return pd.DataFrame(rows, columns=columns.split())
+def _differences(all_results: Sequence[Results]) -> list[list[Any]]:
+    return [
+        [r.task.name, method, next(iter(r.folds)), metric, *astuple(gap), p]
+        for r in all_results
+        for metric in ("AUC", "BAC")
+        for method, gap, p in _gaps(r, metric)
+    ]
 
 
-def _findings(cohort: Cohort, experiment: Experiment, store: Store, request: Request) -> Findings:
-    """Run the study's analyses on one task, and print them."""
-    if not request.findings:
-        return Findings()
-    task = experiment.task
+def _findings(
+    cohort: Cohort, experiments: Sequence[Experiment], store: Store, request: Request
+) -> Findings:
+    """Analyse the study on the tasks that were compared, and print the tables."""
+    chosen = replace(cohort, tasks=tuple(experiment.task for experiment in experiments))
+    say()
+    say("Analysing the study itself. --no-findings skips this.")
+    profile, permutations = experiments[0].profile, request.permutations
     found = study_findings(
-        cohort,
-        experiment.profile,
-        store,
-        request.permutations,
-        task=task,
-        seed=request.seed,
-        n_jobs=request.jobs,
+        chosen, profile, store, permutations, seed=request.seed, n_jobs=request.jobs
     )
     for table in found.tables:
-        show(f"{task.name}: {table.title}", table.frame, [table.caption, *table.conclusions])
+        show(table.title, table.frame, table.conclusions, table.caption)
     if found.notes:
         say()
     for note in found.notes:
@@ -212,41 +195,12 @@ def _findings(cohort: Cohort, experiment: Experiment, store: Store, request: Req
     return found
 
 
-def _remarks(all_results: Sequence[Results], findings: dict[str, Findings]) -> pd.DataFrame:
-    rows = []
-    for results in all_results:
-        task, found = results.task.name, findings[results.task.name]
-        causes = [f"{name}: {errors[0]}" for name, errors in results.failures().items()]
-        texts = {
-            "warning": caveats([results]) + causes + found.warnings,
-            "conclusion": _comparison(results) + [c for t in found.tables for c in t.conclusions],
-            "note": [_protocol(results.experiment), *found.notes],
-        }
-        rows += [[task, kind, text] for kind, own in texts.items() for text in own]
-    return pd.DataFrame(rows, columns=["task", "kind", "text"])
-
-
-def _study_tables(findings: dict[str, Findings]) -> dict[str, pd.DataFrame]:
-    """One table for each analysis, with the tasks one below another."""
-    parts: dict[str, list[pd.DataFrame]] = {}
-    for task, found in findings.items():
-        for table in found.tables:
-            flat = table.frame.reset_index()
-            flat.insert(0, "task", task, allow_duplicates=True)
-            parts.setdefault(_STUDY.format(table.label), []).append(flat)
-    return {name: pd.concat(frames, ignore_index=True) for name, frames in parts.items()}
-
-
-def _export(
-    tables: dict[str, pd.DataFrame], cohort: Cohort, request: Request, earlier: Sequence[Path]
-) -> None:
-    targets = [claim(request.out / name, _SIGNATURE, request.source) for name in tables]
-    for target, table in zip(targets, tables.values(), strict=True):
-        named = table.copy()
-        named.insert(0, "cohort", cohort.name, allow_duplicates=True)
-        write_csv(named, target, index=False)
-    # A table from an earlier run would pass for one of this run's.
-    for stale in set(earlier) - set(targets):
-        stale.unlink(missing_ok=True)
-    say()
-    say(f"Wrote {', '.join(tables)} in {request.out}.")
+def _remarks(all_results: Sequence[Results], found: Findings) -> list[list[Any]]:
+    causes = [f"{name}: {why[0]}" for r in all_results for name, why in r.failures().items()]
+    compared = [f"{r.task.name}: {line}" for r in all_results for line in _comparison(r)]
+    texts = {
+        "warning": caveats(all_results) + list(dict.fromkeys(causes)) + found.warnings,
+        "conclusion": compared + found.conclusions,
+        "note": [_protocol(all_results[0].experiment), *found.notes],
+    }
+    return [[kind, text] for kind, own in texts.items() for text in own]

@@ -1,11 +1,9 @@
 """``mlslib fit``: train one method on everyone, and save it with its probabilities."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline
 
 from mlslib._common import Array, InputError, listing
 from mlslib.cohort.cohort import Cohort
@@ -16,7 +14,7 @@ from mlslib.commands.terminal import say, show, warn, working
 from mlslib.evaluation.methods import Method
 from mlslib.evaluation.profiles import PROFILES
 from mlslib.models.adjust import adjusted, adjusting_columns, model_input
-from mlslib.models.calibration import calibrate
+from mlslib.models.calibration import calibrate, enough_folds
 from mlslib.models.predictor import Predictor, steps_of
 from mlslib.saved.file import MAGIC, save_model
 
@@ -46,12 +44,17 @@ def fit(source: str, out: Path, method_name: str, task_name: str | None, adjust:
 
 def fit_predictor(cohort: Cohort, y: Array, method: Method, adjust: bool = True) -> Predictor:
     """Tune, fit and calibrate, with each person's visits in one fold throughout."""
-    model: Any = method.build(cohort.modalities, PROFILES["standard"])
-    model, X = (adjusted(model, cohort), model_input(cohort)) if adjust else (model, cohort.X)
-    model.fit(X, y, **{"model__groups" if isinstance(model, Pipeline) else "groups": cohort.groups})
-    calibration = None
-    if not hasattr(model, "predict_proba"):
-        calibration = calibrate(model, X, y, cohort.availability.to_numpy(), cohort.groups)
+    classifier = method.build(cohort.modalities, PROFILES["standard"])
+    model = adjusted(classifier, cohort) if adjust else classifier
+    X, observed = model_input(cohort) if adjust else cohort.X, cohort.availability.to_numpy()
+    if hasattr(classifier, "predict_proba"):
+        model.fit(X, y, **{"groups" if model is classifier else "model__groups": cohort.groups})
+        calibration = None
+    else:
+        default, classifier.cv = classifier.cv, enough_folds(y, observed, cohort.groups, seed=0)
+        model.fit(X, y)
+        classifier.cv = default  # the folds are row numbers, which have no place in a saved model
+        calibration = calibrate(model, X, y, observed, cohort.groups)
     classes, sizes = np.unique(y, return_counts=True)
     counts = dict(zip(classes, sizes.tolist(), strict=True))
     return Predictor(model, calibration, method.name, cohort.name, counts)

@@ -22,7 +22,7 @@ def inspect(source: str, labels: bool, out: Path | None) -> None:
     say(describe(cohort), "bold")
     if cohort.credit:
         say(cohort.credit + (f" ({cohort.licence})" if cohort.licence else ""))
-    show("Modalities", _modalities(cohort), ["Gaps are empty cells of subjects who have it."])
+    show("Modalities", _modalities(cohort), caption="Gaps are empty cells of those who have it.")
     patterns = _patterns(cohort)
     show("Who has what", patterns, _roles(cohort))
     if cohort.tasks:

@@ -4,12 +4,23 @@ from collections.abc import Sequence
 
 from mlslib._common import InputError, listing
 from mlslib.cohort.cohort import Cohort
+from mlslib.commands.terminal import say
 from mlslib.evaluation.methods import METHODS, Method
 from mlslib.models.fusion import FusionClassifier
 
 _FUSION = Method("Fusion", "proposed", "incomplete", lambda m, _: FusionClassifier(m))
 # The papers give a method missing modalities only in these comparisons.
 _WITH_GAPS = {"incomplete", "dong"}
+_CHEAP, _COSTLY = ("fusion", "imls", "zero"), ("hlrr", "knn")
+_MOST_FOR_COSTLY = 2000
+
+
+def default_methods(cohort: Cohort) -> tuple[str, ...]:
+    """Those that ``fit`` offers. A large cohort does without the two that are costly on it."""
+    if len(cohort) <= _MOST_FOR_COSTLY:
+        return _CHEAP + _COSTLY
+    say(f"hLRR and KNN are slow above {_MOST_FOR_COSTLY:,} subjects, so they need --method.")
+    return _CHEAP
 
 
 def find_methods(names: Sequence[str], cohort: Cohort) -> list[Method]:

@@ -34,8 +34,8 @@ def warn(text: str) -> None:
     _console(stderr=True).print(line, soft_wrap=True)
 
 
-def show(title: str, frame: pd.DataFrame, remarks: Iterable[str] = ()) -> None:
-    """Print a table with its index, and a line for each remark."""
+def show(title: str, frame: pd.DataFrame, remarks: Iterable[str] = (), caption: str = "") -> None:
+    """Print a table with its index, then its caption and a line for each remark."""
     flat = frame if isinstance(frame.index, pd.RangeIndex) else frame.reset_index()
     columns = [[_cell(value) for value in column] for _, column in flat.items()]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
@@ -49,7 +49,9 @@ def show(title: str, frame: pd.DataFrame, remarks: Iterable[str] = ()) -> None:
     say()
     say(title, "bold")
     _console().print(table)
-    for remark in filter(None, remarks):
+    if caption:
+        say(caption, "dim")
+    for remark in remarks:
         say(remark)
 
 

@@ -1,5 +1,6 @@
 """Probabilities for methods that give only margins, learned from out-of-fold scores."""
 
+import math
 import warnings
 from copy import deepcopy
 from dataclasses import dataclass
@@ -11,11 +12,13 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 from sklearn.pipeline import Pipeline
 
-from mlslib._common import Array, InputError, listing
+from mlslib._common import Array, InputError, Split, listing
 from mlslib.cohort.folds import balanced_folds, most_folds
 from mlslib.models.base import warn_unless
 
 _FOLDS = 5
+# Held-out subjects of the rarest class. This many measure its recall to within three points.
+_ENOUGH = 300
 # Not the seed of the tuning folds, on which the chosen setting looks better than it is.
 _SEED = 1
 
@@ -57,6 +60,18 @@ class Calibration:
         return softmax(self.slope * _by_class(scores) + self.offsets, axis=1)
 
 
+def enough_folds(y: Array, observed: Array, groups: Array | None, seed: int) -> list[Split]:
+    """Five folds, or as many as the rarest class allows. A large cohort uses only the first few."""
+    rarest = most_folds(y, observed, groups)
+    if rarest < 2:
+        raise InputError(
+            f"Probabilities need at least two subjects in each of {listing(np.unique(y), 20)}. "
+            "Leave the smallest class out, by choosing a task."
+        )
+    folds = balanced_folds(y, observed, min(_FOLDS, rarest), seed, groups)
+    return folds[: math.ceil(_FOLDS * _ENOUGH / rarest)]
+
+
 def calibrate(
     model: Any, X: pd.DataFrame, y: Array, observed: Array, groups: Array | None = None
 ) -> Calibration:
@@ -64,15 +79,9 @@ def calibrate(
 
     Every fold keeps the settings that the model chose, so that its scores have the model's scale.
     """
-    classes, labels = np.unique(y, return_inverse=True)
-    n_folds = min(_FOLDS, most_folds(labels, observed, groups))
-    if n_folds < 2:
-        raise InputError(
-            f"Probabilities need at least two subjects in each of {listing(classes, 20)}. "
-            "Leave the smallest class out, by choosing a task."
-        )
+    labels = np.unique(y, return_inverse=True)[1]
     scores, scored = [], []
-    for train, test in balanced_folds(labels, observed, n_folds, _SEED, groups):
+    for train, test in enough_folds(y, observed, groups, _SEED):
         usable = test[observed[np.ix_(test, observed[train].any(axis=0))].any(axis=1)]
         if len(usable):
             scores.append(_held_out_scores(model, X.iloc[train], y[train], X.iloc[usable]))

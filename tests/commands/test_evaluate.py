@@ -7,11 +7,10 @@ import pytest
 
 from mlslib.baselines.zero import Zero
 from mlslib.cohort.load import load_cohort
-from mlslib.commands import evaluate as command
+from mlslib.commands.methods import default_methods
 from mlslib.evaluation.experiment import Experiment
 from mlslib.evaluation.methods import with_svm
 from mlslib.evaluation.runner import evaluate
-from mlslib.report.study import Findings, Table
 
 ZERO = "--method", "zero", "--jobs", 1
 ALONE = *ZERO, "--no-findings"
@@ -37,6 +36,13 @@ def test_the_tables_hold_the_evaluators_figures(clinic, make_clinic, run):
     gaps = pd.read_csv("evaluation/differences.csv").query("metric == 'BAC'")
     means = metrics("BAC")["mean"].unstack().loc[gaps["task"]]
     np.testing.assert_allclose(gaps["estimate"], means["KNN"] - means["Zero"], atol=1e-12)
+
+
+def test_a_large_cohort_leaves_out_the_costly_defaults_and_says_so(capsys):
+    cohort = load_cohort("craig-schapiro")
+    assert {"hlrr", "knn"} < set(default_methods(cohort)) and not capsys.readouterr().out
+    assert default_methods(cohort.take(np.arange(2001) % 333)) == ("fusion", "imls", "zero")
+    assert "--method" in capsys.readouterr().out
 
 
 def test_a_second_run_fits_nothing(clinic, run):
@@ -85,16 +91,14 @@ def test_a_failed_method_is_shown_as_failed(clinic, run, monkeypatch):
     assert "Every method failed" in run("evaluate", clinic.folder, *ALONE, fails=True).stderr
 
 
-def test_findings_are_printed_and_exported_and_never_go_stale(clinic, run, monkeypatch):
-    def findings(cohort, profile, store, permutations, **_):
-        frame = pd.DataFrame({"shuffles": [permutations]}, pd.Index(["=[red]x"], name="site"))
-        return Findings([Table("sites", "By site", frame, "", ("It differs.",))], ["Beware."])
-
-    monkeypatch.setattr(command, "study_findings", findings)
-    result = run("evaluate", clinic.write(), *ZERO, "--permutations", 7)
-    assert "=[red]x" in result.stdout and "It differs." in result.stdout
-    assert result.output.splitlines()[-1] == "Warning: AD vs NC: Beware."
-    assert Path("evaluation/study-sites.csv").read_text().endswith("AD vs NC,'=[red]x,7\n")
-    assert "warning,Beware." in Path("evaluation/remarks.csv").read_text()
+def test_gaps_that_give_the_diagnosis_away_end_the_output_with_a_warning(clinic, run):
+    clinic.csf = clinic.csf[clinic.diagnosis["diagnosis"][clinic.csf.index] == "AD"]
+    result = run("evaluate", clinic.write(), *ZERO, "--permutations", 2)
+    remarks = pd.read_csv("evaluation/remarks.csv").groupby("kind")["text"].agg(list)
+    assert result.output.splitlines()[-1] == f"Warning: {remarks['warning'][-1]}"
+    assert len(remarks["conclusion"]) > 2
+    assert all(sentence in result.stdout for sentence in remarks["conclusion"])
+    study = pd.read_csv("evaluation/study.csv")
+    assert study.query("measure == 'Shuffles'")["estimate"].tolist() == [2]
     run("evaluate", clinic.folder, *ALONE)
-    assert not Path("evaluation/study-sites.csv").exists()
+    assert pd.read_csv("evaluation/study.csv").empty

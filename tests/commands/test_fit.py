@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from mlslib.cohort.load import load_cohort
+from mlslib.models.predictor import steps_of
 from mlslib.saved.file import load_model
 
 
@@ -55,7 +56,7 @@ def test_visits_stay_together_in_tuning_and_calibration(subjects, clinic, run):
         f'[modalities.noise]\ncolumns = "x*"\n{subjects}'
     )
     run("fit", clinic.write(), "--method", "zero", "--out", "model")
-    model = load_model("model").estimator
-    assert (model[-1] if subjects else model).best_score_ < 0.7
+    classifier = steps_of(load_model("model"))[1]
+    assert classifier.best_score_ < 0.7 and classifier.cv == 5
     run("predict", "model", clinic.folder)
     assert pd.read_csv("predictions.csv")["probability"].mean() < 0.8

@@ -7,7 +7,7 @@ from scipy.special import expit, softmax
 
 from mlslib._common import InputError
 from mlslib.baselines.zero import Zero
-from mlslib.models.calibration import Calibration, calibrate
+from mlslib.models.calibration import Calibration, calibrate, enough_folds
 from mlslib.models.tuning import Tuned
 
 
@@ -46,6 +46,14 @@ def test_memorised_noise_gives_no_confidence_if_visits_stay_together():
     scores = model.decision_function(X)
     assert calibrate(model, X, y, observed, person).probabilities(scores).max() < 0.7
     assert calibrate(model, X, y, observed).probabilities(scores).max() > 0.9
+
+
+@pytest.mark.parametrize("rarest, n_folds", [(3, 3), (300, 5), (800, 2), (1500, 1)])
+def test_a_large_cohort_holds_out_no_more_than_it_needs(rarest, n_folds):
+    y = np.arange(4000) < rarest
+    folds = enough_folds(y, np.ones((len(y), 1), dtype=bool), None, seed=0)
+    assert len(folds) == n_folds
+    assert sum(y[test].sum() for _, test in folds) >= min(rarest, 300)
 
 
 def test_a_class_of_one_is_refused():
