@@ -39,6 +39,9 @@ show.headline(chapter, audit + patterns)
 # guesses the diagnosis, by the share of patients with the same pattern in the training fold. The verdict
 # comes from a Monte Carlo test on the table of counts, with one row for each person. A test that finds
 # nothing does not prove that the gaps are random.
+#
+# Very small groups are pooled or withheld. Totals elsewhere in the book can still narrow a withheld count
+# down, so check the tables against your data agreement before sharing them.
 
 # %%
 chapter.figure(

@@ -44,7 +44,7 @@ show.headline(chapter, gains + incomplete + stable)
 chapter.figure(
     "study-gains",
     show.gains(gains),
-    "The gain in AUC from adding a modality, with a 95% interval that allows for overlapping folds.",
+    "The gain in AUC from adding a modality, with a 95% interval that allows for overlapping folds. Each row uses only the people who have its modalities; the table counts them.",
 )
 show.details(chapter, gains, folded=["gains"])
 

@@ -163,18 +163,20 @@ def leave_site_out(_: Cohort, all_results: Sequence[Results]) -> Iterator[Record
     (results,) = all_results
     y, person = results.experiment.y, people(results.cohort)
     tests = [test for _, test in results.experiment.splits]
+    sizes = np.array([len(np.unique(person[test])) for test in tests])
     found = {method: predictions(results, method) for method in results.folds}
     for k, test in enumerate(tests):
-        if len(np.unique(person[test])) >= SMALLEST_GROUP:
+        if sizes[k] >= SMALLEST_GROUP:
             row = Row("sites", results.task.name, sites(results.cohort).iloc[test[0]])
             yield row.count(person[test])
             for method, own in found.items():
                 yield from performance(row, own[own["fold"] == k], f"{method} ")
     # An AUC's precision goes as mn/(m + n), which is zero for a site with one class.
-    weight = np.array([len(np.unique(person[test])) * y[test].var() for test in tests])
+    weight = sizes * np.array([y[test].var() for test in tests])
     row = Row("site-summary", results.task.name, ALL_SITES)
     yield row.cell("Sites", "count", len(tests))
     yield row.cell("With one class", "count", (weight == 0).sum())
+    row = row.unless(0 < sizes[weight > 0].sum() < SMALLEST_GROUP, TOO_FEW)
     for method in results.folds:
         areas = results.table("AUC")[method].to_numpy()[weight > 0]
         mean = statistics.weighted_mean(areas, weight[weight > 0])

@@ -108,7 +108,7 @@ def performance(row: Row, group: pd.DataFrame, prefix: str = "") -> Iterator[Rec
 
 
 def crosstab(table: str, rows: Array, columns: Array, person: Array) -> Iterator[Record]:
-    """People by two categories. There are no totals, which would give withheld cells away."""
+    """People by two categories. The commonest come first."""
     for name in pd.Series(rows).value_counts().index:
         for column in pd.Series(columns).value_counts().index:
             yield Row(table, "", name).count(person[(rows == name) & (columns == column)], column)

@@ -94,7 +94,7 @@ def changes(findings: Sequence[Findings], table: str, title: str) -> Iterator[Fi
 
 def held_out_sites(findings: Sequence[Findings]) -> Iterator[Figure]:
     """The AUC at each held-out site, and the mean."""
-    measures = {f"{name} AUC": f"{name} AUC (%)" for name in (UNADJUSTED, ADJUSTED)}
+    measures = {f"{name} AUC": f"AUC (%)\n{name.lower()}" for name in (UNADJUSTED, ADJUSTED)}
     for task, records in _by_task(findings, "site-summary", "sites"):
         yield _forest(records, task, measures, 50)
 
@@ -103,7 +103,8 @@ def reliability(findings: Sequence[Findings]) -> Iterator[Figure]:
     """Observed against predicted shares, for the commonest patterns."""
     for task, records in _by_task(findings, "reliability"):
         names = list(dict.fromkeys(records["row"]))
-        names = ([name for name in names if name != EVERYONE] or names)[:_MOST_CURVES]
+        # Everyone's curve comes first, and is drawn only where it fills the grid.
+        names = names[len(names) > 1 and len(names) % 2 :][:_MOST_CURVES]
         shape = {"nrows": (len(names) + 1) // 2, "ncols": min(len(names), 2), "squeeze": False}
         height = 0.4 + 1.5 * ((len(names) + 1) // 2)
         figure, axes = panel(task, _source(records), None, height, sharey=True, **shape)
@@ -159,7 +160,7 @@ def _forest(
     """A dot and an interval for each row and measure, or the reason why there is none."""
     names = list(dict.fromkeys(records["row"]))
     layout = {"ncols": len(measures), "sharey": True, "sharex": True, "squeeze": False}
-    figure, axes = panel(title, _source(records), None, 0.6 + 0.2 * len(names), **layout)
+    figure, axes = panel(title, _source(records), None, 0.65 + 0.2 * len(names), **layout)
     for ax, (measure, label) in zip(axes[0], measures.items(), strict=True):
         if reference is not None:
             ax.axvline(reference, color=MUTED, linewidth=0.8)

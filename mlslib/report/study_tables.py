@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mlslib.evaluation.statistics import Effect
-from mlslib.evaluation.study_records import SMALLEST_CELL, TOO_FEW, Record
+from mlslib.evaluation.study_records import FAILED, SMALLEST_CELL, TOO_FEW, Record
 
 ALPHA = 0.05
 COLUMNS = ["cohort", "source", *Record._fields]
@@ -82,7 +82,9 @@ def wide(records: pd.DataFrame, table: str, heading: str) -> pd.DataFrame:
 
 
 def text(cell: Any, unit: str = "") -> str:
-    """A record's value with its interval, or the reason why it has none."""
+    """A record's value with its interval, or the reason why it has none. A unit is for prose."""
+    if cell.status and unit:
+        return {TOO_FEW: "withheld", FAILED: "unknown"}.get(cell.status, cell.status)
     if cell.status:
         return (
             f"<{SMALLEST_CELL}" if (cell.kind, cell.status) == ("count", TOO_FEW) else cell.status

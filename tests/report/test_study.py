@@ -201,6 +201,13 @@ def test_sites_that_each_have_one_class_give_no_number():
     assert any("failed on 2 fold(s)" in note for note in found.notes)
 
 
+def test_a_mean_that_rests_on_one_tiny_site_is_withheld():
+    cohort = made(60)
+    site = np.where(np.arange(60) < 6, "tiny", cohort.y.map({"AD": "a", "NC": "b"}))
+    found = run(at_sites(cohort, site), study.NEW_SITES)
+    assert cell(found, "Mean within sites", "Adjusted AUC").status == "too few"
+
+
 def test_subjects_who_cannot_be_adjusted_are_counted():
     cohort = at_sites(made(100), np.array(["x", "y", "z", *draw_sites(97)]))
     age = np.where(np.arange(100) < 96, np.arange(100.0), np.nan)
