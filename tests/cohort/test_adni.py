@@ -166,7 +166,7 @@ def test_the_scan_nearest_baseline_is_kept_whole(tmp_path):
 
 def test_conflicts_withdrawals_and_other_dementia(tmp_path):
     rows = ["1,,bl,1,", "1,,bl,1,", "2,,bl,1,", "2,,bl,3,", "3,,bl,3,2", "10001,381_S_10001,bl,1,"]
-    csf = "RID,VISCODE2,TAU\n" + "".join(f"{rid},bl,200\n" for rid in (1, 2, 3, "1.0001E+04"))
+    csf = "RID,VISCODE2,TAU\n" + "".join(f"{rid},bl,200\n" for rid in (1, 2, 3, "10.001E+03"))
     dx = "\n".join(["RID,PTID,VISCODE2,DIAGNOSIS,DXDDUE", *rows])
     cohort = load_cohort(folder_of(tmp_path, DXSUM=dx, UPENNBIOMK9=csf), phases="all")
     assert cohort.y.to_dict() == {"1": "NC", "3": "AD"}

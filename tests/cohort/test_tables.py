@@ -88,6 +88,7 @@ def test_any_bytes_give_a_table_or_a_message(tmp_path_factory, data):
     ("text", "expected"),
     [
         ("id,x\na,>1700\nb,< 80\nc,≤8.5\n", [1700, 80, 8.5]),
+        ("id;x\na;1.901E+03\nb;1,901E+03\n", [1901, 1901]),
         ("id;x\na;1,234\nb;2,345\n", [1.234, 2.345]),
         ("id;x\na;1.234\nb;2.345\n", [1.234, 2.345]),
         ("id;x\na;1.234,5\nb;2.345\n", [1234.5, 2345]),

@@ -12,11 +12,11 @@ _LONGEST_GAP = max(map(len, GAPS))
 _DASHES = str.maketrans("−–—", "---")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 _BOUND = re.compile(r"(?:[<>]=?|[≤≥]) ?")
-# For each decimal mark: digits, plain or in groups of three, then a fraction and an exponent.
+# For each decimal mark: plain digits with an optional exponent, or digits in groups of three.
 _GRAMMAR = {
     mark: re.compile(
-        rf"[+-]?(?=[{mark}]?\d)(?:\d*|[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+)"
-        rf"(?:[{mark}]\d*)?(?:[eE][+-]?\d+)?"
+        rf"[+-]?(?=[{mark}]?\d)(?:\d*(?:[{mark}]\d*)?(?:[eE][+-]?\d+)?"
+        rf"|[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+(?:[{mark}]\d*)?)"
     )
     for mark, other in (".,", ",.")
 }
