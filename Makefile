@@ -5,14 +5,25 @@ READY := $(VENV)/.ready
 
 PROFILE ?= quick
 COHORT ?=
+OPTIONS ?=
 
-.PHONY: book test lint pins clean
+.PHONY: book test test-book lint reference pins
 
 book: $(READY)
-	$(BIN)/mlslib reproduce --profile $(PROFILE) $(if $(COHORT),--cohort "$(COHORT)")
+	$(BIN)/mlslib reproduce --profile $(PROFILE) $(if $(COHORT),--cohort "$(COHORT)") $(OPTIONS)
 
 test: $(READY)
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal --ignore tests/book
+
+# Checks the built book in Chromium, and builds another from an awkward private cohort.
+test-book: book
+	$(BIN)/pytest -q tests/book
+
+reference: $(READY)
+	for profile in quick standard; do \
+		$(BIN)/mlslib reproduce --profile $$profile && \
+		mkdir -p data/reference/$$profile && cp build/summary/* data/reference/$$profile || exit 1; \
+	done
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -20,11 +31,8 @@ lint: $(READY)
 	$(BIN)/mypy
 
 pins: $(BIN)/uv
-	$(BIN)/uv pip compile pyproject.toml --extra book --extra test --universal \
+	$(BIN)/uv pip compile pyproject.toml --extra book --extra cluster --extra test --universal \
 		--python-version 3.11 --no-header --no-annotate --quiet -o requirements.txt
-
-clean:
-	rm -rf build
 
 $(BIN)/uv:
 	$(PYTHON) -m venv $(VENV)

@@ -8,7 +8,7 @@ exclude_patterns: ["**/_*.md"]
 execute:
   execute_notebooks: "off"
 
-bibtex_bibfiles: [references.bib]
+bibtex_bibfiles: [references.bib, baselines.bib]
 
 parse:
   myst_enable_extensions: [colon_fence, deflist, dollarmath]

@@ -1,4 +1,48 @@
 format: jb-book
 root: index
-chapters:
-  - file: zhou_complete
+parts:
+  - caption: Setting
+    chapters:
+      - file: data
+      - file: methods
+  - caption: Zhou 2020
+    chapters:
+      - file: zhou_method
+      - file: zhou_complete
+      - file: zhou_single
+      - file: zhou_incomplete
+      - file: zhou_ablations
+      - file: zhou_parameters
+      - file: zhou_regions
+      - file: zhou_reduction
+  - caption: Dong 2021
+    chapters:
+      - file: dong_method
+      - file: dong_results
+      - file: dong_time
+      - file: dong_parameters
+      - file: dong_ranks
+      - file: dong_convergence
+      - file: dong_ablation
+  - caption: Beyond the papers
+    chapters:
+      - file: beyond_benchmark
+      - file: beyond_gaps
+      - file: beyond_modalities
+      - file: beyond_sites
+  - caption: Reproducibility report
+    chapters:
+      - file: claims
+      - file: report/departures
+      - file: reproducibility
+      - file: report/references
+  - caption: Manual
+    chapters:
+      - file: manual/own-cohort
+      - file: manual/adni
+      - file: manual/commands
+      - file: manual/python
+      - file: manual/saved-models
+      - file: manual/building
+      - file: manual/speed
+      - file: manual/architecture

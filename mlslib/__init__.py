@@ -8,9 +8,14 @@ if TYPE_CHECKING:
     from mlslib.cohort.cohort import Cohort as Cohort
     from mlslib.cohort.cohort import Task as Task
     from mlslib.cohort.load import load_cohort as load_cohort
+    from mlslib.models.fusion import FusionClassifier as FusionClassifier
+    from mlslib.models.hlrr import HLRR as HLRR
+    from mlslib.models.hlrr_cv import HLRRCV as HLRRCV
     from mlslib.models.imls import CMLS as CMLS
     from mlslib.models.imls import IMLS as IMLS
     from mlslib.models.imls_cv import IMLSCV as IMLSCV
+    from mlslib.saved.file import load_model as load_model
+    from mlslib.saved.file import save_model as save_model
 
 __version__ = "0.1.0"
 
@@ -18,10 +23,15 @@ __version__ = "0.1.0"
 _HOMES = {
     "CMLS": "models.imls",
     "Cohort": "cohort.cohort",
+    "FusionClassifier": "models.fusion",
+    "HLRR": "models.hlrr",
+    "HLRRCV": "models.hlrr_cv",
     "IMLS": "models.imls",
     "IMLSCV": "models.imls_cv",
     "Task": "cohort.cohort",
     "load_cohort": "cohort.load",
+    "load_model": "saved.file",
+    "save_model": "saved.file",
 }
 _PACKAGES = ("baselines", "cohort", "evaluation", "models", "solvers")
 __all__ = sorted(_HOMES)

@@ -22,6 +22,7 @@ from mlslib.report.chapter import Chapter
 
 chapter = Chapter(cohort, profile, out)
 chapter.answer(*map(describe.summary, chapter.cohorts))
+chapter.say(*map(describe.credit, chapter.cohorts))
 
 # %% [markdown]
 # (zhou-table1)=

@@ -26,7 +26,7 @@ class FeatConcatEnsemble(ModalClassifier):
         Fit that one SVM, or all C classifiers by the augmented Lagrangian method.
     growth : float
         For ``"alm"``, the factor on μ at each iteration. At 1 it reaches the minimum.
-    max_iter : int
+    max_steps : int
         For ``"alm"``.
     """
 
@@ -35,7 +35,7 @@ class FeatConcatEnsemble(ModalClassifier):
         "n_classifiers": COUNT,
         "solver": one_of("exact", "alm"),
         "growth": POSITIVE,
-        "max_iter": COUNT,
+        "max_steps": COUNT,
     }
 
     def __init__(
@@ -45,22 +45,22 @@ class FeatConcatEnsemble(ModalClassifier):
         n_classifiers: int = 10,
         solver: str = "exact",
         growth: float = 1.0,
-        max_iter: int = 5000,
+        max_steps: int = 5000,
     ) -> None:
         self.modalities = modalities
         self.lam = lam
         self.n_classifiers = n_classifiers
         self.solver = solver
         self.growth = growth
-        self.max_iter = max_iter
+        self.max_steps = max_steps
 
     def _fit_binary(self, views: Views, target: Target) -> Rule:
         if self.solver == "exact":
             svm = fit_svm(views.X, target, 1 / (self.lam * self.n_classifiers))
         else:
             ensemble = solve_erm(
-                views.X, target.y, self.lam, self.n_classifiers, self.growth, self.max_iter
+                views.X, target.y, self.lam, self.n_classifiers, self.growth, self.max_steps
             )
-            warn_unless(ensemble.convergence.converged, "FeatConcatEnsemble")
+            warn_unless(ensemble.convergence.converged, "FeatConcatEnsemble", "Raise max_steps.")
             svm = Hyperplane(ensemble.W.mean(axis=1), float(ensemble.b.mean()))
         return EncodedSVM(Concatenation(), svm)

@@ -64,9 +64,12 @@ def with_svm(estimator: ModalClassifier, **grid: Sequence[Any]) -> Tuned:
     return Tuned(estimator, {**grid, "C": COSTS})
 
 
-def imls(modalities: Modalities, _: Profile) -> IMLSCV:
+def imls(modalities: Modalities, profile: Profile) -> IMLSCV:
     """CMLS and IMLS at their optimum, tuned like every other method."""
-    return IMLSCV(modalities, scoring="balanced_accuracy")
+    # From late fusion to full agreement, and from no feature to almost no penalty.
+    wide = {"kappas": (1e-3, 0.1, 0.5, 3.0, 10.0, 100.0), "n_alphas": 40, "eps": 1e-4}
+    path: dict[str, Any] = profile.pick({}, {}, wide)
+    return IMLSCV(modalities, scoring="balanced_accuracy", **path)
 
 
 def cca(modalities: Modalities, _: Profile) -> Tuned:

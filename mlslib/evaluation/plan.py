@@ -1,10 +1,13 @@
 """Every experiment in the book, so that a build can fit them all in one pool."""
 
+from mlslib.evaluation import benchmark
 from mlslib.evaluation import dong_experiments as dong
+from mlslib.evaluation import hlrr_experiments as hlrr
+from mlslib.evaluation import study_experiments as study
 from mlslib.evaluation import zhou_experiments as zhou
 from mlslib.evaluation.experiment import Design
 
-DESIGNS: tuple[Design, ...] = (
+PAPERS: tuple[Design, ...] = (
     zhou.complete,
     zhou.single,
     zhou.incomplete,
@@ -15,7 +18,9 @@ DESIGNS: tuple[Design, ...] = (
     zhou.parameters,
     dong.comparison,
     dong.timing,
+    *hlrr.DESIGNS,
 )
+DESIGNS: tuple[Design, ...] = (*PAPERS, benchmark.missing_shares, *study.DESIGNS)
 
 
 def design_name(design: Design) -> str:

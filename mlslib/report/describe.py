@@ -25,6 +25,12 @@ def summary(cohort: Cohort) -> str:
     )
 
 
+def credit(cohort: Cohort) -> str:
+    """Whose data these are and on what terms, if the cohort says."""
+    terms = f" Licence: {cohort.licence}." if cohort.licence else ""
+    return f"{cohort.name}: {cohort.credit.rstrip('.')}.{terms}" if cohort.credit else terms.strip()
+
+
 def demographics(cohort: Cohort) -> pd.DataFrame:
     """Zhou's Table 1: the classes of that paper's tasks, described."""
     sides = [side for task in cohort.tasks_of("zhou") for side in (task.negative, task.positive)]

@@ -16,7 +16,7 @@ from mlslib.evaluation.estimate import estimate
 from mlslib.evaluation.evidence import Evidence
 from mlslib.evaluation.experiment import Experiment
 from mlslib.evaluation.fingerprint import digest, table_digest
-from mlslib.evaluation.plan import DESIGNS
+from mlslib.evaluation.plan import DESIGNS, PAPERS
 from mlslib.evaluation.profiles import get_profile
 from mlslib.evaluation.runner import job_keys
 from mlslib.evaluation.store import Store
@@ -73,9 +73,9 @@ def _runnable(evidence: Evidence, tell: Callable[[str], None]) -> list[Experimen
     """Refuse what cannot make a book, and say what will be left out of one that can be made."""
     if len({cohort.name for cohort in evidence.cohorts}) < len(evidence.cohorts):
         raise InputError("Two cohorts have the same name, so the book could not tell them apart.")
-    reasons = evidence.reasons(DESIGNS)
+    reasons = evidence.reasons(PAPERS)
     for cohort in evidence.cohorts:
-        if not evidence.experiments(DESIGNS, cohort):
+        if not evidence.experiments(PAPERS, cohort):
             raise InputError("\n".join([f"Nothing can be evaluated on {cohort.name}.", *reasons]))
     for reason in reasons:
         tell(reason)

@@ -1,6 +1,16 @@
 """The mathematics: arrays in, a result with its convergence record out."""
 
 from mlslib.solvers.convergence import Convergence
-from mlslib.solvers.svm import svm_path
+from mlslib.solvers.hlrr import solve_hlrr
+from mlslib.solvers.imls_alm import solve_imls_alm
+from mlslib.solvers.imls_exact import solve_imls_exact
+from mlslib.solvers.imls_objective import IMLSData, imls_objective
 
-__all__ = ["Convergence", "svm_path"]
+__all__ = [
+    "Convergence",
+    "IMLSData",
+    "imls_objective",
+    "solve_hlrr",
+    "solve_imls_alm",
+    "solve_imls_exact",
+]

@@ -38,6 +38,7 @@ WINNERS = {
     "Z14": named(*(f"alm lam=0.1 gamma={gamma}" for gamma in (1.0, 10.0, 1000.0))),
     "Z15": named("alm n_classifiers=40 n_components=40"),
     **dict.fromkeys(["D1", "D2", "D3", "D4", "D5", "D6", "D8", "D9", "D10", "D13"], named("hLRR")),
+    "D11": lambda case: 0.1 <= float(case.method.split()[-1].strip(")")) <= 10,
     "D7": lambda case: case.task != "MCI vs NC",
 }
 
@@ -86,12 +87,22 @@ def verdict(claim, wins):
     return verdict_table([claim], get)["verdict"].item()
 
 
-@pytest.mark.parametrize("claim", CLAIMS, ids=lambda claim: claim.key)
+@pytest.mark.parametrize(
+    "claim", [c for c in CLAIMS if c.key != "D12"], ids=lambda claim: claim.key
+)
 def test_each_claim_can_go_each_way(claim):
     favoured = WINNERS[claim.key]
     assert verdict(claim, lambda case, _: favoured(case)) == "supported"
     assert verdict(claim, lambda case, _: not favoured(case)) == "not supported"
     assert verdict(claim, lambda case, fold: favoured(case) == (fold < 3)) == "inconclusive"
+
+
+def test_insensitivity_can_go_each_way():
+    (claim,) = (claim for claim in CLAIMS if claim.key == "D12")
+    odd = named("hLRR (γ = 10)")
+    assert verdict(claim, lambda case, fold: fold < 3) == "supported"
+    assert verdict(claim, lambda case, _: odd(case)) == "not supported"
+    assert verdict(claim, lambda case, fold: odd(case) == (fold < 3)) == "inconclusive"
 
 
 def test_a_claim_without_results_is_not_tested():

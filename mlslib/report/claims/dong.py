@@ -4,12 +4,15 @@ A claim about one ADNI task is tested on that task. On a cohort that has none of
 tested on the cohort's own tasks.
 """
 
+from itertools import permutations
+
 from mlslib.cohort.cohort import ADNI_TASKS
 from mlslib.evaluation import dong_experiments as dong
+from mlslib.evaluation import hlrr_experiments as hlrr
 from mlslib.evaluation.results import Results
 from mlslib.evaluation.statistics import corrected_mean, unpaired_difference
 from mlslib.report.claims.claim import BOTH, Claim, Findings, Source, beats
-from mlslib.report.verdict import Finding
+from mlslib.report.verdict import DEFAULT_GAIN, Finding
 
 IMPUTERS = ("Zero", "KNN", "EM", "SVD")
 IMSF = ("iMSF-1", "iMSF-2")
@@ -74,6 +77,27 @@ def hypergraphs_take_the_time(get: Source) -> Findings:
                 yield Finding(f"hypergraph − {other}, share of hLRR's fit", lead)
 
 
+def recommended_range_is_best(get: Source) -> Findings:
+    for results in get(hlrr.parameters):
+        for name, symbol in hlrr.SYMBOLS.items():
+            values = hlrr.sweep_values(name, results.experiment.profile)
+            inside = [hlrr.sweep_name(name, v) for v in values if 0.1 <= v <= 10]
+            outside = [hlrr.sweep_name(name, v) for v in values if not 0.1 <= v <= 10]
+            label = f"{symbol} inside − outside the range, ACC, {results.task.name}"
+            yield Finding(label, results.contrast(inside, outside, "ACC"))
+
+
+def is_insensitive(get: Source) -> Findings:
+    """A test of equivalence: no recommended value is more than 2 points behind another."""
+    for results in get(hlrr.parameters):
+        for name, symbol in hlrr.SYMBOLS.items():
+            for a, b in permutations(hlrr.RECOMMENDED, 2):
+                accuracy = results.table("ACC")
+                gap = accuracy[hlrr.sweep_name(name, a)] - accuracy[hlrr.sweep_name(name, b)]
+                label = f"{symbol} = {a:g} − {symbol} = {b:g} + 2 points, ACC, {results.task.name}"
+                yield Finding(label, corrected_mean(gap + DEFAULT_GAIN, results.test_to_train), 0.0)
+
+
 def ranks_far_ahead(get: Source) -> Findings:
     others = ("Zero", "SVD", *IMSF, "CH-CNMF", "LR")
     return beats(_task(get, "AD vs NC"), "hLRR", others, ["ACC"])
@@ -108,6 +132,10 @@ CLAIMS = (
           "hLRR takes longer than imputation and iMSF.", is_slower),
     Claim("D10", "4.4", "dong_time",
           "That time goes on building the hypergraphs.", hypergraphs_take_the_time),
+    Claim("D11", "4.5", "dong_parameters",
+          "λ, β and γ do best between 0.1 and 10.", recommended_range_is_best),
+    Claim("D12", "4.5", "dong_parameters",
+          "Within that range, accuracy hardly depends on them.", is_insensitive),
     Claim("D13", "4.6", "dong_ranks",
           "hLRR is well ahead of Zero, SVD, iMSF, CH-CNMF and LR.", ranks_far_ahead),
 )
