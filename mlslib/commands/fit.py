@@ -35,6 +35,10 @@ def fit(source: str, out: Path, method_name: str, task_name: str | None, adjust:
     _report(predictor, cohort, y)
     say()
     say(f"Wrote {out}. mlslib evaluate measures how well {method.name} does on unseen subjects.")
+    if small := [name for name, count in predictor.counts.items() if count < _FEW]:
+        warn(f"Fewer than {_FEW} subjects are {listing(small, 20)}, so the model is unreliable.")
+    if predictor.calibration and predictor.calibration.slope == 0:
+        warn("Out-of-fold scores showed no signal, so everyone gets the same probabilities.")
     if method.name in HOLD_TRAINING_ROWS:
         warn(
             f"{out} contains training rows, because {method.name} compares new subjects with them. "
@@ -88,7 +92,3 @@ def _report(predictor: Predictor, cohort: Cohort, y: Array) -> None:
         columns = ", ".join(adjusting_columns(cohort))
         remarks.append(f"Adjusted for {columns}, which new subjects need too.")
     show(f"{predictor.method} was trained on", table.rename_axis("Class"), remarks)
-    if small := [name for name, count in predictor.counts.items() if count < _FEW]:
-        warn(f"Fewer than {_FEW} subjects are {listing(small, 20)}, so the model is unreliable.")
-    if predictor.calibration and predictor.calibration.slope == 0:
-        warn("Out-of-fold scores showed no signal, so everyone gets the same probabilities.")

@@ -99,7 +99,8 @@ def _oddities(model: Any, X: pd.DataFrame, has: pd.DataFrame) -> list[str]:
                 f"without some of its values, which are empty: {listing(worst, 3)}."
             )
         distance = ((block - scaler.mean[span]) * scaler.gain[span]).abs()
-        far = block.columns[2 * (distance > _FAR).sum() > block.count()]
+        # Counting empty cells as near spares a rare column, whose spread is badly known.
+        far = block.columns[(distance > _FAR).mean() > 0.5]
         if len(far) and (scaler.centre == scaler.mean).all():
             remarks.append(
                 f"Most values of {listing(far)} lie over {_FAR} standard deviations from the "

@@ -44,8 +44,9 @@ def test_one_class_is_refused(clinic, make_clinic, run):
     assert "two classes" in run("fit", folder, "--out", "model", fails=True).stderr
 
 
-@pytest.mark.parametrize("subjects", ["", '[subjects]\nsite = "site"\n'])
-def test_visits_stay_together_in_tuning_and_calibration(subjects, clinic, run):
+@pytest.mark.parametrize("method", ["zero", "fusion"])
+@pytest.mark.parametrize("subjects", ["", '[subjects]\nsite = "site"\n'], ids=["plain", "site"])
+def test_visits_stay_together_in_tuning_and_calibration(subjects, method, clinic, run):
     rng = np.random.default_rng(0)
     person = np.arange(60).repeat(3)
     table = pd.DataFrame(rng.normal(size=(60, 100))[person]).add_prefix("x")
@@ -55,8 +56,8 @@ def test_visits_stay_together_in_tuning_and_calibration(subjects, clinic, run):
         'id = "subject"\nvisit = "visit"\n[labels]\nfile = "../all.csv"\ncolumn = "diagnosis"\n'
         f'[modalities.noise]\ncolumns = "x*"\n{subjects}'
     )
-    run("fit", clinic.write(), "--method", "zero", "--out", "model")
+    run("fit", clinic.write(), "--method", method, "--out", "model")
     classifier = steps_of(load_model("model"))[1]
-    assert classifier.best_score_ < 0.7 and classifier.cv == 5
+    assert getattr(classifier, "best_score_", 0) < 0.7 and classifier.cv == 5
     run("predict", "model", clinic.folder)
     assert pd.read_csv("predictions.csv")["probability"].mean() < 0.8
