@@ -41,7 +41,7 @@ class IMLS(LatentClassifier):
     standardize : bool
         Scale each feature by its observed training values.
     class_weight : dict, "balanced" or None
-        Multiplies each subject's hinge loss.
+        How many times each subject of a class counts.
     tol : float
         For ``"exact"``, the KKT residual relative to the ℓ1 weight. For ``"alm"``, the root mean
         square violation of the constraints.

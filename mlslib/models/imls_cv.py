@@ -115,8 +115,8 @@ class IMLSCV(LatentClassifier, TunedClassifier):
     def _grid(self, views: Views) -> Mapping[str, Sequence[float]]:
         # The path's first point, where v = 0, is no candidate.
         ratios = np.geomspace(1, self.eps, self.n_alphas + 1)[1:].tolist()
-        kappa_matters = len(self.scaler_.modalities) > 1 or self.class_weight is not None
-        return {"kappa": self.kappas if kappa_matters else self.kappas[:1], "alpha_ratio": ratios}
+        kappas = self.kappas if len(self.scaler_.modalities) > 1 else self.kappas[:1]
+        return {"kappa": kappas, "alpha_ratio": ratios}
 
 
 class _PathPoint(ModalClassifier):

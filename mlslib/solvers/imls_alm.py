@@ -43,7 +43,7 @@ def solve_imls_alm(
     for _ in range(max_iter):
         V = np.vstack([projection.update(H) for projection in projections])
         state.W = _update_W(state.W, mu * state.Q + state.P1, lam, mu)
-        H = _update_H(data.X @ V, count, state.Q, state.wanted(mu), 2 * beta / mu)
+        H = _update_H(data.X @ V, count, state.Q, state.wanted(mu), 2 * beta * data.weight / mu)
         residual = state.update_rest(H, mu)
         mu = min(mu * growth, MU_MAX)
         history.append(imls_objective(data, V, H, state.W, state.b, lam, beta, gamma))
@@ -58,13 +58,14 @@ class _Projection:
 
     def __init__(self, data: IMLSData, modality: int, ratio: float) -> None:
         self.rows = np.flatnonzero(data.observed[:, modality])
-        self.X = data.X[self.rows, data.spans[modality]]
+        self.root = np.sqrt(data.weight[self.rows, None])
+        self.X = self.root * data.X[self.rows, data.spans[modality]]
         self.gram = self.X.T @ self.X if self.X.shape[1] <= len(self.X) else None
         self.ratio = ratio
         self.row_norms = np.ones(self.X.shape[1])
 
     def update(self, H: Array) -> Array:
-        X, H = self.X, H[self.rows]
+        X, H = self.X, self.root * H[self.rows]
         right = H if self.gram is None else X.T @ H
         for _ in range(_REWEIGHTINGS):
             penalty = self.ratio / (2 * self.row_norms + _XI)
@@ -84,9 +85,9 @@ def _update_W(W: Array, pull: Array, lam: float, mu: float) -> Array:
     return W
 
 
-def _update_H(projected: Array, count: Array, Q: Array, wanted: Array, pull: float) -> Array:
+def _update_H(projected: Array, count: Array, Q: Array, wanted: Array, pull: Array) -> Array:
     """Eq. 17, with M replaced by each subject's own number of modalities."""
-    right = pull * projected + wanted @ Q.T
+    right = pull[:, None] * projected + wanted @ Q.T
     # One eigendecomposition serves every count, and stays accurate when the pull is tiny.
     values, vectors = np.linalg.eigh(Q @ Q.T)
-    return (right @ vectors / (pull * count[:, None] + np.maximum(values, 0))) @ vectors.T
+    return (right @ vectors / ((pull * count)[:, None] + np.maximum(values, 0))) @ vectors.T

@@ -24,6 +24,7 @@ class Subjects(NamedTuple):
     observed: Array
     share: Array  # 1 / n_i
     y: Array
+    weight: Array
 
 
 @kernel
@@ -121,14 +122,14 @@ def _response(
     """How the loss's derivative in each p_im, and in b, changes with one feature's weight."""
     n_modalities, home = len(data.observed), data.owner[feature]
     x, pull = data.Xt[feature, first : first + T.shape[2]], T[n_modalities, slot]
-    share, weight = data.share[first:], curvature[first:]
+    share, weight, bend = data.share[first:], data.weight[first:], curvature[first:]
     for i in range(len(x)):
-        pull[i] = weight[i] * (1.0 if home == n_modalities else x[i] * share[i])
+        pull[i] = bend[i] * (1.0 if home == n_modalities else x[i] * share[i])
     agreement = 0.0 if home == n_modalities else 2 * kappa
     for m in range(n_modalities):
         t, own = T[m, slot], 1.0 if m == home else 0.0
         for i in range(len(x)):
-            t[i] = pull[i] * share[i] + agreement * x[i] * (own - share[i])
+            t[i] = pull[i] * share[i] + agreement * weight[i] * x[i] * (own - share[i])
 
 
 @kernel

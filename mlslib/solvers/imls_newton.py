@@ -1,6 +1,6 @@
 """Proximal Newton steps for the convex problem at the heart of IMLS, compiled.
 
-    min over v, b of  Σ_i a_i (1 − y_i(f_i + b))₊² + κ Σ_i Σ_m (p_im − f_i)² + α‖v‖₁
+    min over v, b of  Σ_i a_i (1 − y_i(f_i + b))₊² + κ Σ_i c_i Σ_m (p_im − f_i)² + α‖v‖₁
 
 Here p_im = v_m·x_im, and f_i is the mean of p_im over subject i's modalities. The intercept rides
 along as one more feature, all ones, in a modality of its own.
@@ -132,8 +132,8 @@ def _loss(data: Subjects, a: Array, kappa: float, P: Array, R: Array, slack: Arr
         p, r, has = P[m], R[m], data.observed[m]
         for i in range(n):
             gap = has[i] * (p[i] - f[i])
-            total += kappa * gap * gap
-            r[i] = pull[i] * share[i] + 2 * kappa * gap
+            total += kappa * data.weight[i] * gap * gap
+            r[i] = pull[i] * share[i] + 2 * kappa * data.weight[i] * gap
     return total
 
 

@@ -22,7 +22,7 @@ class IMLSData:
         Modality ``m`` is columns ``bounds[m]:bounds[m + 1]``.
     y : ndarray of ±1
     weight : ndarray
-        The weight c_i of each subject's loss; all ones in the paper.
+        How many times each subject counts, c_i; once in the paper.
     """
 
     X: Array
@@ -62,10 +62,10 @@ def imls_objective(
     data: IMLSData, V: Array, H: Array, W: Array, b: Array, lam: float, beta: float, gamma: float
 ) -> float:
     """Σ_c Σ_i c_i (1 − y_i(h_i·w_c + b_c))₊² + (λ/2) Σ_k (Σ_c |W_kc|)²
-    + β Σ_m ‖O_m(H − X_m V_m)‖² + γ Σ_m ‖V_m‖₂,₁.
+    + β Σ_m Σ_i c_i O_mi ‖h_i − V_mᵀx_im‖² + γ Σ_m ‖V_m‖₂,₁.
     """
     misfit = sum(
-        has @ ((H - data.X[:, span] @ V[span]) ** 2).sum(axis=1)
+        (data.weight * has) @ ((H - data.X[:, span] @ V[span]) ** 2).sum(axis=1)
         for span, has in zip(data.spans, data.observed.T, strict=True)
     )
     return float(

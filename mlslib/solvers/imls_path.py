@@ -2,10 +2,10 @@
 
 With one classifier of unit length, eliminating the latent representation from Eq. 8 leaves
 
-    min over v, b of  Σ_i a_i (1 − y_i(f_i + b))₊² + κ Σ_i Σ_m (p_im − f_i)² + α‖v‖₁,
+    min over v, b of  Σ_i a_i (1 − y_i(f_i + b))₊² + κ Σ_i c_i Σ_m (p_im − f_i)² + α‖v‖₁,
 
 where p_im = v_m·x_im, f_i is its mean over subject i's n_i modalities, and
-a_i = c_i κ n_i / (c_i + κ n_i) for a subject whose loss has weight c_i.
+a_i = c_i κ n_i / (1 + κ n_i) for a subject who counts c_i times.
 """
 
 from dataclasses import dataclass
@@ -47,11 +47,13 @@ class ReducedProblem:
         owner = np.repeat(np.arange(len(data.bounds)), [*np.diff(data.bounds), 1])
         has = np.ascontiguousarray(data.observed[rows].T, dtype=float)
         self.count, self.weight, self.spans = has.sum(axis=0), data.weight[rows], data.spans
-        self.data = Subjects(Xt, owner, has, 1 / self.count, data.y[rows].astype(float))
+        self.data = Subjects(
+            Xt, owner, has, 1 / self.count, data.y[rows].astype(float), self.weight.astype(float)
+        )
 
     def loss_weights(self, kappa: float) -> Array:
         """The a_i."""
-        return self.weight / (1 + self.weight / (kappa * self.count))
+        return self.weight / (1 + 1 / (kappa * self.count))
 
     def null_intercept(self, kappa: float) -> float:
         """The best b when v = 0. It lies in [−1, 1], so every hinge is active."""
@@ -85,25 +87,25 @@ class ReducedProblem:
         )
 
     def terms(self, coef: Array, intercept: float) -> tuple[Array, Array, float]:
-        """The f_i, the hinges, and the disagreement Σ_i Σ_m (p_im − f_i)²."""
+        """The f_i, the hinges, and the disagreement Σ_i c_i Σ_m (p_im − f_i)²."""
         P = np.array([coef[span] @ self.data.Xt[span] for span in self.spans])
         f = P.sum(axis=0) / self.count
         hinge = np.maximum(1 - self.data.y * (f + intercept), 0)
-        return f, hinge, float((self.data.observed * (P - f) ** 2).sum())
+        return f, hinge, float((self.data.observed * (P - f) ** 2).sum(axis=0) @ self.weight)
 
     def latent(self, kappa: float, coef: Array, intercept: float) -> Array:
         """Each training subject's latent coordinate: f_i, pulled towards the subject's label."""
         f, hinge, _ = self.terms(coef, intercept)
-        return f + self.data.y * hinge * self.weight / (self.weight + kappa * self.count)
+        return f + self.data.y * hinge / (1 + kappa * self.count)
 
     def stationary_lam(self, kappa: float, alpha: float, coef: Array, intercept: float) -> float:
         """The λ that makes a solution stationary in Eq. 8, with C = 1, β = κ and γ = α.
 
-        λ = 2κ [Σ_i n_i (c_i hinge_i / (c_i + κ n_i))² + Σ_i Σ_m (p_im − f_i)²] + α‖v‖₁
+        λ = 2κ Σ_i c_i [n_i (hinge_i / (1 + κ n_i))² + Σ_m (p_im − f_i)²] + α‖v‖₁
         """
         _, hinge, disagreement = self.terms(coef, intercept)
-        pull = self.weight * hinge / (self.weight + kappa * self.count)
-        return float(2 * kappa * (self.count @ pull**2 + disagreement) + alpha * np.abs(coef).sum())
+        pull = self.weight * (hinge / (1 + kappa * self.count)) ** 2
+        return float(2 * kappa * (self.count @ pull + disagreement) + alpha * np.abs(coef).sum())
 
 
 def approach(alpha: float, alpha_max: float) -> Array:

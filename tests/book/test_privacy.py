@@ -15,7 +15,7 @@ ILL, WELL = "=ill<script>alert(1)</script>", "well $x^$ {ref}`nowhere`"
 FEATURES = ["<img src=x onerror=alert(1)>", "$\\frac{$ {include}`secret`", "=cmd|calc"]
 STUDY = f"""
 id = "subject"
-name = "<i>clinic</i> $1 and $2"
+name = "<i>clinic $1 and $2"
 
 [labels]
 file = "people.csv"

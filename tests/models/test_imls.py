@@ -103,6 +103,18 @@ def test_class_weight_moves_the_threshold(make, frame):
     assert (heavy.predict(X) == "ill").sum() > (plain.predict(X) == "ill").sum()
 
 
+@pytest.mark.parametrize("beta", [0.01, 1.0])
+def test_a_class_weight_of_two_counts_its_subjects_twice(beta, frame):
+    X, y, modalities = frame
+    X, twice = (X - X.mean()) / X.std(), np.r_[: len(y), np.flatnonzero(y == "ill")]
+    model = IMLS(modalities, beta=beta, gamma=1, standardize=False)
+    repeated = model.fit(X.iloc[twice], y[twice]).weights_
+    assert repeated.any()
+    assert_allclose(
+        model.set_params(class_weight={"ill": 2}).fit(X, y).weights_, repeated, atol=1e-4
+    )
+
+
 def test_cmls_is_imls_on_complete_subjects(frame):
     X, y, modalities = frame
     whole = X.notna().all(axis=1).to_numpy()

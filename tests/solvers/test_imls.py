@@ -37,7 +37,7 @@ def cvxpy_given_classifiers(data, W, lam, beta, gamma):
         for c in range(W.shape[1])
     )
     misfit = sum(
-        cp.sum_squares((H - data.X[:, span] @ V[span])[has])
+        (data.weight * has) @ cp.sum(cp.square(H - data.X[:, span] @ V[span]), axis=1)
         for span, has in zip(data.spans, data.observed.T, strict=True)
     )
     total = hinges + beta * misfit + gamma * cp.sum(cp.norm(V, axis=1))
