@@ -12,8 +12,7 @@ from mlslib.evaluation.fold import Fold
 from mlslib.evaluation.profiles import PROFILES
 from mlslib.evaluation.results import Results
 from mlslib.evaluation.runner import job_keys
-from mlslib.report import hlrr_claims, hlrr_figures, hlrr_findings, hlrr_pictures
-from mlslib.report.claims.claim import verdict_table
+from mlslib.report import hlrr_figures, hlrr_findings, hlrr_pictures
 from mlslib.solvers.hlrr_problem import HLRRProblem
 
 QUICK, STANDARD = PROFILES["quick"], PROFILES["standard"]
@@ -106,19 +105,17 @@ def test_the_prose_follows_the_results():
 
 
 @pytest.mark.parametrize(
-    ("good", "verdicts"),
-    [
-        ((0.1, 1, 4, 10), ["supported", "supported"]),
-        ((0.1, 4, 10), ["supported", "not supported"]),
-        ((1e-7, 1e7), ["not supported", "supported"]),
-    ],
+    ("good", "spread", "best_inside"),
+    [((0.1, 1, 10), 0, True), ((0.1, 10), 100, True), ((1e7,), 0, False)],
 )
-def test_the_claims_follow_the_results(good, verdicts):
+def test_the_sensitivity_follows_the_results(good, spread, best_inside):
     names = {hlrr.sweep_name(name, value) for name in hlrr.SYMBOLS for value in good}
     results = staged(hlrr.parameters, names.__contains__, STANDARD)
-    assert verdict_table(hlrr_claims.CLAIMS, lambda _: [results])["verdict"].tolist() == verdicts
-    spread = hlrr_findings.sensitivity_table([results])["Range over γ"].item()
-    assert spread == (0 if verdicts[1] == "supported" else 100)
+    sentence = hlrr_findings.sensitivity([results])[-1]
+    assert f"γ moves AUC by up to {spread:.1f} points" in sentence
+    assert sentence.endswith("in the one task." if best_inside else "in no task.")
+    curve = hlrr_figures.sweep_figure(results, "gamma").axes[0].lines[1]
+    assert curve.get_xdata()[curve.get_ydata() == 100].tolist() == list(good)
 
 
 def test_the_picture_of_the_groups_has_all_seven():
