@@ -16,7 +16,7 @@ from mlslib.models.hlrr import HLRR
 
 # The defaults, and the middle of the range that the paper recommends.
 SETTINGS = ({}, {"lam": 0.1, "beta": 1.0, "gamma": 1.0})
-MUS = (3.0, 10.0, 5.0, 2.0, 1.0)
+MUS = (3.0, 10.0, 5.0, 2.0, 1.0, 0.5)
 MOST_ITERATIONS = 300
 
 

@@ -63,7 +63,8 @@ chapter.table(
 # - **No low-rank term** drops $\|Z\|_*$.
 # - **No representation** gives each group's SVM the features themselves, and keeps the groups and the vote.
 #
-# Each variant is tuned afresh. A dot to the left of zero means that the part was helping.
+# Each variant is tuned afresh; without the hypergraph the useful $\gamma$ is lower, and so is its grid.
+# A dot to the left of zero means that the part was helping.
 
 # %%
 chapter.figure(
@@ -119,7 +120,7 @@ planted = f"{hlrr.CORRUPTED_SHARE:.0%} of the cells are moved up or down by {hlr
 chapter.figure(
     "dong-denoising",
     [hlrr_figures.denoising_figure(*item) for item in cleaned],
-    f"{planted} Lines are means over several draws of those cells, and bands span the draws.",
+    f"{planted} A cell is found if it is among the equally many with the largest correction. Lines are means over several draws of those cells, and bands span the draws.",
 )
 chapter.say(*(findings.denoising(*item) for item in cleaned))
 

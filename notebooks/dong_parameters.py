@@ -38,7 +38,7 @@ chapter.say(
 
 
 def show(label, name):
-    caption = f"Held-out accuracy and AUC against {hlrr.SYMBOLS[name]}, on {folds} outer fold(s). The paper's range is shaded, and the default is dotted."
+    caption = f"Held-out accuracy and AUC against {hlrr.SYMBOLS[name]}, on {reach}. The paper's range is shaded, and the default is dotted."
     chapter.figure(label, [hlrr_figures.sweep_figure(r, name) for r in results], caption)
 
 

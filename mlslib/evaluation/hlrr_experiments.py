@@ -59,8 +59,8 @@ def ablation(cohort: Cohort, profile: Profile) -> list[Experiment]:
         cohort,
         profile,
         lambda m, grid: {
-            # Without the graph's shrinkage the useful γ is lower, so it gets the wider range.
-            NO_GRAPH: HLRRCV(m, **{**_STANDARD, "betas": (0.0,)}),
+            # Without the graph's shrinkage the useful γ is lower, so its grid is too.
+            NO_GRAPH: HLRRCV(m, **{**grid, "betas": (0.0,), "gammas": (1.0, 1.5, 2.25)}),
             NO_LOW_RANK: HLRRCV(m, **grid, low_rank=False),
             RAW: _raw(m),
         },

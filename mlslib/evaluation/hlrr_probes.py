@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from mlslib._common import Array
@@ -21,7 +20,7 @@ from mlslib.solvers.hlrr_problem import HLRRProblem, HLRRSolution, Penalties
 
 # The relative excess over the optimum that counts as solved.
 TARGET = 1e-3
-GAMMAS = (0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0)
+GAMMAS = (0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0)
 CLIP = 2.0
 # The fast solver's tightest tolerance in single precision, and one that never stops the other.
 _TRACE_TOL = {"fast": 5e-4, "published": 1e-9}
@@ -102,7 +101,7 @@ def denoising(cohort: Cohort, n_draws: int = 5) -> pd.DataFrame:
 
     There is one row for each draw and remedy: a value of ``gamma``, or NaN for clipping every cell
     at ``CLIP`` standard deviations. ``left`` is the remedy's squared distance from the clean data,
-    as a share of the errors'. ``found`` is the AUC with which its corrections single them out.
+    as a share of the errors'. With k errors, ``found`` is their share of its k most suspect cells.
     """
     clean, rows = standardised(cohort), []
     for draw in range(n_draws):
@@ -122,4 +121,5 @@ def denoising(cohort: Cohort, n_draws: int = 5) -> pd.DataFrame:
 
 def _judge(errors: Array, removed: Array, suspicion: Array) -> tuple[float, float]:
     left = np.sum((errors - removed) ** 2) / np.sum(errors**2)
-    return float(left), float(roc_auc_score(errors.ravel() != 0, suspicion.ravel()))
+    suspects = np.argsort(-suspicion, axis=None)[: np.count_nonzero(errors)]
+    return float(left), float(np.mean(errors.ravel()[suspects] != 0))

@@ -49,7 +49,7 @@ class HLRR(ModalClassifier):
         Weight of the hypergraph. Zero removes it.
     gamma : float
         Weight of the error. Dividing it by √D lets one value suit narrow and wide groups. Below
-        about 0.5 everything counts as error and Z is zero.
+        about 0.5 nearly everything counts as error, and Z vanishes.
     C : float
         The SVMs' cost, on features whose variances sum to one.
     features : {"codes", "denoised", "raw"}

@@ -47,7 +47,7 @@ def sweep_figure(results: Results, name: str) -> Figure:
         ax.fill_between(values, low, high, color=ink, alpha=0.15, linewidth=0)
     ax.set(xlabel=hlrr.SYMBOLS[name], ylabel="Held out (%)", ylim=(40, 100))
     log_ticks(ax.xaxis)
-    figure.legend(loc="outside right upper", handlelength=1.6)
+    ax.legend(loc="lower center", ncols=2, handlelength=1.6, borderaxespad=0)
     return figure
 
 
@@ -55,16 +55,17 @@ def denoising_figure(cohort: Cohort, table: pd.DataFrame) -> Figure:
     """How well E finds and removes planted errors, beside clipping. Bands span the draws."""
     title = f"Gross errors in {next(iter(cohort.modalities))}"
     figure, axes = panel(title, cohort, height=2.4, ncols=2)
-    labels = {"found": "Errors found (AUC)", "left": "Squared error left (share)"}
+    labels = {"found": "Errors found (share)", "left": "Squared error left (share)"}
     for ax, (measure, label) in zip(axes, labels.items(), strict=True):
         spread = table.groupby("gamma")[measure].agg(["mean", "min", "max"])
-        ax.plot(spread["mean"], "o-", color=VERMILION, markersize=3.5, label="hLRR")
+        ax.semilogx(spread["mean"], "o-", color=VERMILION, markersize=3.5, label="hLRR")
         ax.fill_between(
             spread.index, spread["min"], spread["max"], color=VERMILION, alpha=0.2, lw=0
         )
         clipped = table[measure][table["gamma"].isna()].mean()
         ax.axhline(clipped, color=BLUE, linestyle="--", label=f"clipping at {CLIP:g} SD")
         ax.set(xlabel="γ", ylabel=label)
+        log_ticks(ax.xaxis)
     axes[1].set_ylim(bottom=0)
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure

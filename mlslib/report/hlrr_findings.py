@@ -124,11 +124,14 @@ def denoising(cohort: Cohort, table: pd.DataFrame) -> str:
     """How much of the planted error hLRR removes, at its default γ and at its best."""
     means, clipped = table.groupby("gamma").mean(), table[table["gamma"].isna()].mean()
     default, best = hlrr.CENTRE["gamma"], means["left"].idxmin()
+
+    def outcome(row: pd.Series) -> str:
+        return f"finds {percent(row['found'], 0)} and leaves {percent(row['left'], 0)}"
+
+    at_best = "" if best == default else f" At its best γ, {best:g}, it {outcome(means.loc[best])}."
     return (
-        f"On {cohort.name}, at the default γ = {default:g}, E singles out the corrupted cells with "
-        f"an AUC of {means['found'][default]:.2f}, and XZ keeps "
-        f"{percent(means['left'][default], 0)} of the squared error. At the best γ, {best:g}, "
-        f"these are {means['found'][best]:.2f} and {percent(means['left'][best], 0)}. Clipping "
-        f"every cell at {CLIP:g} standard deviations "
-        f"gives {clipped['found']:.2f} and {percent(clipped['left'], 0)}."
+        f"On {cohort.name}, hLRR at the default γ = {default:g} finds "
+        f"{percent(means['found'][default], 0)} of the corrupted cells and leaves "
+        f"{percent(means['left'][default], 0)} of the squared error.{at_best} Clipping every cell "
+        f"at {CLIP:g} standard deviations {outcome(clipped)}."
     )
