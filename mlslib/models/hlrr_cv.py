@@ -23,8 +23,8 @@ class HLRRCV(TunedClassifier):
     ----------
     modalities : dict or None
     lams, betas, gammas, Cs : sequence of float
-        The values to try for ``lam``, ``beta``, ``gamma`` and ``C``. Below about 0.1, ``lam`` matters
-        little, so by default it is not searched.
+        The values to try for ``lam``, ``beta``, ``gamma`` and ``C``. Below about 0.1, ``lam``
+        matters little, so by default it is not searched.
     cv : int, splitter or list of splits
     scoring : {"balanced_accuracy", "roc_auc", "neg_squared_hinge"}
     features, low_rank, hypergraph, n_neighbors, max_subjects, solver, tol, max_iter
