@@ -204,7 +204,16 @@ def predict(model: Path, source: str, out: Path) -> None:
     help="The book goes in its html folder; only that folder is safe to share.",
 )
 @click.option("--jobs", type=click.IntRange(1), help="Processes to use. [default: all cores]")
-def reproduce(sources: tuple[str, ...], profile: str, out: Path, jobs: int | None) -> None:
+@click.option("--scheduler", metavar="ADDRESS", help="Fit on this Dask scheduler's workers.")
+@click.option("--check", is_flag=True, help="Fail if the results have drifted from the reference.")
+def reproduce(
+    sources: tuple[str, ...],
+    profile: str,
+    out: Path,
+    jobs: int | None,
+    scheduler: str | None,
+    check: bool,
+) -> None:
     """Run every experiment and build the book."""
     try:
         from mlslib.report.notebooks import BuildError
@@ -216,7 +225,9 @@ def reproduce(sources: tuple[str, ...], profile: str, out: Path, jobs: int | Non
             "pip install '.[book]' in a clone."
         ) from None
     try:
-        page = build(sources or DEFAULT_COHORTS, profile, out, jobs or -1, click.echo)
+        page = build(
+            sources or DEFAULT_COHORTS, profile, out, jobs or -1, click.echo, check, scheduler
+        )
     except BuildError as error:
         raise click.ClickException(str(error)) from None
     click.echo(f"The book is at {page}")

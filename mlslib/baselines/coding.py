@@ -21,7 +21,7 @@ class Projection:
     weights: Array
 
     def encode(self, views: Views) -> Array:
-        """The subjects are complete."""
+        """Absent modalities are zero, and add nothing."""
         return views.X @ self.weights
 
 

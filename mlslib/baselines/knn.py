@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics.pairwise import euclidean_distances
 
 from mlslib._common import Array
 from mlslib.baselines.base import Encoder, RepresentationSVM
@@ -11,6 +10,7 @@ from mlslib.cohort.availability import having
 from mlslib.cohort.modalities import Modalities
 from mlslib.models.limits import COUNT, one_of
 from mlslib.models.views import Views
+from mlslib.solvers.graphs import nearest
 
 _BATCH = 512
 
@@ -41,21 +41,25 @@ class NeighbourFill:
         return filled
 
     def _distances(self, views: Views) -> Array:
-        """Root mean squared difference over shared modalities; infinite when none is shared."""
-        total, width = np.zeros((2, len(views), len(self.donors)))
-        for m, (block, theirs) in enumerate(zip(views.blocks, self.donors.blocks, strict=True)):
-            both = np.outer(views.observed[:, m], self.donors.observed[:, m])
-            total += both * euclidean_distances(block, theirs, squared=True)
-            width += both * block.shape[1]
-        return np.sqrt(np.divide(total, width, out=np.full_like(total, np.inf), where=width > 0))
+        """Mean squared difference over shared modalities; infinite when none is shared."""
+        ours, theirs = views.observed.astype(float), self.donors.observed.astype(float)
+        # Absent cells are zero, so they drop out of the products by themselves.
+        total = _lengths(views) @ theirs.T + ours @ _lengths(self.donors).T
+        total = np.maximum(total - 2 * views.X @ self.donors.X.T, 0)
+        width = (ours * np.diff(views.bounds)) @ theirs.T
+        return np.divide(total, width, out=np.full_like(total, np.inf), where=width > 0)
 
     def _average(self, distances: Array, values: Array) -> Array:
-        # Rounding makes ties fall the same way whatever the batch does to the last digits.
-        nearest = np.argsort(distances.round(6), axis=1, kind="stable")[:, : self.n_neighbors]
-        near = np.take_along_axis(distances, nearest, axis=1)
+        members = nearest(distances, self.n_neighbors)
+        near = np.sqrt(np.take_along_axis(distances, members, axis=1))
         weight = np.isfinite(near) if self.weights == "uniform" else 1 / np.maximum(near, 1e-6)
         total = weight.sum(axis=1, keepdims=True)
-        return np.einsum("ik,ikd->id", weight, values[nearest]) / np.where(total > 0, total, 1)
+        return np.einsum("ik,ikd->id", weight, values[members]) / np.where(total > 0, total, 1)
+
+
+def _lengths(views: Views) -> Array:
+    """Subjects × modalities: the squared length of each block."""
+    return np.column_stack([np.einsum("ij,ij->i", block, block) for block in views.blocks])
 
 
 class KNN(RepresentationSVM):

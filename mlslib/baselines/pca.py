@@ -1,28 +1,17 @@
 """Principal components, followed by an SVM."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from sklearn import decomposition
 
 from mlslib._common import Array
 from mlslib.baselines.base import Encoder, RepresentationSVM
+from mlslib.baselines.coding import Projection
 from mlslib.cohort.modalities import Modalities
 from mlslib.models.base import Setting
 from mlslib.models.limits import FRACTION
 from mlslib.models.views import Views
-
-
-@dataclass(frozen=True)
-class Components:
-    """Projection on leading principal axes. Scaled features are already centred."""
-
-    axes: Array
-
-    def encode(self, views: Views) -> Array:
-        """The principal component scores."""
-        return views.X @ self.axes.T
 
 
 class PCA(RepresentationSVM):
@@ -56,5 +45,5 @@ class PCA(RepresentationSVM):
             pca = decomposition.PCA(svd_solver="full").fit(views.X)
         explained = np.cumsum(pca.explained_variance_)
         wanted = [self._with(setting).variance * explained[-1] for setting in settings]
-        encoders = [Components(pca.components_[: k + 1]) for k in explained.searchsorted(wanted)]
+        encoders = [Projection(pca.components_[: k + 1].T) for k in explained.searchsorted(wanted)]
         return [(encoder, encoder.encode(views)) for encoder in encoders]

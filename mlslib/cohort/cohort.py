@@ -131,6 +131,12 @@ class Cohort:
         """The person behind each row, when rows are repeated visits."""
         return None if self.group is None else self.subjects[self.group].to_numpy()
 
+    @property
+    def distinct_tasks(self) -> list[Task]:
+        """One task for each name. Where the papers define a task differently, the first counts."""
+        names = [task.name for task in self.tasks]
+        return [self.tasks[names.index(name)] for name in dict.fromkeys(names)]
+
     def tasks_of(self, paper: str) -> list[Task]:
         """The tasks that one paper's experiments use: ``"zhou"`` or ``"dong"``."""
         return [task for task in self.tasks if paper in task.papers]

@@ -40,17 +40,9 @@ def introduce(cohort: Cohort) -> None:
         say("mlslib inspect says which files and columns were read.")
 
 
-def distinct_tasks(cohort: Cohort) -> list[Task]:
-    """One task for each name. Where the papers define a task differently, the first counts."""
-    tasks: dict[str, Task] = {}
-    for task in cohort.tasks:
-        tasks.setdefault(task.name, task)
-    return list(tasks.values())
-
-
 def choose_tasks(cohort: Cohort, names: Sequence[str]) -> list[Task]:
     """The tasks with these names, in any letter case; all of them if there are no names."""
-    tasks = {fold(task.name): task for task in distinct_tasks(cohort)}
+    tasks = {fold(task.name): task for task in cohort.distinct_tasks}
     if not tasks:
         raise InputError(
             f"{cohort.name} has no task: its diagnoses are {listing(cohort.y.unique(), 20)}. "

@@ -1,6 +1,5 @@
 """``mlslib evaluate``: a cross-validated comparison of methods, and what a study must know."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
@@ -61,7 +60,7 @@ def evaluate(request: Request) -> None:
     methods = find_methods(request.methods or default_methods(cohort), cohort)
     tasks = choose_tasks(cohort, request.tasks)
     experiments = _runnable([_experiment(cohort, t, methods, profile, request) for t in tasks])
-    store = Store(os.environ.get("MLSLIB_STORE") or request.out / "results")
+    store = Store.under(request.out)
     refuse_unwritable(store.folder, store.folder)
     say(_protocol(experiments[0]))
 

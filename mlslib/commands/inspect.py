@@ -6,7 +6,7 @@ import pandas as pd
 
 from mlslib._common import listing
 from mlslib.cohort.cohort import Cohort
-from mlslib.commands.cohorts import describe, distinct_tasks, modalities_of, read
+from mlslib.commands.cohorts import describe, modalities_of, read
 from mlslib.commands.outputs import claim
 from mlslib.commands.terminal import counted, say, show
 from mlslib.report.export import write_csv
@@ -80,7 +80,7 @@ def _tasks(cohort: Cohort) -> pd.DataFrame:
     def side(labels: tuple[str, ...]) -> str:
         return f"{' + '.join(labels)}: {cohort.is_labelled(labels).sum()}"
 
-    rows = [[t.name, side(t.positive), side(t.negative)] for t in distinct_tasks(cohort)]
+    rows = [[t.name, side(t.positive), side(t.negative)] for t in cohort.distinct_tasks]
     return pd.DataFrame(rows, columns=["Task", "Positive", "Negative"])
 
 

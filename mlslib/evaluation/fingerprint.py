@@ -44,7 +44,7 @@ def estimator_digest(estimator: Any) -> str:
 def estimator_code_digest(estimator: Any) -> str:
     """The same without the settings."""
     parts = [estimator, *estimator.get_params().values()]
-    classes = {type(part) for part in parts if hasattr(part, "get_params")}
+    classes: set[Any] = {type(part) for part in parts if hasattr(part, "get_params")}
     return digest(*sorted(map(_class_digest, classes)), _shared_digest())
 
 

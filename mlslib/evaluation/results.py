@@ -62,8 +62,8 @@ class Results:
 
     def joined(self, other: "Results") -> "Results":
         """The methods of two experiments that have the same subjects and folds."""
-        tests = [np.concatenate([t for _, t in r.experiment.splits]) for r in (self, other)]
-        if not (self.cohort.X.index.equals(other.cohort.X.index) and np.array_equal(*tests)):
+        a, b = (np.concatenate([test for _, test in r.experiment.splits]) for r in (self, other))
+        if not (self.cohort.X.index.equals(other.cohort.X.index) and np.array_equal(a, b)):
             raise ValueError("Only experiments on the same subjects and folds can be joined.")
         return Results(self.experiment, self.folds | other.folds)
 

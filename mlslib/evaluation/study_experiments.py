@@ -151,11 +151,10 @@ DESIGNS: tuple[Design, ...] = (
 
 
 def each_task(cohort: Cohort) -> list[Cohort]:
-    """The cohort cut down to each task. Of tasks that share a name, the first counts."""
+    """The cohort cut down to each task."""
     if not cohort.tasks:
         raise NotApplicable("It defines no task; a study file can name one.")
-    names = [task.name for task in cohort.tasks]
-    return [cohort.for_task(cohort.tasks[names.index(name)]) for name in dict.fromkeys(names)]
+    return [cohort.for_task(task) for task in cohort.distinct_tasks]
 
 
 def main_task(cohort: Cohort) -> Cohort:

@@ -25,7 +25,7 @@ class SweepPoint(NamedTuple):
 
     solver: str
     plane: tuple[str, str]
-    values: tuple[float, float]
+    values: tuple[float, ...]
 
     @property
     def name(self) -> str:

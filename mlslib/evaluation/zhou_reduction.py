@@ -20,7 +20,14 @@ from mlslib.solvers.imls_objective import IMLSData, IMLSSolution
 from mlslib.solvers.imls_path import ReducedProblem
 
 # λ, β and γ, spread over the ranges that section 4.5 recommends.
-SETTINGS = ((0.01, 0.01, 1), (0.01, 0.1, 1), (0.1, 0.1, 1), (0.1, 1, 10), (1, 1, 10), (1, 10, 10))
+SETTINGS: tuple[tuple[float, float, float], ...] = (
+    (0.01, 0.01, 1),
+    (0.01, 0.1, 1),
+    (0.1, 0.1, 1),
+    (0.1, 1, 10),
+    (1, 1, 10),
+    (1, 10, 10),
+)
 CURVES = ((0.1, 0.1, 1), (1, 1, 10), (1, 10, 100), (30, 30, 30))
 SIZES = 40, 40  # h and C
 _MOST_SUBJECTS = 1000

@@ -49,7 +49,7 @@ def panel(
     """
     _apply_style()
     if isinstance(source, Results):
-        source, profile = source.cohort, source.experiment.profile
+        profile, source = source.experiment.profile, source.cohort
     origin = source if isinstance(source, str) else provenance(source, profile)
     heading, note = textwrap.fill(title, int(12 * width)), textwrap.fill(origin, int(17.5 * width))
     rows = 0.18 * (heading.count("\n") + 1), 0.13 * (note.count("\n") + 1) * bool(note)

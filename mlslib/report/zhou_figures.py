@@ -48,7 +48,7 @@ def planes_figure(results: Results, solver: str) -> Figure:
 
 def spread_table(all_results: list[Results]) -> pd.DataFrame:
     """How many points of accuracy separate the best cell from the worst."""
-    rows = {}
+    rows: dict[str, dict[str, float]] = {}
     for results in all_results:
         row = rows[where(results)] = {}
         for solver, label in SOLVERS.items():

@@ -8,6 +8,8 @@ from scipy import sparse
 
 from mlslib._common import Array
 
+_MEDIAN_SAMPLE = 2000
+
 
 def squared_distances(rows: Array, reference: Array) -> Array:
     """Rows × reference rows."""
@@ -18,7 +20,8 @@ def squared_distances(rows: Array, reference: Array) -> Array:
 
 
 def median_distance(X: Array) -> float:
-    """The median distance between rows that differ, or 1 when none do."""
+    """The median distance between rows that differ, or 1 when none do. Many rows are sampled."""
+    X = X[:: -(-len(X) // _MEDIAN_SAMPLE)]
     distances = squared_distances(X, X)[np.triu_indices(len(X), 1)]
     apart = distances[distances > 1e-12]
     return float(np.sqrt(np.median(apart))) if len(apart) else 1.0
@@ -33,7 +36,14 @@ def nearest(distances: Array, count: int, skip_self: bool = False) -> Array:
     rounded = distances.round(8)
     if skip_self:
         np.fill_diagonal(rounded, np.inf)
-    return np.argsort(rounded, axis=1, kind="stable")[:, : min(count, len(rounded.T) - skip_self)]
+    count = min(count, rounded.shape[1] - skip_self)
+    if count == 0:
+        return np.empty((len(rounded), 0), dtype=np.intp)
+    # Sort only those within each row's cut-off. A tie goes to the earlier column.
+    cutoff = np.partition(rounded, count - 1, axis=1)[:, count - 1, None]
+    rows, columns = np.nonzero(rounded <= cutoff)
+    ranked = columns[np.lexsort((rounded[rows, columns], rows))]
+    return ranked[np.searchsorted(rows, np.arange(len(rounded)))[:, None] + np.arange(count)]
 
 
 @dataclass(frozen=True)

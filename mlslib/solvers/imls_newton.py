@@ -29,7 +29,7 @@ def walk_path(
     order = np.arange(len(start))  # the working set is its first `size` entries
     H = np.empty((0, 0))
     inside = np.zeros(len(a), dtype=np.bool_)
-    v, size = start.copy(), np.int64(0)
+    v, size = start.copy(), len(H)
     for k in range(len(alphas)):
         if k >= 2 and alphas[k - 1] != alphas[k - 2]:
             _extrapolate(
