@@ -15,7 +15,6 @@ from sklearn.svm import SVC
 
 from mlslib._common import Array, Split
 from mlslib.cohort.modalities import Modalities
-from mlslib.evaluation.methods import powers
 from mlslib.models.base import ClassWeight, ModalClassifier, Setting, Sweep
 from mlslib.models.tuning import Tuned, shared_settings
 from mlslib.models.views import Target, Views
@@ -162,8 +161,8 @@ class Boosting(Ordinary):
 def ordinary_classifiers(modalities: Modalities) -> dict[str, Tuned]:
     """The four by name, with balanced classes, tuned for AUC on the same grid in every profile."""
     table: dict[str, tuple[Any, dict[str, Sequence[Any]]]] = {
-        "Logistic": (Logistic, {"C": sorted([*powers(-4, 2), 0.003, 0.03, 0.3])}),
-        "RBF SVM": (KernelSVM, {"gamma": (0.03, 0.2, 1.0), "C": powers(-1, 2)}),
+        "Logistic": (Logistic, {"C": (1e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0, 10.0, 100.0)}),
+        "RBF SVM": (KernelSVM, {"gamma": (0.03, 0.2, 1.0), "C": (0.1, 1.0, 10.0, 100.0)}),
         "Forest": (Forest, {"breadth": (1.0, 3.0), "min_leaf": (5, 1)}),
         "Boosting": (Boosting, {"depth": (1, 3), "n_trees": (25, 50, 100, 200)}),
     }
