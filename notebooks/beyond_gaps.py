@@ -78,7 +78,8 @@ chapter.figure(
 # Of the subjects who are given a probability of 80%, four in five should be positive, whichever
 # modalities they have. The table tests two ways to miss: a mean prediction that differs from the observed
 # share, and a slope of the outcome on the predicted log odds that differs from one. Below one, the model
-# is too sure.
+# is too sure. The model assumes the same prevalence in every pattern, so where the audit finds that gaps
+# follow the diagnosis, expect the means to differ.
 
 # %%
 chapter.figure(

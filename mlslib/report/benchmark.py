@@ -15,11 +15,10 @@ from mlslib.evaluation.results import Results
 from mlslib.evaluation.statistics import Effect, corrected_mean
 from mlslib.report import figures
 from mlslib.report.prose import count, join
-from mlslib.report.style import BLUE, GREEN, ORANGE, SKY, colour, panel
+from mlslib.report.style import colour, panel
 
 # The goals, in AUC: the lead over the best ordinary classifier, and the most to trail by anywhere.
 MARGIN, SHORTFALL = 0.015, 0.03
-_INKS = dict(zip(ORDINARY, (BLUE, SKY, GREEN, ORANGE), strict=True))
 _LINES: dict[str, dict[str, Any]] = {
     FUSION: {"lw": 1.9, "marker": "D", "ms": 3.5, "zorder": 3},
     "IMLS": {"ls": (0, (4, 1.5))},
@@ -172,7 +171,9 @@ def mean_figure(role: str, table: pd.DataFrame) -> Figure:
     rival = Standing.of(table).rival
     band = {share: corrected_mean(gap, 0.0) for share, gap in gaps[rival].groupby("share")}
     low, high = zip(*((effect.low, effect.high) for effect in band.values()), strict=True)
-    bottom.fill_between(100 * np.array(list(band)), low, high, color=_ink(rival), alpha=0.15, lw=0)
+    bottom.fill_between(
+        100 * np.array(list(band)), low, high, color=colour(rival), alpha=0.15, lw=0
+    )
     bottom.set_ylabel("Minus Fusion (points)")
     top.legend(loc="lower center", bbox_to_anchor=(0.45, 1), ncols=4, fontsize=7, columnspacing=1)
     return figure
@@ -184,7 +185,7 @@ def cohort_figures(table: pd.DataFrame) -> list[Figure]:
     for cohort, rows in table.groupby("cohort", sort=False):
         figure, ax = panel(str(cohort), _origin(rows), height=1.9, width=2.45)
         ours = 100 * rows.loc[rows["method"] == FUSION, ["share", "AUC_low", "AUC_high"]].clip(0, 1)
-        ax.fill_between(*ours.to_numpy().T, color=_ink(FUSION), alpha=0.1, linewidth=0)
+        ax.fill_between(*ours.to_numpy().T, color=colour(FUSION), alpha=0.1, linewidth=0)
         _curves(ax, 100 * _by_case(rows).droplevel("cohort"))
         ax.set_ylabel("AUC (%)")
         panels.append(figure)
@@ -200,14 +201,10 @@ def _origin(table: pd.DataFrame) -> str:
     return f"stored {join(table['profile'].unique())} results · gaps imposed"
 
 
-def _ink(method: str) -> str:
-    return _INKS.get(method) or colour(method)
-
-
 def _curves(ax: Axes, by_share: pd.DataFrame) -> None:
     shares = 100 * by_share.index.to_numpy()
     for method, values in by_share.items():
-        ax.plot(shares, values, color=_ink(method), label=method, **_LINES.get(method, {}))
+        ax.plot(shares, values, color=colour(method), label=method, **_LINES.get(method, {}))
     ax.set(xticks=shares, xlabel="Modalities removed (%)")
     ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     ax.grid(axis="y")

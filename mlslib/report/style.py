@@ -11,6 +11,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
 from mlslib.cohort.cohort import Cohort
+from mlslib.evaluation.benchmark import ORDINARY
 from mlslib.evaluation.methods import METHODS
 from mlslib.evaluation.profiles import Profile
 from mlslib.evaluation.results import Results
@@ -32,6 +33,7 @@ _FAMILIES = {
     "incomplete": PURPLE,
     "deep": ORANGE,
 }
+_OTHERS = dict(zip(ORDINARY, (BLUE, SKY, GREEN, ORANGE), strict=True))
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -67,7 +69,7 @@ def colour(method: str) -> str:
     name = method.split(" (")[0].removesuffix("_s")
     family = next((row.family for row in METHODS if row.name == name), None)
     if family is None or family == "proposed":
-        return _FAMILIES[family] if family else INK
+        return _FAMILIES[family] if family else _OTHERS.get(name, INK)
     relatives = list(dict.fromkeys(row.name for row in METHODS if row.family == family))
     shift = np.linspace(-0.3, 0.35, len(relatives) + 2)[1 + relatives.index(name)]
     rgb = np.array(colors.to_rgb(_FAMILIES[family]))
