@@ -7,7 +7,7 @@
 # ---
 
 # %% [markdown]
-# # Ablations
+# # Taking hLRR apart
 #
 # **Which part of hLRR earns its accuracy, and does the whole beat a linear SVM?**
 #

@@ -7,7 +7,7 @@
 # ---
 
 # %% [markdown]
-# # Parameters
+# # hLRR's parameters
 #
 # **Is hLRR insensitive to $\lambda$, $\beta$ and $\gamma$ between 0.1 and 10?**
 

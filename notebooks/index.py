@@ -23,6 +23,7 @@ profile = "quick"
 out = "build"
 
 # %%
+from mlslib.evaluation.experiment import with_gaps
 from mlslib.report import describe
 from mlslib.report.chapter import Chapter
 from mlslib.report.claims import tables
@@ -36,7 +37,7 @@ if stored and profile == "quick":
 chapter.answer(*(line for name, found in builds.items() for line in tables.tally(found, name)))
 chapter.figure(
     "problem",
-    map(describe.availability_figure, chapter.cohorts),
+    [describe.availability_figure(with_gaps(each)) for each in chapter.cohorts],
     "The problem: whole modalities are missing. Where a cohort has no gaps, the experiments impose them.",
 )
 
@@ -71,7 +72,7 @@ for paper, caption in (("zhou", "Zhou 2020: CMLS and IMLS"), ("dong", "Dong 2021
 # ## Run it
 #
 # ```bash
-# make book                          # about ten minutes; opens at build/html/index.html
+# make book                          # writes build/html/index.html
 # make book COHORT=my/study.toml     # the same book on your own cohort
 # ```
 #

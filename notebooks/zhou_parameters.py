@@ -7,7 +7,7 @@
 # ---
 
 # %% [markdown]
-# # Parameters
+# # CMLS's parameters
 #
 # **Which of CMLS's five parameters matter?**
 

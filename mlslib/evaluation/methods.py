@@ -188,7 +188,8 @@ METHODS = (
     Method("MSC", "incomplete", "incomplete first+", msc),
     Method("DAIMC", "incomplete", "incomplete", daimc),
     Method("iMVWL", "incomplete", "incomplete", imvwl),
-    Method("EM", "imputation", "dong", lambda m, _: with_svm(EM(m))),
+    # With half of a block missing, generalised cross-validation (None) can settle on the mean.
+    Method("EM", "imputation", "dong", lambda m, _: with_svm(EM(m), ridge=(None, 3.0, 1.0))),
     # Dong's ranks barely constrain 93 missing values from 90 observed ones, so lower ones join.
     Method(
         "SVD",

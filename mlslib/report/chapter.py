@@ -3,6 +3,7 @@
 Everything shown is escaped, so users' text stays text.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from html import escape
 from io import BytesIO
@@ -24,7 +25,7 @@ from mlslib.report.claims.tables import in_detail
 from mlslib.report.export import write_csv
 from mlslib.report.prose import caveats
 from mlslib.report.summary import verdicts
-from mlslib.report.verdict import Verdict
+from mlslib.report.verdict import NOT_TESTED, Verdict
 
 _DPI = 200
 
@@ -103,17 +104,27 @@ class Chapter:
 
 
 def _html_table(table: pd.DataFrame) -> str:
-    head = "".join(f"<th>{escape(str(name))}</th>" for name in table.columns)
-    rows = "".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in table.itertuples(index=False))
+    names = [escape(str(name)) for name in table.columns]
+    head = "".join(f"<th>{name}</th>" for name in names)
+    rows = "".join(
+        "<tr>"
+        + "".join(f'<td data-label="{n}">{_cell(v)}</td>' for n, v in zip(names, row, strict=True))
+        + "</tr>"
+        for row in table.itertuples(index=False)
+    )
     return f'<table class="dataframe"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>'
 
 
 def _cell(value: object) -> str:
     """Numbers stay on one line, sentences get room, and verdicts get their colour."""
-    text = "–" if pd.isna(value) else f"{value:.3g}" if isinstance(value, float) else str(value)
-    if text in set(Verdict):
-        return f'<td><span class="verdict {text.replace(" ", "-")}">{text}</span></td>'
-    return f'<td class="{"short" if len(text) <= 28 else "long"}">{escape(text)}</td>'
+    text = "–" if pd.isna(value) else f"{value:.4g}" if isinstance(value, float) else str(value)
+    if text in {*Verdict, NOT_TESTED}:
+        return f'<span class="verdict {text.replace(" ", "-")}">{text}</span>'
+    if len(text) > 32:
+        return f'<div class="long">{escape(text)}</div>'
+    # In a tight table, an interval may drop below its estimate.
+    parts = re.split(r" (?=\()", text)
+    return " ".join(f'<span class="whole">{escape(part)}</span>' for part in parts if part)
 
 
 def _show(paragraphs: Iterable[str], classes: str, title: str = "") -> None:

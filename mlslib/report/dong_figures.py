@@ -33,7 +33,14 @@ def roc_figure(results: Results) -> Figure:
             low, high = np.clip([[e.low for e in band], [e.high for e in band]], 0, 1)
             ax.fill_between(_FALSE_POSITIVES, low, high, color=ink, alpha=0.12, linewidth=0)
     ax.set(xlabel="1 − specificity", ylabel="Sensitivity", xlim=(-0.01, 1), ylim=(0, 1.01))
-    ax.legend(loc="lower right", ncols=2, fontsize=6.5, columnspacing=0.8, title="AUC (%)")
+    ax.legend(
+        loc="lower right",
+        ncols=2,
+        fontsize=6.5,
+        columnspacing=0.8,
+        title="AUC (%)",
+        title_fontsize=7,
+    )
     return figure
 
 
@@ -110,11 +117,13 @@ def ranks_finding(results: Results) -> str:
     """hLRR's place, and how many methods differ from it by each test."""
     if "hLRR" in results.failures():
         return f"hLRR failed on {where(results)}."
-    table, ranks = ranks_table(results), ranking(results).mean_ranks
+    table, found = ranks_table(results), ranking(results)
+    ranks = found.mean_ranks
     corrected = (table["Corrected p"].astype(float) < 0.05).sum()
     return (
-        f"On {where(results)}, hLRR ranks {ranks.rank(method='min')['hLRR']:.0f} of {len(ranks)}. "
-        f"It differs from {(table['Nemenyi'] == 'differs').sum() or 'none'} of the others by "
+        f"On {where(results)}, Friedman's p is {found.p:.2g}. hLRR is in place "
+        f"{ranks.rank(method='min')['hLRR']:.0f} of {len(ranks)}, "
+        f"and differs from {(table['Nemenyi'] == 'differs').sum() or 'none'} of the others by "
         f"Nemenyi's test, and from {corrected or 'none'} by the corrected one."
     )
 

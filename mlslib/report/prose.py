@@ -55,10 +55,11 @@ def how_often(subject: str, effects: Sequence[Effect]) -> str:
         return ""
     up, down = sum(e.low > 0 for e in effects), sum(e.high < 0 for e in effects)
     mean = 100 * np.mean([effect.estimate for effect in effects])
-    return (
-        f"{subject} changes AUC by {mean:+.1f} points on average. It clearly raises it in "
-        f"{count(up, len(effects), 'comparison')}, and clearly lowers it in {down or 'none'}."
-    ).replace(" -", " −")
+    change = f"{subject} changes AUC by {mean:+.1f} points on average".replace(" -", " −")
+    if not up and not down:
+        return f"{change}, but every interval includes zero."
+    clear = [f"{word} it in {n}" for word, n in (("raises", up), ("lowers", down)) if n]
+    return f"{change}. Of {len(effects)} comparisons, it clearly {join(clear)}."
 
 
 def standings(all_results: Sequence[Results], method: str, noun: str = "task") -> list[str]:
@@ -76,12 +77,12 @@ def standing(all_results: Sequence[Results], method: str, metric: str, noun: str
         first += all(gap.estimate > 0 for gap in gaps)
         ahead += all(gap.low > 0 for gap in gaps)
         behind += any(gap.high < 0 for gap in gaps)
-    total = len(all_results)
-    return (
-        f"{method} has the highest mean {'accuracy' if metric == 'ACC' else metric} in "
-        f"{count(first, total, noun)}. It is clearly ahead of all the others in {ahead or 'none'}, "
-        f"and clearly behind another in {behind or 'none'}."
-    )
+    name = "accuracy" if metric == "ACC" else metric
+    top = f"{method} has the highest mean {name} in {count(first, len(all_results), noun)}."
+    if not ahead and not behind:
+        return f"{top} It is never clearly ahead of all the others, nor clearly behind one."
+    cases = (("ahead of all the others", ahead), ("behind another method", behind))
+    return f"{top} It is {join(f'clearly {words} in {n}' for words, n in cases if n)}."
 
 
 def caveats(all_results: Sequence[Results]) -> list[str]:

@@ -53,7 +53,7 @@ def grid_table(all_results: Sequence[Results]) -> pd.DataFrame:
         for method, folds in results.folds.items():
             for fold in folds:
                 for name, values in fold.grid.items():
-                    ordered = sorted(values)
+                    ordered = sorted(values, key=lambda value: (value is None, value))
                     edges = fold.params[name] == ordered[0], fold.params[name] == ordered[-1]
                     choices.setdefault((method, name, _describe(ordered)), []).append(edges)
     rows = [
@@ -70,6 +70,8 @@ def _describe(values: Sequence[object]) -> str:
 
 
 def _word(value: object) -> str:
+    if value is None:
+        return "automatic"
     if isinstance(value, list | tuple):
         return "–".join(map(_word, value))
     return power_label(float(f"{value:.3g}")) if isinstance(value, float) else str(value)

@@ -10,6 +10,7 @@ from mlslib.evaluation.statistics import Effect
 
 # The gain that a claim is taken to promise when its paper names none.
 DEFAULT_GAIN = 0.02
+NOT_TESTED = "not tested"
 
 
 class Verdict(StrEnum):

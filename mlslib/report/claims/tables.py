@@ -7,7 +7,7 @@ import pandas as pd
 from mlslib.evaluation.statistics import Effect
 from mlslib.report.claims import CLAIMS
 from mlslib.report.prose import join
-from mlslib.report.verdict import Verdict
+from mlslib.report.verdict import NOT_TESTED, Verdict
 
 
 def at_a_glance(builds: Mapping[str, pd.DataFrame], paper: str) -> pd.DataFrame:
@@ -18,7 +18,7 @@ def at_a_glance(builds: Mapping[str, pd.DataFrame], paper: str) -> pd.DataFrame:
         for build, table in builds.items()
         for cohort, rows in table.groupby("cohort", sort=False)
     }
-    table = pd.DataFrame(columns, index=[claim.key for claim in claims]).fillna("not tested")
+    table = pd.DataFrame(columns, index=[claim.key for claim in claims]).fillna(NOT_TESTED)
     table.index = pd.Index([f"{claim.key}. {claim.statement}" for claim in claims], name="Claim")
     return table
 

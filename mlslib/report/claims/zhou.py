@@ -145,7 +145,7 @@ CLAIMS = (
     Claim("Z14", "4.5", "zhou_parameters",
           "Accuracy is better with λ from 0.01 to 0.1 and γ ≥ 1.", recommended_weights_are_better),
     Claim("Z15", "4.5", "zhou_parameters",
-          "Accuracy is better with C from 30 to 60 and h 40 to 50.", recommended_sizes_are_better),
+          "C from 30 to 60 with h from 40 to 50 is more accurate.", recommended_sizes_are_better),
     Claim("Z16", "4.6", "zhou_regions",
           "The top selected regions are those that the disease alters.", selects_disease_regions),
 )
