@@ -84,3 +84,32 @@ def test_errors(tmp_path):
     files = {"dx.csv": "subject,dx\na,AD\nb,NC\n", "mri.csv": "subject,x,y\na,1,2\nb,2\n"}
     with pytest.raises(InputError, match="mri.csv, row 3, column 'y'"):
         drafted(tmp_path, files)
+
+
+@pytest.mark.parametrize(
+    ("names", "second", "modalities"),
+    [
+        (("mri_AD", "mri_NC"), "s3,3.5\ns4,4.5", ["mri"]),
+        (("north mri", "south mri"), "s3,3.5\ns4,4.5", ["mri"]),
+        (("mri1", "mri2"), "s3,3.5\ns4,4.5", ["mri"]),
+        (("mri_gm", "mri_wm"), "s2,3.5\ns4,4.5", ["mri_gm", "mri_wm"]),
+        (("mri", "pet"), "s3,3.5\ns4,4.5", ["mri", "pet"]),
+    ],
+)
+def test_files_that_only_add_subjects_are_one_modality(tmp_path, names, second, modalities):
+    files = {
+        "dx.csv": "id,diagnosis\ns1,AD\ns2,AD\ns3,NC\ns4,NC\n",
+        f"{names[0]}.csv": "id,a\ns1,1.5\ns2,2.5\n",
+        f"{names[1]}.csv": f"id,a\n{second}\n",
+    }
+    assert list(drafted(tmp_path, files).modalities) == modalities
+
+
+def test_numbers_beside_the_diagnosis_are_offered(tmp_path):
+    files = {"dx.csv": "id,diagnosis,mmse\ns1,AD,20\ns2,NC,29\n", "pet.csv": "id,a\ns1,1\ns2,2\n"}
+    assert list(drafted(tmp_path, files).X) == ["pet_a"]
+    path = tmp_path / "study.toml"
+    path.write_text(
+        path.read_text().replace("# [modalities", "[modalities").replace("# col", "col")
+    )
+    assert list(load_cohort(path).X) == ["pet_a", "clinical_mmse"]

@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -262,3 +263,105 @@ def test_loading_imports_no_heavy_package(samples):
     )
     printed = subprocess.check_output([sys.executable, "-c", code, samples / "tadpole"], text=True)
     assert printed.strip() == "set()"
+
+
+def sorted_tables(labels=("NC", "AD"), **columns):
+    """Twenty-four subjects in order of diagnosis, with one measurement and these columns."""
+    rng = np.random.default_rng(0)
+    ids = {"subject": [f"s{k}" for k in rng.permutation(24)]}
+    dx = pd.DataFrame(ids | {"diagnosis": np.repeat(labels, 24 // len(labels))})
+    mri = pd.DataFrame(ids | {"a": rng.normal(size=24)} | columns)
+    return {"dx": dx.to_csv(index=False), "mri": mri.to_csv(index=False)}
+
+
+@pytest.mark.parametrize("rows", [range(24), range(101, 125), [k for k in range(30) if k % 5]])
+def test_a_row_number_under_any_name_is_no_feature(study, rows):
+    cohort = study(**sorted_tables(X=rows, age=[70, 71, 72, 73] * 6))
+    assert list(cohort.X) == ["mri_a", "mri_age"]
+    assert any("numbers the rows: 'x'" in note for note in cohort.notes)
+
+
+def test_other_records_ids_dates_and_diagnoses_are_no_features(study):
+    barred = ["scan_id", "ImageUID", "SubjectNum", "AcqDate", "dx_m24", "Final diagnosis"]
+    kept = ["caudate", "fluid", "amyloid", "ippocampo_dx"]
+    values = np.random.default_rng(1).integers(900, size=24)
+    cohort = study(**sorted_tables(**dict.fromkeys(barred + kept, values)))
+    assert list(cohort.X) == [f"mri_{name}" for name in ["a", *kept]]
+
+
+@pytest.mark.parametrize(
+    ("labels", "key", "codes"),
+    [
+        (["NC", "EMCI", "LMCI", "AD"], 'rename = {EMCI = "MCI", LMCI = "MCI"}', [0, 1, 2, 3]),
+        (["NC", "sMCI", "pMCI"], 'progression = "diagnosis"', [0, 0, 1]),
+        (["FTD", *["NC"] * 11, *["AD"] * 12], "", [2, *[0] * 11, *[1] * 12]),
+    ],
+)
+def test_no_form_of_the_label_is_a_feature(study, labels, key, codes):
+    tables = sorted_tables(labels, stage=np.repeat(codes, 24 // len(codes)))
+    assert list(study(toml=toml(labels=key), **tables).X) == ["mri_a"]
+
+
+@pytest.mark.parametrize("others", [np.nan, 0, 9])
+def test_the_progression_is_no_feature(study, others):
+    tables = sorted_tables(["NC", "MCI"], converted=[others] * 12 + [0, 1] * 6)
+    outcomes = ["outcome", *[""] * 12, *["sMCI", "pMCI"] * 6]
+    tables["dx"] = "\n".join(map(",".join, zip(tables["dx"].split(), outcomes, strict=True)))
+    assert list(study(toml=toml(labels='progression = "outcome"'), **tables).X) == ["mri_a"]
+
+
+@pytest.mark.parametrize("gap", ["-999", "-99.0", "TBD", "N.A", "not available", "9.0", "9.00"])
+def test_a_missing_label_is_no_class(study, gap):
+    cohort = study(toml=toml(labels="missing = 9"), dx=f"subject,diagnosis\n7,1\n8,0\n9,{gap}\n")
+    assert cohort.excluded == {"9": "no diagnosis"}
+
+
+@pytest.mark.parametrize("code", ["2", "-1", "0.5"])
+def test_numeric_codes_beside_0_and_1_give_no_task(study, code):
+    assert not study(dx=f"subject,diagnosis\n7,1\n8,0\n9,{code}\n").tasks
+
+
+def test_codes_saved_as_floats_keep_their_meaning(study):
+    more = '[subjects]\nsite = "site"\ndemographics = "sex"\nrename.sex = {1 = "m", 2 = "f"}\n'
+    cohort = study(more, dx="subject,diagnosis,site,sex\n7,AD,1.0,2.0\n8,NC,2.0,1.0\n9,NC,1,2\n")
+    assert cohort.subjects[["site", "sex"]].sum(axis=1).tolist() == ["1f", "2m", "1f"]
+
+
+@pytest.mark.parametrize("sheet", [None, "Volumes"])
+def test_demographics_are_no_features_in_a_workbook_of_several_sheets(study, tmp_path, sheet):
+    with pd.ExcelWriter(tmp_path / "mri.xlsx") as book:
+        pd.DataFrame({"Read me": ["Exported in May"]}).to_excel(book, sheet_name="Notes")
+        table = pd.DataFrame({"subject": [7, 8], "a": [1.5, 2.5], "age": [70, 80]})
+        table.to_excel(book, sheet_name="Volumes", index=False)
+    source = 'file = "mri.xlsx"\n' + (f'sheet = "{sheet}"\n' if sheet else "")
+    cohort = study(f'[subjects]\n{source}demographics = "age"', toml(mri=source))
+    assert list(cohort.X) == ["mri_a"]
+
+
+@pytest.mark.parametrize("second", ["", ",L,R,L\n"])
+def test_measurements_without_a_name_are_refused(study, second):
+    mri = f"subject,hippocampus,,amygdala\n{second}7,1.5,2.5,3.5\n8,1.6,2.6,3.6\n"
+    with pytest.raises(InputError, match="mri.csv, row .*, column 3: .* no name"):
+        study(mri=mri)
+
+
+@pytest.mark.parametrize("separator", [";", "\t"])
+def test_points_that_may_separate_thousands_are_refused(study, separator):
+    mri = "subject;a\n007;968\n008;1.204\n009;1.090\n".replace(";", separator)
+    with pytest.raises(InputError, match="row 3, column 'a': '1.204' can mean 1.204 or 1204"):
+        study(mri=mri)
+    assert study('decimal = ","', mri=mri).X["mri_a"].tolist() == [968, 1204, 1090]
+    assert study('decimal = "."', mri=mri).X["mri_a"].tolist() == [968, 1.204, 1.09]
+
+
+@pytest.mark.parametrize(
+    ("footer", "n_subjects"), [("Mean SD Min Max", 1), ("N Average Std.", 1), ("Max", 2)]
+)
+def test_a_block_of_summaries_is_skipped(study, footer, n_subjects):
+    mri = "subject,a\n7,1\n" + "".join(f"{word},2\n" for word in footer.split())
+    assert len(study(mri=mri, dx=None, labels=False)) == n_subjects
+
+
+def test_a_table_without_visits_is_noted(study):
+    cohort = study(toml=toml('visit = "visit"'), dx="subject,visit,diagnosis\n7,1,NC\n7,2,AD\n")
+    assert any(note.startswith("mri.csv") and "every visit" in note for note in cohort.notes)

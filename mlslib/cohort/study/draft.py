@@ -10,6 +10,7 @@ from mlslib._common import InputError
 from mlslib.cohort.adni.diagnosis import TABLES as DIAGNOSIS_TABLES
 from mlslib.cohort.adni.download import Download
 from mlslib.cohort.study.features import is_label_name
+from mlslib.cohort.study.ids import bare_id
 from mlslib.cohort.study.labels import known_tasks
 from mlslib.cohort.study.survey import DEMOGRAPHIC, SITE, Found, survey
 from mlslib.cohort.tables.cells import fold
@@ -62,7 +63,10 @@ def draft_study(folder: str | PathLike[str]) -> str:
     modalities = _modalities(found, labels, described)
     for modality in modalities:
         lines += _modality(modality, key)
-    used = [labels, *(table for modality in modalities for table in modality.tables)]
+    used = [table for modality in modalities for table in modality.tables]
+    if labels and labels not in used:
+        lines += _beside_labels(_measures(labels, described))
+        used.append(labels)
     skipped += [
         f"{t.file}: it has no measurements." for t in found if not any(t is u for u in used)
     ]
@@ -143,8 +147,7 @@ def _modalities(found: list[Found], labels: Found | None, described: set[str]) -
     modalities: list[_Modality] = []
     exports: dict[str, list[Found]] = {}
     for table in found:
-        measures = [c for c in table.measures if c not in described and not is_label_name(c)]
-        measures = [column for column in measures if column != table.label]
+        measures = _measures(table, described)
         if table.export:
             exports.setdefault(table.export, []).append(table)
         elif parts := _split(table, measures, only_table=len(found) == 1):
@@ -153,7 +156,7 @@ def _modalities(found: list[Found], labels: Found | None, described: set[str]) -
         elif measures and (table is not labels or len(found) == 1):
             shares_file = sum(other.file == table.file for other in found) > 1
             name = table.sheet if table.sheet and shares_file else Path(table.file).stem
-            modalities.append(_Modality(name, [table]))
+            _add(modalities, _Modality(name, [table]))
     modalities += [_Modality("mri" if k == "volume" else k, v) for k, v in exports.items()]
     names: set[str] = set()
     for modality in modalities:
@@ -163,6 +166,54 @@ def _modalities(found: list[Found], labels: Found | None, described: set[str]) -
         names.add(modality.name)
     # The first modality plays MRI's part, and the second PET's.
     return sorted(modalities, key=lambda m: [w not in m.name for w in _MODALITY_WORDS])
+
+
+def _measures(table: Found, described: set[str]) -> list[str]:
+    taken = {*described, table.label}
+    return [c for c in table.measures if c not in taken and not is_label_name(c)]
+
+
+def _beside_labels(measures: list[str]) -> list[str]:
+    if not measures:
+        return []
+    return [
+        "",
+        "# The labels' table also has these numbers. They are not used, because such scores often",
+        "# decided the diagnosis. To use them, remove the # from the next two lines.",
+        "# [modalities.clinical]",
+        f"# columns = {_quoted(measures)}",
+    ]
+
+
+def _add(modalities: list[_Modality], new: _Modality) -> None:
+    """Add a modality, unless it only brings new subjects to one, as mri_south does to mri_north.
+
+    Kept apart, their availability would give away the site or the diagnosis that split them.
+    """
+    (table,) = new.tables
+    for old in modalities:
+        words = _words(new.name)
+        shared = [word for word in _words(old.name) if word in words]
+        if shared and not old.pattern and all(_continues(table, other) for other in old.tables):
+            old.name, old.tables = "_".join(shared), [*old.tables, table]
+            return
+    modalities.append(new)
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", fold(name))
+
+
+def _continues(table: Found, other: Found) -> bool:
+    """Whether two tables have the same measures for different people, and fit in one section."""
+
+    def shape(found: Found) -> tuple[object, ...]:
+        return found.sheet, fold(found.id), set(map(fold, found.measures))
+
+    def people(found: Found) -> set[str]:
+        return set(map(bare_id, found.table.text(found.id or 0))) - {""}
+
+    return shape(table) == shape(other) and people(table).isdisjoint(people(other))
 
 
 def _split(table: Found, measures: list[str], only_table: bool) -> list[_Modality]:

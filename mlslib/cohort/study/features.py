@@ -18,10 +18,13 @@ from mlslib.cohort.tables.table import Table
 _LABEL_NAME = re.compile(
     r"(diagnosis|dx|label|class|group|outcome|target)([ _.-]?(bl|sc|code|group|num|change))?"
 )
-# Row numbers and dates, which spreadsheets also store as numbers.
+# Row numbers, dates and other records' IDs, which are also stored as numbers; and diagnoses
+# made at other times.
 _CLERICAL_NAME = re.compile(
     r"|unnamed: \d+|index|row|no\.?|nr\.?|#|dob"
-    r"|(.*[ _.-]|exam|scan|run|visit|birth)?date([ _.-].*)?"
+    r"|(.*[ _.-]|exam|scan|run|visit|birth|acq|acquisition|study|sample|draw)?date([ _.-].*)?"
+    r"|(.*[ _.-]|image|scan|series|session|visit|site|family|mri|pet|loni)u?id"
+    r"|(subject|participant|patient)[ _.-]?num|.*diagnosis.*|dx[ _.-].+"
 )
 _NUMBER_WITH_UNIT = re.compile(r"[<>].+|[($€£]? ?-?\d[\d.,]* ?[^\d\s]{1,8}\d?")
 _YES_OR_NO = (("female", "male"), ("f", "m"), ("no", "yes"), ("false", "true"))
@@ -145,6 +148,7 @@ def _choose(name: str, spec: Modality, keyed: Keyed, sources: Sources) -> list[i
     unwanted = {keyed.id_at, *_matching(table, listed(spec.exclude))}
     wanted = _matching(table, patterns) if patterns else range(len(table.header))
     chosen = [at for at in wanted if at not in unwanted]
+    _refuse_unnamed(table, chosen)
     described = set() if patterns else _described(keyed, sources)
     barred = {
         at
@@ -173,12 +177,26 @@ def _choose(name: str, spec: Modality, keyed: Keyed, sources: Sources) -> list[i
     return chosen
 
 
+def _refuse_unnamed(table: Table, chosen: list[int]) -> None:
+    """Refuse measurements without a name. Unnamed columns on the far left are row numbers."""
+    first_named = next((at for at, column in enumerate(table.header) if column), 0)
+    for at in chosen:
+        if at > first_named and not table.header[at] and table.has_numbers(at):
+            filled = table.cells[at].dropna()
+            if 2 * len(filled) > len(table):
+                cause = (
+                    "the column has values but no name. Give each column its own name, in one "
+                    "row and without merged cells, or choose the others with columns = [...]."
+                )
+                raise table.error(filled.index[0], at, cause)
+
+
 def _described(keyed: Keyed, sources: Sources) -> set[str]:
     """Columns that describe subjects. Demographics count only in the table they come from."""
     subjects = sources.study.subjects
     if subjects is None:
         return set()
-    own = keyed.table.name in (name for _, name in sources.files(subjects))
+    own = sources.reads(subjects, keyed)
     return set(map(fold, listed(subjects.covariates) + listed(subjects.demographics) * own))
 
 

@@ -9,7 +9,7 @@ from mlslib._common import InputError, listing
 from mlslib.cohort.cohort import Task
 from mlslib.cohort.study.sources import Keyed, missing_codes
 from mlslib.cohort.study.spec import Labels, Study, Value, listed
-from mlslib.cohort.tables.cells import fold, keyword
+from mlslib.cohort.tables.cells import MISSING_CODES, keyword, parse_number
 
 MOST_CLASSES = 20
 # Severity, then spellings that mean the same class.
@@ -31,7 +31,8 @@ _KNOWN = {
     for severity, spellings in _CLASSES
     for spelling in spellings.split("|")
 }
-_UNLABELLED = {"unknown", "missing", "pending"}
+_UNLABELLED = {"unknown", "missing", "pending", "tbd", "n.a", "not available", "not known"}
+_UNLABELLED |= set(map(str, MISSING_CODES))
 
 
 def label_key(label: Value) -> str:
@@ -53,7 +54,7 @@ def read_labels(keyed: Keyed, column: str, spec: Labels) -> pd.Series:
             f"{table.name}, column {column!r} has {len(classes)} different values, such as "
             f"{listing(meant, 3)}. A diagnosis can have at most {MOST_CLASSES}."
         )
-    return texts.map({text: new for text, new in meant.items() if fold(new) not in _UNLABELLED})
+    return texts.map({text: new for text, new in meant.items() if keyword(new) not in _UNLABELLED})
 
 
 def settle_spelling(labels: pd.Series) -> pd.Series:
@@ -110,7 +111,7 @@ def known_tasks(labels: Sequence[str]) -> list[Task]:
     """Every pair of known stages, and each unknown diagnosis against the controls."""
     severity = {label: _KNOWN.get(label_key(label), (None,))[0] for label in labels}
     unknown = [label for label in labels if severity[label] is None]
-    if any(label.isdigit() for label in unknown):
+    if any(parse_number(label).readings for label in unknown):
         return []  # Beside other codes, 0 and 1 say nothing about severity.
     stages = [[label for label in labels if severity[label] == level] for level in range(4)]
     against_controls = [_task([label], stages[0]) for label in unknown if stages[0]]

@@ -1,4 +1,6 @@
-"""Find features that are the diagnosis or the ID under another name."""
+"""Find features that are a label, the ID or the row number under another name."""
+
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -10,20 +12,24 @@ _FEWEST_SUBJECTS = 12
 _ROWS_SCREENED = 200
 
 
-def disguised(block: pd.DataFrame, y: pd.Series) -> dict[str, str]:
-    """The columns that only restate the diagnosis or the subject's ID, with the reason."""
+def disguised(block: pd.DataFrame, labels: Iterable[pd.Series]) -> dict[str, str]:
+    """The columns that restate one of the labels or the ID, or count the rows, with the reason."""
     head = block.iloc[:_ROWS_SCREENED]
-    ordered = np.sort(head.to_numpy(), axis=0)
-    n_distinct = 1 + (np.diff(ordered, axis=0) > 0).sum(axis=0)
-    classes = pd.factorize(y.reindex(block.index))[0]
-    found = {
-        column: "restates the diagnosis"
-        for column in block.columns[n_distinct <= classes.max(initial=0) + 1]
-        if _restates(block[column].to_numpy(), classes)
-    }
+    values = head.to_numpy()
+    n_distinct = 1 + (np.diff(np.sort(values, axis=0), axis=0) > 0).sum(axis=0)
+    found = {}
+    for y in labels:
+        classes, names = pd.factorize(y.reindex(block.index))
+        # Subjects without this label may have a code of their own.
+        for column in block.columns[n_distinct <= len(names) + 1]:
+            if _restates(block[column].to_numpy(), classes):
+                found[column] = "restates the diagnosis"
     if len(head) >= _FEWEST_SUBJECTS:
+        # Tables are often sorted by diagnosis, which a row number would then give away.
+        counts = (n_distinct == len(head)) & ((np.diff(values, axis=0) == 1).mean(axis=0) > 0.5)
+        found |= dict.fromkeys(block.columns[counts], "numbers the rows")
         digits = pd.to_numeric(head.index.str.extract(r"(\d+)\D*$", expand=False)).to_numpy(float)
-        is_id = (head.to_numpy() == digits[:, None]).all(axis=0)
+        is_id = (values == digits[:, None]).all(axis=0)
         found |= dict.fromkeys(block.columns[is_id], "repeats the subject's ID")
     return found
 
@@ -31,6 +37,8 @@ def disguised(block: pd.DataFrame, y: pd.Series) -> dict[str, str]:
 def _restates(values: Array, classes: Array) -> bool:
     """Whether the column has one value in each class, and not the same one in all."""
     known = ~np.isnan(values) & (classes >= 0)
+    # A class of one has a single value in any column, so it is no evidence.
+    known[known] = np.bincount(classes[known])[classes[known]] > 1
     by_class = pd.Series(values[known]).groupby(classes[known])
-    enough = known.sum() >= _FEWEST_SUBJECTS and (by_class.size() > 1).all()
+    enough = known.sum() >= _FEWEST_SUBJECTS
     return bool(enough and by_class.nunique().max() == 1 and by_class.first().nunique() > 1)

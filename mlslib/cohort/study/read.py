@@ -11,7 +11,7 @@ from mlslib.cohort.adni.read import DEMOGRAPHICS, read_adni
 from mlslib.cohort.assemble import Parts, assemble, settle
 from mlslib.cohort.cohort import ADNI_TASKS, PROGRESSION, Cohort, Task
 from mlslib.cohort.study.features import note_unused, read_modality
-from mlslib.cohort.study.labels import make_tasks, read_labels, settle_spelling
+from mlslib.cohort.study.labels import label_key, make_tasks, read_labels, settle_spelling
 from mlslib.cohort.study.leaks import disguised
 from mlslib.cohort.study.sources import Keyed, Sources, combine
 from mlslib.cohort.study.spec import Labels, Study, Subjects, listed
@@ -42,9 +42,10 @@ def read_study(study: Study, folder: Path, source: str, labels: bool = True) -> 
     everyone = sources.everyone(parts.subjects.index)
 
     parts.subjects = parts.subjects.reindex(everyone.index)
+    known = [y for y in (parts.y, parts.subjects.get(PROGRESSION)) if labels and y is not None]
     if study.labels and labels:
-        _add_labels(parts, study.labels, label_tables, everyone)
-    _add_modalities(parts, modality_tables, sources, everyone)
+        known = _add_labels(parts, study.labels, label_tables, everyone)
+    _add_modalities(parts, modality_tables, sources, everyone, known)
     if study.subjects and subject_tables:
         described = read_subjects(study.subjects, subject_tables, sources, everyone)
         parts.subjects[described.columns] = described.reindex(everyone.index)
@@ -88,32 +89,49 @@ def _open_subjects(sources: Sources, labels: bool) -> list[Keyed]:
     return []
 
 
-def _add_labels(parts: Parts, spec: Labels, tables: list[Keyed], everyone: pd.DataFrame) -> None:
+def _add_labels(
+    parts: Parts, spec: Labels, tables: list[Keyed], everyone: pd.DataFrame
+) -> list[pd.Series]:
+    """Add the diagnosis and progression. Return every form of them that a feature could restate."""
+
     def read(column: str) -> pd.Series:
         pieces = [(keyed, read_labels(keyed, column, spec).to_frame(column)) for keyed in tables]
         return settle_spelling(combine(pieces, everyone)[column]).reindex(everyone.index)
 
     parts.y = read(spec.column)
+    known = [parts.y]
     if spec.progression:
         parts.subjects[PROGRESSION] = read(spec.progression)
+        known.append(parts.subjects[PROGRESSION])
+    if spec.rename:
+        codes = [(k, k.table.text(spec.column).map(label_key).to_frame("code")) for k in tables]
+        written = combine(codes, everyone, may_differ=["code"])["code"].reindex(everyone.index)
+        known.append(written.where(parts.y.notna()))
+    return known
 
 
 def _add_modalities(
-    parts: Parts, tables: dict[str, list[Keyed]], sources: Sources, everyone: pd.DataFrame
+    parts: Parts,
+    tables: dict[str, list[Keyed]],
+    sources: Sources,
+    everyone: pd.DataFrame,
+    labels: list[pd.Series],
 ) -> None:
     for name, spec in sources.study.modalities.items():
         block = read_modality(name, spec, tables[name], sources, everyone)
-        parts.blocks[name] = block if parts.y is None else _usable(name, block, parts.y, sources)
+        parts.blocks[name] = _usable(name, block, labels, sources) if labels else block
     note_unused(sources)
     if sources.study.adni:
         usual = [name for name in ("mri", "pet", "csf") if name in parts.blocks]
         parts.blocks = {name: parts.blocks[name] for name in [*usual, *parts.blocks]}
 
 
-def _usable(name: str, block: pd.DataFrame, y: pd.Series, sources: Sources) -> pd.DataFrame:
+def _usable(
+    name: str, block: pd.DataFrame, labels: list[pd.Series], sources: Sources
+) -> pd.DataFrame:
     """Drop the columns from which nothing can, or should, be learned."""
     empty = [column for column, values in block.items() if np.isnan(values.to_numpy()).all()]
-    reasons = dict.fromkeys(empty, "is empty") | disguised(block, y)
+    reasons = dict.fromkeys(empty, "is empty") | disguised(block, labels)
     if len(reasons) == block.shape[1]:
         column, reason = next(iter(reasons.items()))
         raise InputError(

@@ -11,7 +11,7 @@ from mlslib._common import InputError, listing
 from mlslib.cohort.study.exports import has_own_ids, subjects_as_rows
 from mlslib.cohort.study.ids import Roster, bare_id, is_id_name
 from mlslib.cohort.study.spec import Source, Study, listed
-from mlslib.cohort.tables.cells import fold, tidy
+from mlslib.cohort.tables.cells import fold, tidy, whole
 from mlslib.cohort.tables.limits import refuse_above
 from mlslib.cohort.tables.read import read_table, without_margins
 from mlslib.cohort.tables.table import Table
@@ -34,7 +34,7 @@ class Keyed:
 
 def missing_codes(source: Source) -> set[str]:
     """A section's own ways to write "missing", folded."""
-    return {fold(code) for code in listed(source.missing)}
+    return {whole(fold(code)) for code in listed(source.missing)}
 
 
 class Sources:
@@ -116,6 +116,13 @@ class Sources:
             for path, name in self.files(how)
         )
 
+    def reads(self, source: Source, keyed: Keyed) -> bool:
+        """Whether a section names this table's file and, where both name one, its sheet."""
+        how = self.resolve(source)
+        path, sheet, *_ = next(key for key in self.opened if self.opened[key] is keyed)
+        same_sheet = not (sheet and how.sheet) or sheet == fold(how.sheet)
+        return same_sheet and any(path == file.resolve() for file, _ in self.files(how))
+
     def everyone(self, also: Iterable[str] = ()) -> pd.DataFrame:
         """The person behind every row of every table, in order of first appearance."""
         tables = list(self.opened.values())
@@ -196,7 +203,10 @@ class Sources:
 
     def _read_visits(self, table: Table) -> pd.Index | None:
         column = self.study.visit
-        if column is None or column not in table:
+        if column is None:
+            return None
+        if column not in table:
+            table.note(f"it has no column {column!r}, so its rows apply to every visit.")
             return None
         visits = table.text(column)
         if (blank := visits == "").any():
@@ -206,7 +216,7 @@ class Sources:
 
 
 def _key(path: Path, how: Source) -> tuple[object, ...]:
-    return (path.resolve(), fold(how.sheet), fold(how.id), how.id_pattern, how.decimal)
+    return (path.resolve(), fold(how.sheet or ""), fold(how.id), how.id_pattern, how.decimal)
 
 
 def combine(

@@ -5,7 +5,7 @@ import pandas as pd
 from mlslib._common import InputError, listing
 from mlslib.cohort.study.sources import Keyed, Sources, combine, missing_codes
 from mlslib.cohort.study.spec import Subjects, listed
-from mlslib.cohort.tables.cells import fold, keyword
+from mlslib.cohort.tables.cells import fold, keyword, whole
 
 
 def read_subjects(
@@ -45,10 +45,10 @@ def read_subjects(
 def _column(keyed: Keyed, column: str, spec: Subjects) -> pd.Series:
     table, missing = keyed.table, missing_codes(spec)
     codes = next((new for name, new in spec.rename.items() if fold(name) == fold(column)), {})
-    renamed = {fold(old): new for old, new in codes.items()}
+    renamed = {whole(fold(old)): new for old, new in codes.items()}
     if table.position(column) == keyed.id_at:
         raise InputError(f"{table.name}, column {column!r} is the ID, so it describes nobody.")
     if column not in (spec.site, spec.group) and not renamed and table.has_numbers(column):
         return pd.Series(table.numbers(column, missing), table.cells.index)
-    texts = table.text(column, missing).map(lambda text: renamed.get(fold(text), text))
+    texts = table.text(column, missing).map(whole).map(lambda text: renamed.get(fold(text), text))
     return texts.mask(texts == "")

@@ -7,10 +7,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 GAPS = frozenset({"", "na", "n/a", "n.a.", "nan", "null", "#n/a", "<na>", ".", "-", "--", "?"})
+MISSING_CODES = (-99, -999, -9999, -99999)
 
 _LONGEST_GAP = max(map(len, GAPS))
 _DASHES = str.maketrans("−–—", "---")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
+_WHOLE = re.compile(r"(-?\d+)\.0+")
 _BOUND = re.compile(r"(?:[<>]=?|[≤≥]) ?")
 # For each decimal mark: plain digits with an optional exponent, or digits in groups of three.
 _GRAMMAR = {
@@ -49,6 +51,12 @@ def fold(cell: object) -> str:
 def keyword(cell: object) -> str:
     """The form in which labels and codes are compared: ``AD.`` is ``ad``, and ``2.0`` is ``2``."""
     return fold(cell).translate(_DASHES).replace("’", "'").removesuffix(".0").rstrip(".")
+
+
+def whole(text: str) -> str:
+    """A code without the ``.0`` that programs add to whole numbers in a column with gaps."""
+    match = _WHOLE.fullmatch(text)
+    return match[1] if match else text
 
 
 def is_gap(text: str) -> bool:

@@ -67,7 +67,7 @@ def read_delimited(
         header = header_names(layout.head[layout.header_at])
         width = max(map(len, layout.head[layout.header_at :]))
         refuse_shape(name, n_lines, width)
-        decimal = decimal or _decimal_mark(layout)
+        decimal, is_certain = (decimal, True) if decimal else _decimal_mark(layout)
         as_text = [at for at, column in enumerate(header) if at == 0 or fold(column) in keys]
         try:
             cells = _parse(data, layout, width, as_text, decimal)
@@ -82,7 +82,10 @@ def read_delimited(
     except (csv.Error, pd.errors.ParserError) as error:
         cause = str(error).strip().rpartition("C error: ")[2]
         raise InputError(f"{name} is not a table, or has an unclosed quote: {cause}.") from None
-    return Table(name, header, cells.iloc[:, : len(header)], decimal)
+    table = Table(name, header, cells.iloc[:, : len(header)], decimal)
+    if decimal == "." and not is_certain and layout.separator != ",":
+        _refuse_thousands(table)
+    return table
 
 
 def _records(data: bytes, separator: str) -> Iterator[list[str]]:
@@ -121,17 +124,37 @@ def _find_layout(data: bytes, name: str, keys: Collection[str]) -> _Layout:
     return _Layout(",", head, header_row(head, keys))
 
 
-def _decimal_mark(layout: _Layout) -> str | None:
+def _decimal_mark(layout: _Layout) -> tuple[str | None, bool]:
+    """The likeliest decimal mark, and whether a cell proves it."""
     cells = (cell for row in layout.head[layout.header_at + 1 :] for cell in row)
     marked = list(islice((cell for cell in cells if re.search(r"[.,]\d", cell)), _CELLS_SAMPLED))
     numbers = [parse_number(tidy(cell)) for cell in marked]
     if marks := decimal_marks(numbers):
-        return marks.most_common(1)[0][0]
+        return marks.most_common(1)[0][0], True
     # Spreadsheets separate with semicolons where the comma is the decimal mark.
     commas = any("," in cell and n.readings for cell, n in zip(marked, numbers, strict=True))
     if commas:
-        return "," if layout.separator == ";" else None
-    return "." if any(number.readings for number in numbers) else None
+        return "," if layout.separator == ";" else None, False
+    return "." if any(number.readings for number in numbers) else None, False
+
+
+def _refuse_thousands(table: Table) -> None:
+    """Refuse a column such as 968, 1.204, 1.090, whose points may well separate thousands."""
+    for at, column in table.cells.select_dtypes("float").items():
+        values = column.dropna().abs()
+        is_whole = values % 1 == 0
+        dotted = values[~is_whole]
+        if (
+            values[is_whole].between(100, 999).any()
+            and len(dotted)
+            and dotted.between(1, 100).all()
+        ):
+            row = dotted.index[0]
+            cause = (
+                f"'{column[row]:.3f}' can mean {column[row]:g} or {1000 * column[row]:g}. "
+                'Save the file without thousands separators, or give decimal = "," or ".".'
+            )
+            raise table.error(row, at, cause)
 
 
 def _parse(

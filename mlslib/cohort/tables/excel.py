@@ -52,9 +52,10 @@ def read_workbook(path: Path, name: str, keys: Collection[str], sheet: str | Non
     hits = {title: sum(key in table for key in keys) for title, table in tables.items()}
     keyed = [title for title in tables if hits[title]] or list(tables)
     if len(keyed) > 1:
+        fullest = max(keyed, key=lambda title: len(tables[title]))
         raise InputError(
             f"{name} has several sheets: {listing(keyed)}. "
-            f'Choose one in the study file, with sheet = "{keyed[0]}".'
+            f'Choose one in the study file, with sheet = "{fullest}".'
         )
     return tables[keyed[0]]
 

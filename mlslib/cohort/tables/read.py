@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,8 @@ from mlslib.cohort.tables.table import Table
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".table", *WORKBOOK_SUFFIXES)
 _DEEPEST_FOLDER = 2
 _SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average", "median", "sd")
+# These could be someone's ID, so they count only beside one of the above.
+_STATISTICS = ("std", "stdev", "std dev", "sem", "min", "max", "minimum", "maximum", "count", "n")
 
 
 @contextmanager
@@ -61,11 +64,13 @@ def read_table(
 def without_margins(table: Table, id_at: int) -> Table:
     """Skip a row of units below the header, and summaries below the subjects."""
     rows = table.cells.index
-    for row in reversed(rows[-len(_SUMMARIES) :]):
-        if fold(table.cells.at[row, id_at]).rstrip(":") not in _SUMMARIES:
-            break
-        table.note(f"skipped row {row}, which is a summary.")
-        table = table.rows(table.cells.index != row)
+    words = _SUMMARIES + _STATISTICS
+    last = {row: fold(table.cells.at[row, id_at]).rstrip(":.") for row in rows[-len(words) :]}
+    footer = list(takewhile(lambda row: last[row] in words, reversed(last)))
+    if any(last[row] in _SUMMARIES for row in footer):
+        for row in footer:
+            table.note(f"skipped row {row}, which is a summary.")
+        table = table.rows(~rows.isin(footer))
     if len(table) > 1 and fold(table.cells.at[rows[0], id_at]) in ("", "unit", "units"):
         first, second = (
             [parse_number(tidy(c)).readings for c in table.cells.iloc[k]] for k in (0, 1)

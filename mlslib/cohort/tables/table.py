@@ -11,11 +11,19 @@ import numpy as np
 import pandas as pd
 
 from mlslib._common import Array, InputError, listing
-from mlslib.cohort.tables.cells import Number, decimal_marks, fold, is_gap, parse_number, tidy
+from mlslib.cohort.tables.cells import (
+    MISSING_CODES,
+    Number,
+    decimal_marks,
+    fold,
+    is_gap,
+    parse_number,
+    tidy,
+    whole,
+)
 
 # Beside values below this, "2,456" is as likely a mistyped 2.456 as it is 2456.
 _THOUSANDS_PLAUSIBLE_FROM = 100
-_MISSING_CODES = (-99, -999, -9999, -99999)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +104,8 @@ class Table:
             return pd.Series("", index=self.cells.index, dtype=object)
         codes, distinct = pd.factorize(self.cells[self.position(column)].to_numpy(dtype=object))
         texts = [
-            "" if is_gap(t) or (missing and fold(t) in missing) else t for t in map(tidy, distinct)
+            "" if is_gap(t) or (missing and whole(fold(t)) in missing) else t
+            for t in map(tidy, distinct)
         ]
         return pd.Series(np.array([*texts, ""], dtype=object)[codes], self.cells.index, object)
 
@@ -121,7 +130,7 @@ class Table:
 
     def _without_codes(self, values: Array, coded: Array, at: int) -> Array:
         """In a column that is otherwise never negative, -999 and its like mean "missing"."""
-        if not np.isin(values[values < 0], _MISSING_CODES).all():
+        if not np.isin(values[values < 0], MISSING_CODES).all():
             return values
         self.note(
             f"{coded.sum()} value(s) such as {values[coded][0]:g} in {self.header[at]!r} are gaps."
