@@ -9,7 +9,10 @@ from mlslib.cohort.availability import exact_groups
 from mlslib.cohort.cohort import Cohort, Task
 from mlslib.cohort.load import load_cohort
 from mlslib.cohort.tables.cells import fold
-from mlslib.commands.terminal import counted, say, working
+from mlslib.commands.terminal import counted, say, warn, working
+
+_COLUMNS_SCREENED = 20
+_FEWEST_FRACTIONS = 4
 
 
 def read(source: str, labels: bool = True) -> Cohort:
@@ -38,6 +41,23 @@ def introduce(cohort: Cohort) -> None:
         )
     elif cohort.notes:
         say("mlslib inspect says which files and columns were read.")
+    warn_of_copies(cohort)
+
+
+def warn_of_copies(cohort: Cohort) -> None:
+    """Warn when different people have the same measurements, which lets one predict the other."""
+    sample = cohort.X.iloc[:, :: max(1, cohort.X.shape[1] // _COLUMNS_SCREENED)]
+    X = cohort.X[pd.util.hash_pandas_object(sample, index=False).duplicated(keep=False)]
+    # Whole-number scores, or a few markers, can agree by chance.
+    X = X[(X % 1 > 0).sum(axis=1) >= _FEWEST_FRACTIONS]
+    people = cohort.subjects[cohort.group][X.index] if cohort.group else X.index.to_series()
+    alike = people.groupby(pd.util.hash_pandas_object(X, index=False), sort=False)
+    if len(copies := people[alike.transform("nunique") > 1]):
+        first = next(rows.index for _, rows in alike if rows.nunique() > 1)
+        warn(
+            f"{counted(len(copies), 'subject')} have exactly the values of another, such as "
+            f"{listing(first)}. Entering someone twice inflates the accuracy, so keep one."
+        )
 
 
 def choose_tasks(cohort: Cohort, names: Sequence[str]) -> list[Task]:

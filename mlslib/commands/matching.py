@@ -8,7 +8,7 @@ import pandas as pd
 
 from mlslib._common import InputError, listing
 from mlslib.cohort.cohort import Cohort
-from mlslib.cohort.tables.cells import fold
+from mlslib.cohort.tables.cells import fold, keyword
 from mlslib.models.predictor import steps_of
 
 
@@ -126,13 +126,14 @@ def _adjusting_values(model: Any, cohort: Cohort) -> pd.DataFrame:
     if missing := [name for name in state.columns if fold(name) not in offered]:
         raise InputError(
             f"The model adjusts for {listing(missing, 20)}, which {cohort.name} does not give. "
-            "Name them under [subjects] in the study file, with the file that holds them."
+            "Name them under [subjects] in the study file, with the file that holds them. "
+            "mlslib inspect --no-labels says which files were used."
         )
     for name, levels in zip(state.columns, state.levels, strict=True):
         column = cohort.subjects[offered[fold(name)]]
-        spelling = {fold(level): level for level in levels}
+        spelling = {keyword(level): level for level in levels}
         respelled = {
-            v: spelling.get(fold(v), v)
+            v: spelling.get(keyword(v), v)
             for v in column.dropna().unique()
             if levels and v not in levels
         }

@@ -21,6 +21,7 @@ _SIGNATURE = ",".join(["subject", *_COLUMNS, ""]).encode()
 _SHOWN = 10
 # In training standard deviations. Disease does not move half of a cohort this far; units do.
 _FAR = 5
+_ABSURD = 30  # for a single value
 
 
 def predict(model_path: Path, source: str, out: Path) -> None:
@@ -69,7 +70,7 @@ def predictions(model: Any, cohort: Cohort) -> tuple[pd.DataFrame, list[str]]:
     table["note"] = table["note"].fillna(pd.Series(reasons, dtype=object))
     if not hasattr(model, "predict_proba"):
         remarks.append("This model gives no probabilities. Models from mlslib fit always do.")
-    return table, remarks + _oddities(model, X[usable], has[usable])
+    return table, remarks + _unjoined(cohort) + _oddities(model, X[usable], has[usable])
 
 
 def _scores(model: Any, X: pd.DataFrame) -> pd.DataFrame:
@@ -82,6 +83,20 @@ def _scores(model: Any, X: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         found | dict(zip("probability_" + classes, chances.T, strict=True)), X.index
     )
+
+
+def _unjoined(cohort: Cohort) -> list[str]:
+    """Modalities that share no subject with the rest, as when one table spells IDs differently."""
+    has = cohort.availability
+    has = has.loc[:, has.any()]
+    alone = has.columns[~has[has.sum(axis=1) > 1].any()]
+    if has.shape[1] < 2 or alone.empty:
+        return []
+    examples = listing(has[name].idxmax() for name in has)
+    return [
+        f"Nobody with {listing(alone)} has another modality. Check that the tables spell IDs "
+        f"alike ({examples}): otherwise one person is scored as several."
+    ]
 
 
 def _oddities(model: Any, X: pd.DataFrame, has: pd.DataFrame) -> list[str]:
@@ -99,11 +114,19 @@ def _oddities(model: Any, X: pd.DataFrame, has: pd.DataFrame) -> list[str]:
                 f"without some of its values, which are empty: {listing(worst, 3)}."
             )
         distance = ((block - scaler.mean[span]) * scaler.gain[span]).abs()
+        if not (scaler.centre == scaler.mean).all():
+            continue  # The model does not standardise, so it holds no spreads.
         # Counting empty cells as near spares a rare column, whose spread is badly known.
         far = block.columns[(distance > _FAR).mean() > 0.5]
-        if len(far) and (scaler.centre == scaler.mean).all():
+        if len(far):
             remarks.append(
                 f"Most values of {listing(far)} lie over {_FAR} standard deviations from the "
                 "training mean. Check their units: the predictions may be meaningless."
+            )
+        if (absurd := distance.drop(columns=far) > _ABSURD).any(axis=None):
+            remarks.append(
+                f"For {listing(block.index[absurd.any(axis=1)], 10)}, a value of "
+                f"{listing(absurd.columns[absurd.any()])} lies over {_ABSURD} standard deviations "
+                "from the training mean. Check for a slip, or a code such as 999."
             )
     return remarks

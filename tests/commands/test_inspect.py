@@ -36,3 +36,18 @@ def test_labels_stay_text(make_clinic, tmp_path, run):
     assert "[/bold]:smile:" in result.stdout and r"c\x1b[2Jd" in result.stdout
     assert "\x1b" not in result.output
     assert ",'=1+1," in (tmp_path / "who.csv").read_text()
+
+
+def test_a_subject_entered_twice_gets_a_warning(clinic, run):
+    for table in (clinic.mri, clinic.csf):
+        table.loc["0008"] = table.loc["0006"]
+    for command in (["inspect"], ["fit", "--method", "zero", "--out", "model"]):
+        assert "another, such as '0006', '0008'" in run(*command, clinic.write()).stderr
+    clinic.diagnosis["person"] = clinic.diagnosis.index.str.replace("0008", "0006")
+    clinic.study += '[subjects]\ngroup = "person"\n'
+    assert "another" not in run("inspect", clinic.write()).stderr
+
+
+def test_whole_number_scores_may_agree(clinic, run):
+    clinic.mri, clinic.csf = (clinic.mri > 1) * 1, (clinic.csf > 1) * 1
+    assert "another" not in run("inspect", clinic.write()).stderr

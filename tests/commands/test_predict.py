@@ -124,3 +124,17 @@ def test_models_saved_from_python(clinic, run):
 def test_a_damaged_model_is_one_line(model, clinic, run):
     Path("cut").write_bytes(model.read_bytes()[:-1])
     assert run("predict", "cut", clinic.write(), fails=True).output.count("\n") == 1
+
+
+def test_one_absurd_value_names_its_subject(model, clinic, run):
+    assert not run("predict", model, clinic.write()).stderr.strip()
+    clinic.mri.loc["0007", "insula"] = 999
+    assert "For '0007', a value of 'mri_insula'" in run("predict", model, clinic.write()).stderr
+
+
+def test_a_few_subjects_whose_ids_do_not_join_get_a_warning(model, clinic, run):
+    clinic.study = 'id = "subject"\n[modalities.mri]\nfile = "mri.csv"\n' + CSF
+    clinic.mri, clinic.csf = clinic.mri[6:9], clinic.csf[:3]
+    assert "spell IDs" not in run("predict", model, clinic.write()).stderr
+    clinic.csf.index = "P-" + clinic.csf.index
+    assert "spell IDs alike ('0006', 'P-0006')" in run("predict", model, clinic.write()).stderr
