@@ -7,6 +7,7 @@ from mlslib._common import InputError
 from mlslib.cohort.load import BUILT_IN, STUDY_FILE
 from mlslib.cohort.study.sources import Sources
 from mlslib.cohort.study.spec import read_spec
+from mlslib.cohort.tables.excel import WORKBOOK_SUFFIXES
 from mlslib.cohort.tables.read import TABLE_SUFFIXES
 
 
@@ -16,6 +17,8 @@ def claim(path: Path, signature: bytes, source: str) -> Path:
     An existing file is replaced only if it is empty or starts with ``signature``, as this
     command's own output does, and if ``source`` does not read it.
     """
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        raise InputError(f"{path}: mlslib writes no workbooks. Tables are CSV, which Excel opens.")
     target = path.expanduser().resolve()
     if target.exists():
         if not target.is_file():

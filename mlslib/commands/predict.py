@@ -123,7 +123,8 @@ def _oddities(model: Any, X: pd.DataFrame, has: pd.DataFrame) -> list[str]:
                 f"Most values of {listing(far)} lie over {_FAR} standard deviations from the "
                 "training mean. Check their units: the predictions may be meaningless."
             )
-        if (absurd := distance.drop(columns=far) > _ABSURD).any(axis=None):
+        common = (gaps.mean() <= 0.5) & ~block.columns.isin(far)
+        if (absurd := distance.loc[:, common] > _ABSURD).any(axis=None):
             remarks.append(
                 f"For {listing(block.index[absurd.any(axis=1)], 10)}, a value of "
                 f"{listing(absurd.columns[absurd.any()])} lies over {_ABSURD} standard deviations "

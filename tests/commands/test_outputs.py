@@ -39,3 +39,8 @@ def test_a_folder_is_no_output_file(clinic, run):
 def test_evaluate_keeps_a_users_file_that_has_the_name_of_a_result(clinic, run):
     Path("metrics.csv").write_text("mine")
     assert "metrics.csv exists" in run("evaluate", clinic.write(), "--out", ".", fails=True).stderr
+
+
+@pytest.mark.parametrize("name", ["who.xlsx", "who.XLS", "who.ods"])
+def test_csv_is_never_written_under_a_workbooks_name(clinic, run, name):
+    assert "no workbooks" in run("inspect", clinic.write(), "--out", name, fails=True).stderr

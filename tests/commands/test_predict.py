@@ -130,6 +130,8 @@ def test_one_absurd_value_names_its_subject(model, clinic, run):
     assert not run("predict", model, clinic.write()).stderr.strip()
     clinic.mri.loc["0007", "insula"] = 999
     assert "For '0007', a value of 'mri_insula'" in run("predict", model, clinic.write()).stderr
+    clinic.mri.loc["0010":, "insula"] = np.nan
+    assert "deviations" not in run("predict", model, clinic.write()).stderr
 
 
 def test_a_few_subjects_whose_ids_do_not_join_get_a_warning(model, clinic, run):
