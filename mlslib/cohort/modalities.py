@@ -13,7 +13,7 @@ Modalities: TypeAlias = Mapping[str, Any] | None
 
 
 def column_positions(
-    modalities: Modalities, n_columns: int, names: Sequence[str] | None = None
+    modalities: Modalities, n_columns: int, names: Sequence[Any] | None = None
 ) -> dict[str, Array]:
     """Map each modality to the positions of its columns. ``None`` is one modality, ``all``."""
     if modalities is None:
@@ -45,7 +45,7 @@ def refuse_infinite(X: Array, rows: Sequence[Any] | None, columns: Sequence[Any]
         )
 
 
-def _locate(modality: str, columns: Any, n_columns: int, lookup: Mapping[str, int]) -> Array:
+def _locate(modality: str, columns: Any, n_columns: int, lookup: Mapping[Any, int]) -> Array:
     if isinstance(columns, slice):
         columns = range(n_columns)[columns]
     elif isinstance(columns, str) or not isinstance(columns, Iterable):
@@ -54,6 +54,13 @@ def _locate(modality: str, columns: Any, n_columns: int, lookup: Mapping[str, in
     if not columns:
         raise InputError(f"Modality {modality!r} has no columns.")
     found = [_position(column, n_columns, lookup) for column in columns]
+    if twofold := [
+        c for c, at in zip(columns, found, strict=True) if _is_other_name(c, at, lookup)
+    ]:
+        raise InputError(
+            f"In modality {modality!r}, {listing(twofold)} could be a column's name or its "
+            "position, and the two differ. Give X text for column names, or pass an array."
+        )
     unknown = [column for column, at in zip(columns, found, strict=True) if at is None]
     if unknown:
         hint = "" if lookup else f" X has no column names, so use positions 0 to {n_columns - 1}."
@@ -61,11 +68,15 @@ def _locate(modality: str, columns: Any, n_columns: int, lookup: Mapping[str, in
     return np.array(found)
 
 
-def _position(column: Any, n_columns: int, lookup: Mapping[str, int]) -> int | None:
+def _position(column: Any, n_columns: int, lookup: Mapping[Any, int]) -> int | None:
     if isinstance(column, str):
         return lookup.get(column)
     is_position = isinstance(column, Integral) and not isinstance(column, bool)
     return int(column) if is_position and 0 <= int(column) < n_columns else None
+
+
+def _is_other_name(column: Any, position: int | None, lookup: Mapping[Any, int]) -> bool:
+    return isinstance(column, Integral) and lookup.get(column, position) != position
 
 
 def _refuse_overlap(positions: Mapping[str, Array], names: Sequence[str] | None) -> None:

@@ -124,10 +124,15 @@ class ModalClassifier(ClassifierMixin, BaseEstimator):
         self._check_params()
         if y is None:
             raise InputError("This estimator requires y to be passed, but the target y is None.")
+        names = list(X.columns) if isinstance(X, pd.DataFrame) else None
+        if names is not None:
+            _refuse_reordered(X, y)
+            used = column_positions(self.modalities, len(names), names).values()
+            X = _as_numbers(X, np.concatenate(list(used)))
         values = self._values(X, reset=True)
         check_consistent_length(values, y)
         targets = self._learn_classes(y)
-        names = getattr(self, "feature_names_in_", None)
+        names = getattr(self, "feature_names_in_", names)
         positions = column_positions(self.modalities, values.shape[1], names)
         self.scaler_ = Scaler.fit(values, positions, self.standardize)
         unseen = [name for name in positions if name not in self.scaler_.modalities]
@@ -155,6 +160,8 @@ class ModalClassifier(ClassifierMixin, BaseEstimator):
         return self._usable(self.scaler_.transform(self._values(X, reset=False)), X)
 
     def _values(self, X: Any, reset: bool) -> Array:
+        if not reset and isinstance(X, pd.DataFrame):
+            X = _as_numbers(X, self.scaler_.columns)
         values = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite=False)
         refuse_infinite(values, _row_names(X), getattr(X, "columns", None))
         return values
@@ -201,6 +208,32 @@ def warn_unless(converged: bool, method: str, remedy: str = "Raise max_iter.") -
     if not converged:
         message = f"{method} stopped at its iteration cap before converging. {remedy}"
         warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
+
+def _refuse_reordered(X: pd.DataFrame, y: Any) -> None:
+    """Rows are paired by position, which would silently give subjects each other's labels."""
+    differs = isinstance(y, pd.Series) and len(y) == len(X) and not y.index.equals(X.index)
+    if differs and y.index.isin(X.index).all():
+        raise InputError(
+            "X and y list the same subjects in different orders. Pass y.loc[X.index] to pair them "
+            "by subject, or y.to_numpy() to pair them by position."
+        )
+
+
+def _as_numbers(X: pd.DataFrame, used: Array) -> pd.DataFrame:
+    """Convert the columns that are not numeric. Those in no modality become gaps."""
+    others = [at for at, kind in enumerate(X.dtypes) if kind.kind not in "biuf"]
+    X = X.copy(deep=False) if others else X
+    for at in others:
+        column = X.iloc[:, at]
+        numbers = pd.to_numeric(column.astype(object), errors="coerce").astype(float)
+        if at in used and (text := column[numbers.isna() & column.notna()]).size:
+            raise InputError(
+                f"Column {X.columns[at]!r} is not numeric: row {listing(text.index[:1].tolist())} "
+                f"holds {listing(text[:1])}."
+            )
+        X.isetitem(at, numbers if at in used else np.nan)
+    return X
 
 
 def _row_names(X: Any) -> Any:

@@ -9,6 +9,8 @@ import numpy as np
 from mlslib._common import Array
 from mlslib.cohort.availability import observed_modalities
 
+_FEWEST_VALUES = 5
+
 
 @dataclass(frozen=True)
 class Views:
@@ -90,11 +92,12 @@ class Scaler:
         kept = {name: columns for name, columns in positions.items() if seen[columns].any()}
         columns = np.concatenate([np.arange(0), *kept.values()])
         bounds = np.cumsum([0, *map(len, kept.values())])
-        mean, spread = _moments(X.take(columns, axis=1))
+        count, mean, spread = _moments(X.take(columns, axis=1))
         if not standardize:
             return cls(tuple(kept), columns, bounds, mean, 0 * mean, np.ones_like(mean))
-        # A constant column is silenced, so that rounding noise is not scaled up into a feature.
-        varies = spread > 1e-12 * np.abs(mean)
+        # Constant and hardly observed columns are silenced: dividing by a spread that is only
+        # rounding or luck would blow new values up.
+        varies = (spread > 1e-12 * np.abs(mean)) & (count >= min(_FEWEST_VALUES, len(X) / 2))
         gain = np.divide(1, spread, out=np.zeros_like(spread), where=varies)
         return cls(tuple(kept), columns, bounds, mean, mean, gain)
 
@@ -111,12 +114,12 @@ class Scaler:
         return views
 
 
-def _moments(X: Array) -> tuple[Array, Array]:
-    """Each column's mean and standard deviation, ignoring NaN. Overwrites ``X`` to save a copy."""
+def _moments(X: Array) -> tuple[Array, Array, Array]:
+    """Each column's count, mean and standard deviation, without NaN. Overwrites ``X``."""
     missing = np.isnan(X)
     count = np.maximum(len(X) - missing.sum(axis=0), 1)
     np.copyto(X, 0, where=missing)
     mean = X.sum(axis=0) / count
     X -= mean
     np.copyto(X, 0, where=missing)
-    return mean, np.sqrt(np.einsum("ij,ij->j", X, X) / count)
+    return count, mean, np.sqrt(np.einsum("ij,ij->j", X, X) / count)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from mlslib._common import Array, InputError, listing
 from mlslib.solvers.convergence import Convergence
@@ -41,7 +42,7 @@ def solve_hlrr(
     ----------
     X : array of shape (n_features, n_subjects)
         Used as given, with no scaling.
-    laplacian : array of shape (n_subjects, n_subjects)
+    laplacian : array or sparse matrix of shape (n_subjects, n_subjects)
         Symmetric and positive semidefinite.
     lam, beta, gamma : float
     solver : {"fast", "published"}
@@ -109,6 +110,8 @@ def solve_problem(
 
 
 def _checked_arrays(X: ArrayLike, laplacian: ArrayLike) -> tuple[Array, Array]:
+    if isinstance(laplacian, sparse.sparray | sparse.spmatrix):
+        laplacian = laplacian.toarray()
     data, L = np.asarray(X, dtype=np.float64), np.asarray(laplacian, dtype=np.float64)
     if data.ndim != 2 or not data.size or L.shape != (data.shape[1],) * 2:
         raise InputError(

@@ -209,6 +209,34 @@ def test_bad_data_are_named(frame):
         model.fit(X[5:8], ["ill", None, "healthy"])
 
 
+@pytest.mark.parametrize("make", [IMLSCV, Zero])
+def test_a_hardly_observed_column_cannot_blow_up_new_scores(make, make_data):
+    X, y, _ = make_data(n=200, missing=0)
+    X[:100, 3] = [0.50, 0.51] + [np.nan] * 98
+    model, moved = make().fit(X[:100], y[:100]), X[100:] + 1000 * (np.arange(14) == 3)
+    assert_allclose(model.decision_function(moved), model.decision_function(X[100:]))
+    assert model.score(moved, y[100:]) > 0.8
+
+
+def test_text_outside_the_modalities_is_unused_and_inside_them_is_named(frame):
+    X, y, modalities = frame
+    expected = IMLS(modalities).fit(X, y).decision_function(X)
+    loose = X.assign(note="seen", when=pd.Timestamp(0), x7=X["x7"].astype("Float64").astype(object))
+    assert_allclose(IMLS(modalities).fit(loose, y).decision_function(loose), expected)
+    assert (loose["note"] == "seen").all()
+    with pytest.raises(ValueError, match="'note' is not numeric: row 's0' holds 'seen'"):
+        IMLS().fit(loose, y)
+
+
+def test_ambiguous_pairings_are_refused(frame):
+    X, y, _ = frame
+    with pytest.raises(ValueError, match="different orders"):
+        IMLS().fit(X, pd.Series(y, X.index)[::-1])
+    with pytest.raises(ValueError, match="name or its position"):
+        IMLS({"a": [1, 2]}).fit(X.set_axis(range(1, 15), axis=1), y)
+    assert IMLS({"a": [0, 1]}).fit(X.set_axis(range(14), axis=1), y).selected_features_[0] == 0
+
+
 def test_the_estimators_load_no_plotting_or_jupyter_package():
     code = "import sys, mlslib; [getattr(mlslib, n) for n in mlslib.__all__]; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 
 from mlslib._common import InputError
 from mlslib.solvers.hlrr import SOLVERS, solve_hlrr
@@ -190,3 +191,9 @@ def test_coding_survives_a_huge_gamma_and_reports_its_cap():
     X, new = problem(25, 10)[0], problem(25, 10, seed=1)[0]
     assert coder_and_codes(X, new, Penalties(0.1, 1.0, 1e7))[2]
     assert not coder_and_codes(X, new, Penalties(0.1, 1.0, 1.0), max_iter=2)[2]
+
+
+def test_a_sparse_laplacian_gives_the_same_solution():
+    X, L = np.random.default_rng(0).normal(size=(4, 10)), np.eye(10) - 0.1
+    dense, thin = (solve_hlrr(X, form(L), 0.1, 1, 1).Z for form in (np.array, sparse.csr_array))
+    assert dense.any() and np.array_equal(dense, thin)
