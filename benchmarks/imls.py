@@ -4,6 +4,8 @@ The peers get filled and scaled data and IMLSCV's folds for free. IMLSCV starts 
 """
 
 import argparse
+import time
+import tracemalloc
 import warnings
 
 import numpy as np
@@ -22,6 +24,7 @@ from mlslib.models.views import Scaler, Target
 from mlslib.solvers.imls_path import ReducedProblem
 
 N_SETTINGS = 20
+PATIENCE = 25  # seconds after which a search is abandoned
 DEPTH = 0.01  # the sparse peers walk as far down their paths as IMLSCV does
 
 
@@ -38,12 +41,13 @@ def make_data(n, width, seed):
 
 def search(path, X, y, folds):
     """Cross-validate a function that yields one linear model per setting, and refit the best."""
-    accuracy = [
-        [np.mean(np.sign(X[test] @ w + b) == y[test]) for w, b in path(X[train], y[train])]
-        for train, test in folds
-    ]
-    best = int(np.argmax(np.mean(accuracy, axis=0)))
-    return list(path(X, y, best))
+    start, accuracy = time.process_time(), np.zeros(N_SETTINGS)
+    for train, test in folds:
+        for k, (w, b) in enumerate(path(X[train], y[train])):
+            accuracy[k] += np.mean(np.sign(X[test] @ w + b) == y[test])
+            if time.process_time() - start > PATIENCE:
+                return
+    list(path(X, y, int(accuracy.argmax())))
 
 
 def skglm_path(solver):
@@ -78,7 +82,7 @@ def worst_residual(model, views, y, folds):
     )
 
 
-def compare(n, width, seed, rounds):
+def compare(n, width, seed, rounds, show=print):
     X, y, modalities = make_data(n, width, seed)
     views = Scaler.fit(X, column_positions(modalities, width)).transform(X)
     Z, folds = views.X, list(StratifiedKFold(5, shuffle=True, random_state=0).split(X, y))
@@ -92,11 +96,17 @@ def compare(n, width, seed, rounds):
             "LinearSVC, l1": lambda: search(svc_path, Z, y, folds),
         },
         rounds,
+        warm_up=False,
     )
-    print(f"{n} x {width}, seed {seed}, {len(model.cv_results_['params'])} settings")
+    show(f"{n} x {width}, seed {seed}, {len(model.cv_results_['params'])} settings")
     for name, taken in seconds.items():
-        print(f"  {name:22}{taken:8.3f} s{taken / seconds['IMLSCV']:7.1f}x")
-    print(f"  worst KKT residual / alpha: {worst_residual(model, views, y, folds):.0e}")
+        abandoned = " (abandoned)" * (taken > PATIENCE and not name.endswith("CV"))
+        show(f"  {name:22}{taken:8.3f} s{taken / seconds['IMLSCV']:7.1f}x{abandoned}")
+    show(f"  worst KKT residual / alpha: {worst_residual(model, views, y, folds):.0e}")
+    tracemalloc.start()
+    model.fit(X, y)
+    show(f"  peak memory / input: {tracemalloc.get_traced_memory()[1] / X.nbytes:.1f}")
+    tracemalloc.stop()
 
 
 if __name__ == "__main__":
@@ -106,4 +116,5 @@ if __name__ == "__main__":
     parser.add_argument("--rounds", type=int, default=7)
     options = parser.parse_args()
     warnings.simplefilter("ignore")
+    compare(100, 40, 0, 1, show=str)  # compiles everything
     compare(*options.shape, options.seed, options.rounds)

@@ -1,6 +1,7 @@
 """Run experiments on all cores, fitting only what the store does not have."""
 
 import sys
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -90,7 +91,10 @@ def _run(jobs: Mapping[str, Job], n_jobs: int, scheduler: str | None) -> Iterato
     elif shared:
         # Batches of one lose the least when killed; no memory maps leave data in /tmp.
         pool = Parallel(n_jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
-        yield from pool(delayed(_keyed)(key, *job.arguments) for key, job in shared.items())
+        with warnings.catch_warnings():
+            # joblib replaces a worker that has grown, as compiling makes it, and loses nothing.
+            warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+            yield from pool(delayed(_keyed)(key, *job.arguments) for key, job in shared.items())
     for key, job in jobs.items():
         if job.experiment.timed:
             estimator, X, y, (train, test), _ = job.arguments

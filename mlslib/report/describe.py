@@ -104,7 +104,7 @@ def effects_figure(cohort: Cohort, n_features: int = 12) -> Figure:
             style = {"fmt": "o", "ms": 4, "color": SERIES[m % len(SERIES)], "label": name}
             ax.errorbar(top.iloc[rows], rows, xerr=1.96 * error.iloc[rows], **style)
     ax.axvline(0, color=MUTED, linewidth=0.8)
-    ax.set_yticks(range(len(top)), [shorten(name) for name in top.index])
+    ax.set_yticks(range(len(top)), [shorten(name, cohort) for name in top.index])
     ax.set_xlabel("Cohen's d")
     ax.invert_yaxis()
     if len(top):
@@ -112,8 +112,10 @@ def effects_figure(cohort: Cohort, n_features: int = 12) -> Figure:
     return figure
 
 
-def shorten(name: str, most: int = 24) -> str:
-    """A feature name that fits beside a plot. Both ends stay, since either can tell it apart."""
+def shorten(name: str, cohort: Cohort | None = None, most: int = 24) -> str:
+    """A feature name that fits beside a plot: its region if it has one, or else both its ends."""
+    if len(name) > most and cohort and name in cohort.regions:
+        name = f"{name.split('_')[0]}_{cohort.regions[name]}"
     return name if len(name) <= most else f"{name[: most - 9]}…{name[-8:]}"
 
 

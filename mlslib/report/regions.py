@@ -72,7 +72,8 @@ def _chart(results: Results, top: pd.DataFrame, title: str) -> Figure:
     inks = np.where(planted, VERMILION, GREY) if results.cohort.planted else BLUE
     ax.barh(range(len(top)), 100 * top["frequency"], color=inks, height=0.7)
     names = [
-        shorten(name) + " ★" * bool(star) for name, star in zip(top.index, planted, strict=True)
+        shorten(name, results.cohort) + " ★" * bool(star)
+        for name, star in zip(top.index, planted, strict=True)
     ]
     ax.set_yticks(range(len(top)), names)
     ax.set(xlim=(0, 100), xlabel="Folds that select it (%)")
