@@ -17,7 +17,8 @@ class HLRRCV(TunedClassifier):
 
     A group's hypergraph and factorisations are computed once, and each setting starts from the
     solution of the last. A representation uses no labels, so it is learned from all the subjects
-    passed to ``fit`` and shared by the inner folds and the costs.
+    passed to ``fit`` and shared by the inner folds and the costs. A cohort above twice
+    ``max_subjects`` is tuned on a sample of that size, and then fitted whole.
 
     Parameters
     ----------
@@ -89,6 +90,9 @@ class HLRRCV(TunedClassifier):
         self.random_state = random_state
 
     n_iter_ = HLRR.n_iter_
+
+    def _most_for_tuning(self) -> int | None:
+        return None if self.max_subjects is None else 2 * self.max_subjects
 
     def _template(self) -> HLRR:
         shared = self.get_params(deep=False).keys() & HLRR().get_params().keys()

@@ -20,6 +20,7 @@ from mlslib.models.limits import one_of
 from mlslib.models.views import Target, Views
 
 CRITERIA = ("balanced_accuracy", "roc_auc", "neg_squared_hinge")
+_FEWEST_IN_SAMPLE = 100
 
 
 class TunedClassifier(ModalClassifier):
@@ -52,14 +53,18 @@ class TunedClassifier(ModalClassifier):
         start = time.perf_counter()
         self.grid_ = {name: list(values) for name, values in self._grid(views).items()}
         settings = expand(self.grid_)
-        sweep = self._template()._sweep(views, targets, settings, splits)
-        criteria = validation_criteria(sweep.scores, targets, splits)
+        sample, sampled, splits = _thinned(views, targets, splits, self._most_for_tuning())
+        sweep = self._template()._sweep(sample, sampled, settings, splits)
+        criteria = validation_criteria(sweep.scores, sampled, splits)
         best = best_setting(criteria, self.scoring)
         self.cv_results_ = {"params": settings, **criteria}
         self.best_params_ = settings[best]
         self.best_score_ = float(criteria[self.scoring][best])
         self.tune_time_ = time.perf_counter() - start
-        self.rules_ = list(sweep.refit(best))
+        if sample is views:
+            self.rules_ = list(sweep.refit(best))
+        else:
+            self.rules_ = list(self._template()._with(settings[best])._fit(views, targets))
         return self
 
     def refit(self, X: ArrayLike, y: ArrayLike) -> Self:
@@ -67,6 +72,10 @@ class TunedClassifier(ModalClassifier):
         check_is_fitted(self)
         self.rules_ = list(self._template()._with(self.best_params_)._fit(*self._prepare(X, y)))
         return self
+
+    def _most_for_tuning(self) -> int | None:
+        """A costly method can compare its settings on a sample of about this many subjects."""
+        return None
 
     def _template(self) -> ModalClassifier:
         raise NotImplementedError
@@ -174,6 +183,24 @@ def best_setting(criteria: Mapping[str, Array], scoring: str = "balanced_accurac
     """The position of the winner. Rounding keeps summation order from breaking ties."""
     keys = [-np.round(criteria[name], 10) for name in ("roc_auc", scoring)]
     return int(np.lexsort(keys)[0])
+
+
+def _thinned(
+    views: Views, targets: Sequence[Target], splits: list[Split], most: int | None
+) -> tuple[Views, Sequence[Target], list[Split]]:
+    """A seeded sample of the subjects, in the same folds."""
+    if most is None or len(views) <= most:
+        return views, targets, splits
+    labels, rng = class_index(targets), np.random.default_rng(0)
+    # Thinning the classes alike keeps the threshold, so a rare class limits it for all.
+    share = max(most / len(views), _FEWEST_IN_SAMPLE / np.bincount(labels).min())
+    kept = rng.random(len(views)) < share
+    position, rows = np.cumsum(kept) - 1, np.flatnonzero(kept)
+    thin = [(position[train[kept[train]]], position[test[kept[test]]]) for train, test in splits]
+    usable = [(train, test) for train, test in thin if len(test)]
+    if share >= 1 or not usable:
+        return views, targets, splits
+    return views.take(rows), [target.take(rows) for target in targets], usable
 
 
 def _criteria(scores: Array, labels: Array, signs: Array, weight: Array) -> Array:

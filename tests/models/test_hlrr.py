@@ -213,3 +213,17 @@ def test_transductive_scores_agree_with_inductive_ones_but_depend_on_the_batch(m
     scores = joint.decision_function(X[100:])
     assert np.corrcoef(scores, alone.decision_function(X[100:]))[0, 1] > 0.9
     assert np.abs(joint.decision_function(X[100:110]) - scores[:10]).max() > 1e-3
+
+
+def test_a_large_cohort_is_tuned_on_a_sample_and_fitted_whole(make_data, monkeypatch):
+    X, y, modalities = make_data(n=600, widths=(6,))
+    sizes, sweep = [], HLRR._sweep
+    monkeypatch.setattr(
+        HLRR,
+        "_sweep",
+        lambda self, views, *rest: sizes.append(len(views)) or sweep(self, views, *rest),
+    )
+    model = HLRRCV(modalities, betas=(10.0,), gammas=(3.0,), max_subjects=100).fit(X, y)
+    whole = HLRR(modalities, max_subjects=100, **model.best_params_).fit(X, y)
+    assert 150 < sizes[0] < 250
+    np.testing.assert_allclose(model.decision_function(X), whole.decision_function(X))
