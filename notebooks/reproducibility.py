@@ -45,7 +45,8 @@ if reference:
 # %% [markdown]
 # ## Versions, seeds, data and hardware
 #
-# Each fold is fitted on one thread from fixed seeds, so the number of cores does not change a result.
+# Each fold is fitted on one thread from fixed seeds, so the number of cores changes no score beyond
+# its last digits.
 
 # %%
 chapter.table(

@@ -51,7 +51,8 @@ def test_cca_with_a_huge_ridge_follows_the_cross_covariance(pair):
 
 
 def test_cca_matches_cca_zoo(pair):
-    linear = pytest.importorskip("cca_zoo.linear")
+    # cca-zoo imports private names that newer scikit-learn lacks.
+    linear = pytest.importorskip("cca_zoo.linear", exc_type=ImportError)
     theirs = linear.RidgeCCA(3, shrinkage=2 / 3).fit(pair).transform(pair)
     for X, W, codes in zip(pair, canonical_weights(pair, 2), theirs, strict=True):
         np.testing.assert_allclose(np.abs(X @ W[:, :3]) * np.sqrt(3), np.abs(codes), atol=1e-7)

@@ -90,7 +90,8 @@ def test_one_core_and_two_agree(make_cohort):
     cohort = make_cohort()
     experiment = Experiment(cohort, {"IMLS": IMLSCV(cohort.modalities)})
     one, two = (run(experiment, n_jobs=n).predictions("IMLS") for n in (1, 2))
-    pd.testing.assert_frame_equal(one, two, check_exact=True)
+    # Processes that compile at the same time can order a sum differently.
+    pd.testing.assert_frame_equal(one, two, rtol=0, atol=1e-12)
 
 
 def test_the_store_refits_only_what_changed(make_cohort, tmp_path, fits):
