@@ -50,7 +50,7 @@ if results:
 chapter.figure(
     "zhou-fig9",
     [zhou_figures.planes_figure(r, solver) for r in results for solver in zhou.SOLVERS],
-    f"Held-out accuracy of CMLS at fixed settings, over {chapter.profile.sweep_folds} fold(s). "
+    f"Held-out accuracy of CMLS at fixed settings, over {chapter.profile.sweep_folds} of the outer folds. "
     "The best cell of a plane is partly luck, so read the broad pattern.",
 )
 chapter.table(

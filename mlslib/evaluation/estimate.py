@@ -3,6 +3,7 @@
 import time
 import warnings
 from collections.abc import Sequence
+from numbers import Number
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -11,7 +12,6 @@ from sklearn.base import clone
 
 from mlslib._common import Array, Split
 from mlslib.evaluation.experiment import Experiment
-from mlslib.evaluation.fingerprint import estimator_digest
 from mlslib.evaluation.fold import run_fold
 from mlslib.evaluation.runner import Job, distinct_jobs, job_keys
 from mlslib.evaluation.store import Store
@@ -35,10 +35,10 @@ class Estimate(NamedTuple):
 def estimate(experiments: Sequence[Experiment], store: Store | None, n_jobs: int = -1) -> Estimate:
     """Time one fold of each method, on one middling setting, and scale up."""
     alike: dict[str, list[Job]] = {}
-    digests = {id(m): estimator_digest(m) for e in experiments for m in e.estimators.values()}
+    kinds = {id(m): _kind(m) for e in experiments for m in e.estimators.values()}
     for key, job in distinct_jobs(experiments, [job_keys(e) for e in experiments]).items():
         if not (store and store.get(key)):
-            alike.setdefault(digests[id(job.experiment.estimators[job.method])], []).append(job)
+            alike.setdefault(kinds[id(job.experiment.estimators[job.method])], []).append(job)
     samples = Parallel(n_jobs, max_nbytes=None)(
         delayed(_sample)(*jobs[len(jobs) // 2].arguments) for jobs in alike.values()
     )
@@ -47,6 +47,18 @@ def estimate(experiments: Sequence[Experiment], store: Store | None, n_jobs: int
         for jobs, (fits, seconds) in zip(alike.values(), samples, strict=True)
     ]
     return Estimate(*map(sum, zip((0, 0, 0.0), *scaled, strict=True)))
+
+
+def _kind(estimator: Any) -> str:
+    """Estimators that differ only in single numbers, such as a sweep's, share one timing."""
+    params = {"": estimator, **estimator.get_params()}
+    return repr(
+        {
+            name: type(value) if hasattr(value, "get_params") else value
+            for name, value in params.items()
+            if not isinstance(value, Number)
+        }
+    )
 
 
 def _sample(

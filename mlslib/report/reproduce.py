@@ -51,7 +51,7 @@ def reproduce(
     out.mkdir(parents=True, exist_ok=True)
 
     if profile == "paper":
-        tell("Timing one setting of each method for an estimate. This takes some minutes.")
+        tell("Timing one setting of each method for an estimate")
         tell(str(estimate(experiments, evidence.store, n_jobs)))
     for results in evidence.fit(experiments, n_jobs, scheduler):
         for method, errors in results.failures().items():
