@@ -5,9 +5,10 @@ from typing import Any
 
 from mlslib._common import Array
 from mlslib.baselines.base import Encoder
-from mlslib.baselines.coding import NonNegativeCoder, draw_seed, standardised
+from mlslib.baselines.coding import NonNegativeCoder, standardised
 from mlslib.baselines.filled import FilledSVM
 from mlslib.cohort.modalities import Modalities
+from mlslib.models.base import draw_seed
 from mlslib.models.limits import COUNT, NON_NEGATIVE
 from mlslib.models.views import Views
 from mlslib.solvers.hull_nmf import hull_nmf, hull_rows

@@ -2,10 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from mlslib._common import Array
 from mlslib.baselines.base import Encoder
@@ -73,11 +71,6 @@ def standardised(encoder: Encoder, codes: Array) -> tuple[Encoder, Array]:
 def pattern_rows(views: Views) -> list[Array]:
     """The row numbers for each pattern of modalities."""
     return [group.members for group in exact_groups(views.observed)]
-
-
-def draw_seed(random_state: Any) -> int:
-    """An integer seed from any of scikit-learn's forms of ``random_state``."""
-    return int(check_random_state(random_state).randint(2**31))
 
 
 def _code(views: Views, basis: Array, solve: Callable[[Array, Array], Array]) -> Array:

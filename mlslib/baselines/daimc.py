@@ -8,9 +8,9 @@ import numpy as np
 
 from mlslib._common import Array
 from mlslib.baselines.base import Encoder, RepresentationSVM
-from mlslib.baselines.coding import NonNegativeCoder, draw_seed, pattern_rows, standardised
+from mlslib.baselines.coding import NonNegativeCoder, pattern_rows, standardised
 from mlslib.cohort.modalities import Modalities
-from mlslib.models.base import Setting
+from mlslib.models.base import Setting, draw_seed
 from mlslib.models.limits import COUNT, NON_NEGATIVE, POSITIVE
 from mlslib.models.views import Views
 from mlslib.solvers.aligned_nmf import AlignedNMF

@@ -10,9 +10,10 @@ from sklearn.preprocessing import normalize
 
 from mlslib._common import Array
 from mlslib.baselines.base import Encoder
-from mlslib.baselines.coding import draw_seed, standardised
+from mlslib.baselines.coding import standardised
 from mlslib.baselines.filled import FilledSVM
 from mlslib.cohort.modalities import Modalities
+from mlslib.models.base import draw_seed
 from mlslib.models.limits import COUNT, NON_NEGATIVE, POSITIVE, Limit
 from mlslib.models.views import Views
 from mlslib.solvers.deep_nmf import deep_nmf, semi_nmf

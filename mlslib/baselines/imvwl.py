@@ -9,10 +9,10 @@ import numpy as np
 from sklearn.linear_model import Ridge
 
 from mlslib._common import Array
-from mlslib.baselines.coding import NonNegativeCoder, draw_seed
+from mlslib.baselines.coding import NonNegativeCoder
 from mlslib.baselines.path import PathClassifier
 from mlslib.cohort.modalities import Modalities
-from mlslib.models.base import Rule
+from mlslib.models.base import Rule, draw_seed
 from mlslib.models.limits import COUNT, NON_NEGATIVE, optional
 from mlslib.models.linear import Hyperplane
 from mlslib.models.views import Target, Views

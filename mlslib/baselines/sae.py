@@ -9,10 +9,10 @@ import numpy as np
 
 from mlslib._common import Array, Split
 from mlslib.baselines.base import EncodedSVM, Encoder
-from mlslib.baselines.coding import draw_seed, standardised
+from mlslib.baselines.coding import standardised
 from mlslib.baselines.filled import Filled, FilledSVM, fill_training
 from mlslib.cohort.modalities import Modalities
-from mlslib.models.base import ModalClassifier, Rule, Setting, Sweep
+from mlslib.models.base import ModalClassifier, Rule, Setting, Sweep, draw_seed
 from mlslib.models.limits import COUNT, FRACTION, NON_NEGATIVE, POSITIVE, Limit, each
 from mlslib.models.linear import fit_svm
 from mlslib.models.views import Target, Views

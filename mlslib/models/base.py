@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags, check_consistent_length, column_or_1d
+from sklearn.utils import Tags, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -201,6 +201,11 @@ def predicted_index(scores: Array) -> Array:
 def class_index(targets: Sequence[Target]) -> Array:
     """Each subject's position in ``classes_``."""
     return predicted_index(np.column_stack([target.y for target in targets]))
+
+
+def draw_seed(random_state: Any) -> int:
+    """An integer seed from any of scikit-learn's forms of ``random_state``."""
+    return int(check_random_state(random_state).randint(2**31))
 
 
 def warn_unless(converged: bool, method: str, remedy: str = "Raise max_iter.") -> None:

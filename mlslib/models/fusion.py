@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit, log_expit, logit, softmax
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from mlslib._common import Array, Split
 from mlslib.cohort.modalities import Modalities
-from mlslib.models.base import ClassWeight, ModalClassifier, class_index
+from mlslib.models.base import ClassWeight, ModalClassifier, class_index, draw_seed
 from mlslib.models.fusion_learners import Panel, Ranks, fit_panel
 from mlslib.models.fusion_shapley import shapley_values
 from mlslib.models.fusion_stack import Stack, balanced, gap_model, prevalence
@@ -148,7 +147,7 @@ class FusionClassifier(ModalClassifier):
 
     def _fit(self, views: Views, targets: Sequence[Target], groups: Any = None) -> list[FusionRule]:
         splits = inner_splits(self.cv, views, class_index(targets), groups, self.random_state)
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        rng = np.random.default_rng(draw_seed(self.random_state))
         ranks = Ranks.fit(np.where(views.mask, views.X, np.nan))
         inputs = ranks.inputs(views)
         visit = _visit_weights(groups, len(views))

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from sklearn.utils import check_random_state
-
 from mlslib.cohort.modalities import Modalities
-from mlslib.models.base import ClassWeight, warn_unless
+from mlslib.models.base import ClassWeight, draw_seed, warn_unless
 from mlslib.models.latent import LatentClassifier, LatentRule, solver_data, warn_if_empty
 from mlslib.models.limits import COUNT, POSITIVE, one_of
 from mlslib.models.views import Target, Views
@@ -109,7 +107,7 @@ class IMLS(LatentClassifier):
         if self.solver == "exact":
             solution = solve_imls_exact(*problem)
         else:
-            seed = check_random_state(self.random_state).randint(2**31)
+            seed = draw_seed(self.random_state)
             solution = solve_imls_alm(*problem, seed=seed)
         warn_unless(solution.convergence.converged, type(self).__name__)
         rule = LatentRule.of(solution, penalties, exact=self.solver == "exact")

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 from sklearn.model_selection import check_cv
-from sklearn.utils import check_consistent_length, check_random_state
+from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from mlslib._common import Array, InputError, Split
 from mlslib.cohort.folds import balanced_folds, most_folds
-from mlslib.models.base import ModalClassifier, Setting, class_index, predicted_index
+from mlslib.models.base import ModalClassifier, Setting, class_index, draw_seed, predicted_index
 from mlslib.models.limits import one_of
 from mlslib.models.views import Target, Views
 
@@ -162,7 +162,7 @@ def inner_splits(
     if n_folds < 2:
         # A class of one cannot be held out, so the training fit is all there is to go on.
         return [(np.arange(len(labels)),) * 2]
-    seed = check_random_state(random_state).randint(2**31)
+    seed = draw_seed(random_state)
     return balanced_folds(labels, views.observed, n_folds, seed, groups)
 
 
