@@ -14,8 +14,8 @@ from timing import race
 
 from mlslib import load_cohort
 from mlslib.baselines.coding import pattern_rows
+from mlslib.baselines.solvers.aligned_nmf import AlignedNMF
 from mlslib.models.views import Scaler
-from mlslib.solvers.aligned_nmf import AlignedNMF
 
 
 def scaled_views():

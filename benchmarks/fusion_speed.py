@@ -5,7 +5,7 @@ from timing import race
 
 from mlslib import load_cohort
 from mlslib.cohort.simulator import simulate
-from mlslib.models.fusion import FusionClassifier
+from mlslib.models.fusion.estimator import FusionClassifier
 
 
 def problems():

@@ -18,7 +18,7 @@ from mlslib.cohort.simulator import simulate
 from mlslib.evaluation.hlrr_experiments import hlrr_method
 from mlslib.evaluation.metrics import seven_metrics
 from mlslib.evaluation.profiles import PROFILES
-from mlslib.models.hlrr import HLRR
+from mlslib.models.hlrr.estimator import HLRR
 from mlslib.models.tuning import Tuned, expand
 
 

@@ -12,7 +12,7 @@ from timing import race
 
 from mlslib.cohort.simulator import simulate
 from mlslib.evaluation.hlrr_probes import Course, sample, standardised
-from mlslib.models.hlrr import HLRR
+from mlslib.models.hlrr.estimator import HLRR
 
 # The defaults, and the middle of the range that the paper recommends.
 SETTINGS = ({}, {"lam": 0.1, "beta": 1.0, "gamma": 1.0})

@@ -18,10 +18,10 @@ from sklearn.svm import LinearSVC, l1_min_c
 from timing import race
 
 from mlslib import IMLSCV
-from mlslib.cohort.modalities import column_positions
-from mlslib.models.latent import solver_data
+from mlslib.grouping import column_positions
+from mlslib.models.imls.latent import solver_data
 from mlslib.models.views import Scaler, Target
-from mlslib.solvers.imls_path import ReducedProblem
+from mlslib.solvers.imls.path import ReducedProblem
 
 N_SETTINGS = 20
 PATIENCE = 25  # seconds after which a search is abandoned

@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mlslib import solvers as solvers
+    from mlslib._common import InputError as InputError
     from mlslib.cohort.cohort import Cohort as Cohort
     from mlslib.cohort.cohort import Task as Task
-    from mlslib.cohort.load import load_cohort as load_cohort
-    from mlslib.models.fusion import FusionClassifier as FusionClassifier
-    from mlslib.models.hlrr import HLRR as HLRR
-    from mlslib.models.hlrr_cv import HLRRCV as HLRRCV
-    from mlslib.models.imls import CMLS as CMLS
-    from mlslib.models.imls import IMLS as IMLS
-    from mlslib.models.imls_cv import IMLSCV as IMLSCV
+    from mlslib.models.fusion.estimator import FusionClassifier as FusionClassifier
+    from mlslib.models.hlrr.cv import HLRRCV as HLRRCV
+    from mlslib.models.hlrr.estimator import HLRR as HLRR
+    from mlslib.models.imls.cv import IMLSCV as IMLSCV
+    from mlslib.models.imls.estimator import CMLS as CMLS
+    from mlslib.models.imls.estimator import IMLS as IMLS
+    from mlslib.readers.load import load_cohort as load_cohort
     from mlslib.saved.file import load_model as load_model
     from mlslib.saved.file import save_model as save_model
 
@@ -21,19 +22,20 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that the command line starts without scikit-learn or Numba.
 _HOMES = {
-    "CMLS": "models.imls",
+    "CMLS": "models.imls.estimator",
     "Cohort": "cohort.cohort",
-    "FusionClassifier": "models.fusion",
-    "HLRR": "models.hlrr",
-    "HLRRCV": "models.hlrr_cv",
-    "IMLS": "models.imls",
-    "IMLSCV": "models.imls_cv",
+    "FusionClassifier": "models.fusion.estimator",
+    "HLRR": "models.hlrr.estimator",
+    "HLRRCV": "models.hlrr.cv",
+    "IMLS": "models.imls.estimator",
+    "InputError": "_common",
+    "IMLSCV": "models.imls.cv",
     "Task": "cohort.cohort",
-    "load_cohort": "cohort.load",
+    "load_cohort": "readers.load",
     "load_model": "saved.file",
     "save_model": "saved.file",
 }
-_PACKAGES = ("baselines", "cohort", "evaluation", "models", "solvers")
+_PACKAGES = ("baselines", "cohort", "evaluation", "models", "plotting", "solvers")
 __all__ = sorted(_HOMES)
 
 

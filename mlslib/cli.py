@@ -216,9 +216,9 @@ def reproduce(
 ) -> None:
     """Run every experiment and build the book."""
     try:
-        from mlslib.report.notebooks import BuildError
-        from mlslib.report.reproduce import DEFAULT_COHORTS
-        from mlslib.report.reproduce import reproduce as build
+        from mlslib.publish.notebooks import BuildError
+        from mlslib.publish.reproduce import DEFAULT_COHORTS
+        from mlslib.publish.reproduce import reproduce as build
     except ModuleNotFoundError as error:
         raise click.ClickException(
             f"The book needs {error.name}. Install mlslib with its 'book' extra: "

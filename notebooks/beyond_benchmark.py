@@ -19,9 +19,10 @@ out = "build"
 # %%
 import pandas as pd
 
+from mlslib.evaluation import prose, tables
 from mlslib.evaluation.benchmark import FUSION, missing_shares
-from mlslib.report import benchmark, prose, tables
-from mlslib.report.chapter import Chapter
+from mlslib.publish.chapter import Chapter
+from mlslib.report import benchmark
 
 chapter = Chapter(cohort, profile, out)
 stored = benchmark.stored()

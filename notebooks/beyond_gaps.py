@@ -18,9 +18,9 @@ profile = "quick"
 out = "build"
 
 # %%
-from mlslib.report import study
-from mlslib.report import study_figures as show
-from mlslib.report.chapter import Chapter
+from mlslib.audit import run as study
+from mlslib.publish import audit_figures as show
+from mlslib.publish.chapter import Chapter
 
 chapter = Chapter(cohort, profile, out)
 audit = show.own(chapter, study.AUDIT) + show.stored(chapter, study.AUDIT)

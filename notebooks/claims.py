@@ -17,9 +17,9 @@ profile = "quick"
 out = "build"
 
 # %%
-from mlslib.report.chapter import Chapter
+from mlslib.publish.chapter import Chapter
+from mlslib.publish.summary import Summary, verdicts
 from mlslib.report.claims import tables
-from mlslib.report.summary import Summary, verdicts
 
 chapter = Chapter(cohort, profile, out)
 found = verdicts(chapter.evidence)

@@ -17,8 +17,8 @@ profile = "quick"
 out = "build"
 
 # %%
+from mlslib.publish.chapter import Chapter
 from mlslib.report import describe
-from mlslib.report.chapter import Chapter
 
 chapter = Chapter(cohort, profile, out)
 chapter.answer(*map(describe.summary, chapter.cohorts))

@@ -22,9 +22,11 @@ out = "build"
 # %%
 from mlslib.evaluation import hlrr_experiments as hlrr
 from mlslib.evaluation import hlrr_probes as probes
-from mlslib.report import figures, hlrr_figures, prose, tables
+from mlslib.evaluation import prose, tables
+from mlslib.plotting import comparison as figures
+from mlslib.publish.chapter import Chapter
+from mlslib.report import hlrr_figures
 from mlslib.report import hlrr_findings as findings
-from mlslib.report.chapter import Chapter
 
 chapter = Chapter(cohort, profile, out)
 versus = chapter.results(hlrr.against_svm)

@@ -18,8 +18,8 @@ out = "build"
 
 # %%
 from mlslib.evaluation import hlrr_probes as probes
+from mlslib.publish.chapter import Chapter
 from mlslib.report import hlrr_figures, hlrr_findings
-from mlslib.report.chapter import Chapter
 
 chapter = Chapter(cohort, profile, out)
 samples = [probes.sample(source, 150) for source in chapter.cohorts]

@@ -27,8 +27,8 @@ profile = "quick"
 out = "build"
 
 # %%
+from mlslib.publish.chapter import Chapter
 from mlslib.report import hlrr_pictures as pictures
-from mlslib.report.chapter import Chapter
 
 chapter = Chapter(cohort, profile, out)
 chapter.figure(

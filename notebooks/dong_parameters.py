@@ -18,8 +18,9 @@ out = "build"
 
 # %%
 from mlslib.evaluation import hlrr_experiments as hlrr
-from mlslib.report import hlrr_figures, hlrr_findings, prose
-from mlslib.report.chapter import Chapter
+from mlslib.evaluation import prose
+from mlslib.publish.chapter import Chapter
+from mlslib.report import hlrr_figures, hlrr_findings
 
 chapter = Chapter(cohort, profile, out)
 results = chapter.results(hlrr.parameters)

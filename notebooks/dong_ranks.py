@@ -18,8 +18,9 @@ out = "build"
 
 # %%
 from mlslib.evaluation import dong_experiments as dong
-from mlslib.report import dong_figures, prose
-from mlslib.report.chapter import Chapter
+from mlslib.evaluation import prose
+from mlslib.publish.chapter import Chapter
+from mlslib.report import dong_figures
 
 chapter = Chapter(cohort, profile, out)
 results = chapter.results(dong.comparison, quiet=True)

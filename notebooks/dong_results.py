@@ -18,8 +18,10 @@ out = "build"
 
 # %%
 from mlslib.evaluation import dong_experiments as dong
-from mlslib.report import dong_figures, figures, prose, tables
-from mlslib.report.chapter import Chapter
+from mlslib.evaluation import prose, tables
+from mlslib.plotting import comparison as figures
+from mlslib.publish.chapter import Chapter
+from mlslib.report import dong_figures
 
 chapter = Chapter(cohort, profile, out)
 results = chapter.results(dong.comparison)

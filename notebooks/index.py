@@ -24,10 +24,10 @@ out = "build"
 
 # %%
 from mlslib.evaluation.experiment import with_gaps
+from mlslib.publish.chapter import Chapter
+from mlslib.publish.summary import Summary, verdicts
 from mlslib.report import describe
-from mlslib.report.chapter import Chapter
 from mlslib.report.claims import tables
-from mlslib.report.summary import Summary, verdicts
 
 chapter = Chapter(cohort, profile, out)
 builds = {f"this build, {profile}": verdicts(chapter.evidence)}

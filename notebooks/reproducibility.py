@@ -17,9 +17,9 @@ profile = "quick"
 out = "build"
 
 # %%
-from mlslib.report import drift
-from mlslib.report.chapter import Chapter
-from mlslib.report.summary import Summary
+from mlslib.publish import drift
+from mlslib.publish.chapter import Chapter
+from mlslib.publish.summary import Summary
 
 chapter = Chapter(cohort, profile, out)
 summary = Summary.of(chapter.evidence)

@@ -17,9 +17,10 @@ profile = "quick"
 out = "build"
 
 # %%
+from mlslib.evaluation import prose, tables
 from mlslib.evaluation import zhou_experiments as zhou
-from mlslib.report import figures, prose, tables
-from mlslib.report.chapter import Chapter
+from mlslib.plotting import comparison as figures
+from mlslib.publish.chapter import Chapter
 
 chapter = Chapter(cohort, profile, out)
 latent = chapter.results(zhou.latent_ablation)

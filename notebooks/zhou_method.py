@@ -24,8 +24,8 @@ profile = "quick"
 out = "build"
 
 # %%
-from mlslib.report import diagrams
-from mlslib.report.chapter import Chapter
+from mlslib.plotting import diagrams
+from mlslib.publish.chapter import Chapter
 
 chapter = Chapter(cohort, profile, out)
 chapter.figure(

@@ -18,8 +18,8 @@ out = "build"
 
 # %%
 from mlslib.evaluation import zhou_experiments as zhou
+from mlslib.publish.chapter import Chapter
 from mlslib.report import zhou_figures
-from mlslib.report.chapter import Chapter
 
 chapter = Chapter(cohort, profile, out)
 results = chapter.results(zhou.parameters)

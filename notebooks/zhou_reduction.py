@@ -17,9 +17,10 @@ profile = "quick"
 out = "build"
 
 # %%
+from mlslib.evaluation import prose
 from mlslib.evaluation import zhou_reduction as reduction
-from mlslib.report import prose, zhou_figures
-from mlslib.report.chapter import Chapter
+from mlslib.publish.chapter import Chapter
+from mlslib.report import zhou_figures
 
 chapter = Chapter(cohort, profile, out)
 tasks = reduction.example_tasks(chapter.cohorts)

@@ -18,8 +18,8 @@ out = "build"
 
 # %%
 from mlslib.evaluation import zhou_experiments as zhou
-from mlslib.report import regions
-from mlslib.report.chapter import Chapter
+from mlslib.plotting import regions
+from mlslib.publish.chapter import Chapter
 
 chapter = Chapter(cohort, profile, out)
 results = chapter.results(zhou.complete, quiet=True)

@@ -7,8 +7,7 @@ from sklearn.linear_model import LinearRegression, Ridge
 
 from mlslib._common import Array
 from mlslib.baselines.base import Encoder, RepresentationSVM
-from mlslib.cohort.availability import exact_groups, having
-from mlslib.cohort.modalities import Modalities
+from mlslib.grouping import Modalities, exact_groups, having
 from mlslib.models.limits import NON_NEGATIVE
 from mlslib.models.views import Views
 

@@ -10,7 +10,7 @@ from mlslib._common import Array
 from mlslib.baselines.base import Encoder
 from mlslib.baselines.coding import Projection
 from mlslib.baselines.filled import FilledSVM
-from mlslib.cohort.modalities import Modalities
+from mlslib.grouping import Modalities
 from mlslib.models.limits import COUNT, NON_NEGATIVE
 from mlslib.models.views import Views
 

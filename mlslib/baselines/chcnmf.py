@@ -7,11 +7,11 @@ from mlslib._common import Array
 from mlslib.baselines.base import Encoder
 from mlslib.baselines.coding import NonNegativeCoder, standardised
 from mlslib.baselines.filled import FilledSVM
-from mlslib.cohort.modalities import Modalities
+from mlslib.baselines.solvers.hull_nmf import hull_nmf, hull_rows
+from mlslib.grouping import Modalities
 from mlslib.models.base import draw_seed
 from mlslib.models.limits import COUNT, NON_NEGATIVE
 from mlslib.models.views import Views
-from mlslib.solvers.hull_nmf import hull_nmf, hull_rows
 
 
 class CHCNMF(FilledSVM):

@@ -7,9 +7,9 @@ import numpy as np
 
 from mlslib._common import Array
 from mlslib.baselines.base import Encoder
-from mlslib.cohort.availability import exact_groups
+from mlslib.baselines.solvers.nonnegative import nonnegative_code
+from mlslib.grouping import exact_groups
 from mlslib.models.views import Scaler, Views
-from mlslib.solvers.nonnegative import nonnegative_code
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from mlslib.baselines.base import EncodedSVM
 from mlslib.baselines.zero import Concatenation
-from mlslib.cohort.modalities import Modalities
+from mlslib.grouping import Modalities
 from mlslib.models.base import ModalClassifier, Rule, warn_unless
 from mlslib.models.limits import COUNT, POSITIVE, one_of
 from mlslib.models.linear import Hyperplane, fit_svm

@@ -9,11 +9,11 @@ import numpy as np
 from mlslib._common import Array
 from mlslib.baselines.base import Encoder, RepresentationSVM
 from mlslib.baselines.coding import NonNegativeCoder, pattern_rows, standardised
-from mlslib.cohort.modalities import Modalities
+from mlslib.baselines.solvers.aligned_nmf import AlignedNMF
+from mlslib.grouping import Modalities
 from mlslib.models.base import Setting, draw_seed
 from mlslib.models.limits import COUNT, NON_NEGATIVE, POSITIVE
 from mlslib.models.views import Views
-from mlslib.solvers.aligned_nmf import AlignedNMF
 
 
 class DAIMC(RepresentationSVM):

@@ -12,13 +12,13 @@ from mlslib._common import Array
 from mlslib.baselines.base import Encoder
 from mlslib.baselines.coding import standardised
 from mlslib.baselines.filled import FilledSVM
-from mlslib.cohort.modalities import Modalities
+from mlslib.baselines.solvers.deep_nmf import deep_nmf, semi_nmf
+from mlslib.baselines.solvers.graphs import HeatKernel
+from mlslib.baselines.solvers.nonnegative import nonnegative_code
+from mlslib.grouping import Modalities
 from mlslib.models.base import draw_seed
 from mlslib.models.limits import COUNT, NON_NEGATIVE, POSITIVE, Limit
 from mlslib.models.views import Views
-from mlslib.solvers.deep_nmf import deep_nmf, semi_nmf
-from mlslib.solvers.graphs import HeatKernel
-from mlslib.solvers.nonnegative import nonnegative_code
 
 
 @dataclass(frozen=True)

@@ -6,19 +6,19 @@ from functools import cache
 
 from mlslib._common import Array
 from mlslib.baselines.filled import FilledClassifier
-from mlslib.cohort.modalities import Modalities
-from mlslib.models.base import Rule
-from mlslib.models.limits import COUNT, POSITIVE
-from mlslib.models.linear import Hyperplane
-from mlslib.models.views import Target, Views
-from mlslib.solvers.deep_kernel import (
+from mlslib.baselines.solvers.deep_kernel import (
     deep_kernel,
     first_kernels,
     kernel_svm,
     kernel_variance,
     learn_weights,
 )
-from mlslib.solvers.graphs import median_distance
+from mlslib.baselines.solvers.graphs import median_distance
+from mlslib.grouping import Modalities
+from mlslib.models.base import Rule
+from mlslib.models.limits import COUNT, POSITIVE
+from mlslib.models.linear import Hyperplane
+from mlslib.models.views import Target, Views
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from typing import Self
 from mlslib._common import Array
 from mlslib.baselines.base import Encoder, RepresentationSVM
 from mlslib.baselines.coding import pattern_rows
-from mlslib.cohort.modalities import Modalities
+from mlslib.baselines.solvers.regularised_em import Gaussian, regularised_em
+from mlslib.grouping import Modalities
 from mlslib.models.base import warn_unless
 from mlslib.models.limits import COUNT, NON_NEGATIVE, POSITIVE, optional
 from mlslib.models.views import Views
-from mlslib.solvers.regularised_em import Gaussian, regularised_em
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ import numpy as np
 from mlslib._common import Array
 from mlslib.baselines.coding import pattern_rows
 from mlslib.baselines.path import PathClassifier, alike
-from mlslib.cohort.modalities import Modalities
+from mlslib.baselines.solvers.group_lasso import GroupLasso, null_score
+from mlslib.grouping import Modalities
 from mlslib.models.base import Rule, warn_unless
 from mlslib.models.limits import COUNT, POSITIVE, one_of
 from mlslib.models.views import Target, Views
-from mlslib.solvers.group_lasso import GroupLasso, null_score
 
 
 @dataclass(frozen=True)

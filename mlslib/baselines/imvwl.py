@@ -11,12 +11,12 @@ from sklearn.linear_model import Ridge
 from mlslib._common import Array
 from mlslib.baselines.coding import NonNegativeCoder
 from mlslib.baselines.path import PathClassifier
-from mlslib.cohort.modalities import Modalities
+from mlslib.baselines.solvers.weak_label import RIDGE, weak_label_nmf
+from mlslib.grouping import Modalities
 from mlslib.models.base import Rule, draw_seed
 from mlslib.models.limits import COUNT, NON_NEGATIVE, optional
 from mlslib.models.linear import Hyperplane
 from mlslib.models.views import Target, Views
-from mlslib.solvers.weak_label import RIDGE, weak_label_nmf
 
 
 @dataclass(frozen=True)

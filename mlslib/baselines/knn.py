@@ -6,11 +6,10 @@ import numpy as np
 
 from mlslib._common import Array
 from mlslib.baselines.base import Encoder, RepresentationSVM
-from mlslib.cohort.availability import having
-from mlslib.cohort.modalities import Modalities
+from mlslib.baselines.solvers.graphs import nearest
+from mlslib.grouping import Modalities, having
 from mlslib.models.limits import COUNT, one_of
 from mlslib.models.views import Views
-from mlslib.solvers.graphs import nearest
 
 _BATCH = 512
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from mlslib._common import Array, Split
 from mlslib.baselines.base import EncodedSVM
-from mlslib.cohort.modalities import Modalities
+from mlslib.baselines.solvers.lasso import lasso_path
+from mlslib.grouping import Modalities
 from mlslib.models.base import ModalClassifier, Rule, Setting, Sweep, warn_unless
 from mlslib.models.limits import POSITIVE
 from mlslib.models.linear import fit_svm, sweep_svm
 from mlslib.models.tuning import shared_settings
 from mlslib.models.views import Target, Views
-from mlslib.solvers.lasso import lasso_path
 
 
 @dataclass(frozen=True)

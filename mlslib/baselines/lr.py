@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 from mlslib._common import Array
 from mlslib.baselines.filled import FilledClassifier
-from mlslib.cohort.modalities import Modalities
+from mlslib.grouping import Modalities
 from mlslib.models.base import Rule
 from mlslib.models.limits import POSITIVE
 from mlslib.models.linear import Hyperplane

@@ -12,12 +12,12 @@ from mlslib._common import Array
 from mlslib.baselines.base import Encoder
 from mlslib.baselines.coding import Projection
 from mlslib.baselines.filled import FilledSVM
-from mlslib.cohort.modalities import Modalities
+from mlslib.baselines.solvers.graphs import HeatKernel
+from mlslib.grouping import Modalities
 from mlslib.models.base import warn_unless
 from mlslib.models.limits import COUNT, NON_NEGATIVE, POSITIVE
 from mlslib.models.views import Views
 from mlslib.solvers.convergence import Convergence
-from mlslib.solvers.graphs import HeatKernel
 
 
 class CoReduction:

@@ -9,12 +9,12 @@ import numpy as np
 
 from mlslib._common import Array
 from mlslib.baselines.filled import FilledClassifier
-from mlslib.cohort.modalities import Modalities
+from mlslib.baselines.solvers.graphs import nearest, squared_distances
+from mlslib.baselines.solvers.simplex import project_simplex
+from mlslib.grouping import Modalities
 from mlslib.models.base import Rule
 from mlslib.models.limits import COUNT, NON_NEGATIVE
 from mlslib.models.views import Target, Views
-from mlslib.solvers.graphs import nearest, squared_distances
-from mlslib.solvers.simplex import project_simplex
 
 
 @dataclass(frozen=True)

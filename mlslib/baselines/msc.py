@@ -8,14 +8,13 @@ import numpy as np
 from mlslib._common import Array
 from mlslib.baselines.coding import RidgeCoder
 from mlslib.baselines.path import PathClassifier, alike
-from mlslib.cohort.availability import overlapping_groups
-from mlslib.cohort.modalities import Modalities
+from mlslib.baselines.solvers.completion import Completion, LabelCompletion
+from mlslib.baselines.solvers.group_lasso import GroupLasso
+from mlslib.grouping import Modalities, overlapping_groups
 from mlslib.models.base import Rule, warn_unless
 from mlslib.models.limits import COUNT, FRACTION, POSITIVE
 from mlslib.models.linear import Hyperplane
 from mlslib.models.views import Target, Views
-from mlslib.solvers.completion import Completion, LabelCompletion
-from mlslib.solvers.group_lasso import GroupLasso
 
 
 def select_features(views: Views, y: Array, shares: Sequence[float]) -> Array:

@@ -8,7 +8,7 @@ from sklearn import decomposition
 from mlslib._common import Array
 from mlslib.baselines.base import Encoder, RepresentationSVM
 from mlslib.baselines.coding import Projection
-from mlslib.cohort.modalities import Modalities
+from mlslib.grouping import Modalities
 from mlslib.models.base import Setting
 from mlslib.models.limits import FRACTION
 from mlslib.models.views import Views

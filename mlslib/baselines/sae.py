@@ -11,12 +11,18 @@ from mlslib._common import Array, Split
 from mlslib.baselines.base import EncodedSVM, Encoder
 from mlslib.baselines.coding import standardised
 from mlslib.baselines.filled import Filled, FilledSVM, fill_training
-from mlslib.cohort.modalities import Modalities
+from mlslib.baselines.solvers.autoencoder import (
+    Layer,
+    Output,
+    Training,
+    fine_tune,
+    train_autoencoder,
+)
+from mlslib.grouping import Modalities
 from mlslib.models.base import ModalClassifier, Rule, Setting, Sweep, draw_seed
 from mlslib.models.limits import COUNT, FRACTION, NON_NEGATIVE, POSITIVE, Limit, each
 from mlslib.models.linear import fit_svm
 from mlslib.models.views import Target, Views
-from mlslib.solvers.autoencoder import Layer, Output, Training, fine_tune, train_autoencoder
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ from sklearn.linear_model import Ridge
 from mlslib._common import Array
 from mlslib.baselines.em import GaussianFill
 from mlslib.baselines.path import PathClassifier, alike
-from mlslib.cohort.modalities import Modalities
+from mlslib.baselines.solvers.group_lasso import GroupLasso
+from mlslib.grouping import Modalities
 from mlslib.models.base import Rule, class_index, warn_unless
 from mlslib.models.limits import POSITIVE
 from mlslib.models.linear import Hyperplane
 from mlslib.models.tuning import inner_splits
 from mlslib.models.views import Target, Views
-from mlslib.solvers.group_lasso import GroupLasso
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from scipy.linalg import qr
 from mlslib._common import Array
 from mlslib.baselines.base import Encoder, RepresentationSVM
 from mlslib.baselines.coding import RidgeCoder
-from mlslib.cohort.modalities import Modalities
+from mlslib.grouping import Modalities
 from mlslib.models.base import warn_unless
 from mlslib.models.limits import COUNT, POSITIVE
 from mlslib.models.views import Views

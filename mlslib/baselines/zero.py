@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from mlslib._common import Array
 from mlslib.baselines.base import Encoder, RepresentationSVM
-from mlslib.cohort.modalities import Modalities
+from mlslib.grouping import Modalities
 from mlslib.models.views import Views
 
 

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mlslib._common import Array, InputError, listing
-from mlslib.cohort.availability import observed_modalities
-from mlslib.cohort.modalities import column_positions, refuse_infinite
+from mlslib.grouping import column_positions, observed_modalities, refuse_infinite
 
 PROGRESSION = "progression"
 
@@ -60,6 +59,9 @@ class Cohort:
         Columns of ``subjects`` to describe the classes by, and to adjust for.
     site, group : str or None
         Columns of ``subjects``: the site, and the person when rows are repeated visits.
+    held_out : str or None
+        A true-or-false column of ``subjects``. Experiments then test on the subjects that it marks
+        and train on the rest, in place of cross-validation.
     pair : tuple of str
         The modalities for Zhou's experiments; by default the first two.
     atlas : str or None
@@ -100,6 +102,7 @@ class Cohort:
     excluded: Mapping[str, str] = field(default_factory=dict)
     credit: str = ""
     licence: str = ""
+    held_out: str | None = None
 
     def __post_init__(self) -> None:
         if self.subjects.columns.empty:
@@ -156,6 +159,11 @@ class Cohort:
         pair = self.pair if set(self.pair) <= set(kept) else ()
         narrow = replace(self, X=self.X[columns], modalities=kept, pair=pair, imposed_gaps=gaps)
         return narrow.take(narrow.availability.any(axis=1).to_numpy())
+
+    def by_task(self, paper: str | None = None, name: str | None = None) -> list[Self]:
+        """The cohort cut down to each of its tasks: those of one paper, or with one name."""
+        tasks = self.distinct_tasks if paper is None else self.tasks_of(paper)
+        return [self.for_task(task) for task in tasks if name in (None, task.name)]
 
     def complete(self) -> Self:
         """The subjects who have every modality."""

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import pandas as pd
 
 from mlslib._common import InputError, listing
-from mlslib.cohort.availability import exact_groups
 from mlslib.cohort.cohort import Cohort, Task
-from mlslib.cohort.load import load_cohort
-from mlslib.cohort.tables.cells import fold
 from mlslib.commands.terminal import counted, say, warn, working
+from mlslib.readers.load import load_cohort
+from mlslib.readers.tables.cells import canonical
 
 _COLUMNS_SCREENED = 20
 _FEWEST_FRACTIONS = 4
@@ -62,21 +61,13 @@ def warn_of_copies(cohort: Cohort) -> None:
 
 def choose_tasks(cohort: Cohort, names: Sequence[str]) -> list[Task]:
     """The tasks with these names, in any letter case; all of them if there are no names."""
-    tasks = {fold(task.name): task for task in cohort.distinct_tasks}
+    tasks = {canonical(task.name): task for task in cohort.distinct_tasks}
     if not tasks:
         raise InputError(
             f"{cohort.name} has no task: its diagnoses are {listing(cohort.y.unique(), 20)}. "
             'A task needs two, ranked by positive = "..." or order = [...] under [labels].'
         )
-    if unknown := [name for name in names if fold(name) not in tasks]:
+    if unknown := [name for name in names if canonical(name) not in tasks]:
         known = listing((task.name for task in tasks.values()), 20)
         raise InputError(f"Unknown task {listing(unknown)}; {cohort.name} has {known}.")
-    return [tasks[key] for key in dict.fromkeys(map(fold, names)) or tasks]
-
-
-def modalities_of(availability: pd.DataFrame) -> pd.Series:
-    """Each subject's modalities as one text, such as ``mri + csf``."""
-    names = pd.Series("", availability.index, dtype=object)
-    for group in exact_groups(availability.to_numpy()):
-        names.iloc[group.members] = " + ".join(availability.columns[list(group.modalities)])
-    return names
+    return [tasks[key] for key in dict.fromkeys(map(canonical, names)) or tasks]

@@ -9,24 +9,24 @@ import numpy as np
 import pandas as pd
 
 from mlslib._common import InputError
+from mlslib.audit.run import study_findings
+from mlslib.audit.tables import ALPHA, COLUMNS, Findings
+from mlslib.cohort.adjusting import adjusted, adjusting_columns
 from mlslib.cohort.cohort import Cohort, Task
 from mlslib.commands.cohorts import choose_tasks, introduce, read
 from mlslib.commands.methods import default_methods, find_methods
 from mlslib.commands.outputs import claim, refuse_unwritable
 from mlslib.commands.terminal import say, show, warn
 from mlslib.evaluation.experiment import Experiment
+from mlslib.evaluation.export import write_csv
 from mlslib.evaluation.methods import Method
 from mlslib.evaluation.metrics import METRICS
 from mlslib.evaluation.profiles import Profile, get_profile
+from mlslib.evaluation.prose import caveats
 from mlslib.evaluation.results import Results
 from mlslib.evaluation.runner import evaluate as run
 from mlslib.evaluation.statistics import Effect, holm
 from mlslib.evaluation.store import Store
-from mlslib.models.adjust import adjusted, adjusting_columns
-from mlslib.report.export import write_csv
-from mlslib.report.prose import caveats
-from mlslib.report.study import study_findings
-from mlslib.report.study_tables import ALPHA, COLUMNS, Findings
 
 _FILES = {
     "metrics.csv": "cohort,task,method,metric,mean,low,high,folds,failed_folds,adjusted_for",

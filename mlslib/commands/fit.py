@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mlslib._common import Array, InputError, listing
+from mlslib.cohort.adjusting import adjusted, adjusting_columns, model_input
 from mlslib.cohort.cohort import Cohort
 from mlslib.commands.cohorts import choose_tasks, introduce, read
 from mlslib.commands.methods import find_methods
@@ -13,7 +14,6 @@ from mlslib.commands.outputs import claim
 from mlslib.commands.terminal import say, show, warn, working
 from mlslib.evaluation.methods import Method
 from mlslib.evaluation.profiles import PROFILES
-from mlslib.models.adjust import adjusted, adjusting_columns, model_input
 from mlslib.models.calibration import calibrate, enough_folds
 from mlslib.models.predictor import Predictor, steps_of
 from mlslib.saved.file import MAGIC, save_model

@@ -4,11 +4,11 @@ import shlex
 from pathlib import Path
 
 from mlslib._common import InputError
-from mlslib.cohort.load import STUDY_FILE
-from mlslib.cohort.study.draft import draft_study
 from mlslib.commands.cohorts import describe, read
 from mlslib.commands.outputs import refuse_unwritable
 from mlslib.commands.terminal import say, warn, working
+from mlslib.readers.load import STUDY_FILE
+from mlslib.readers.study.draft import draft_study
 
 
 def init(folder: Path) -> None:

@@ -6,10 +6,11 @@ import pandas as pd
 
 from mlslib._common import listing
 from mlslib.cohort.cohort import Cohort
-from mlslib.commands.cohorts import describe, modalities_of, read, warn_of_copies
+from mlslib.commands.cohorts import describe, read, warn_of_copies
 from mlslib.commands.outputs import claim
 from mlslib.commands.terminal import counted, say, show
-from mlslib.report.export import write_csv
+from mlslib.evaluation.export import write_csv
+from mlslib.grouping import pattern_names
 
 _SIGNATURE = b"subject,included,"
 _MOST_PATTERNS = 20
@@ -56,7 +57,7 @@ def _modalities(cohort: Cohort) -> pd.DataFrame:
 
 def _patterns(cohort: Cohort) -> pd.DataFrame:
     """Subjects by their set of modalities and their class, the commonest set first."""
-    pattern = modalities_of(cohort.availability)
+    pattern = pd.Series(pattern_names(cohort.availability), cohort.X.index)
     common = pattern.value_counts().index[:_MOST_PATTERNS]
     pattern = pattern.where(pattern.isin(common), "other sets")
     totals = pattern.value_counts().rename("All")
@@ -92,7 +93,7 @@ def _exclusions(cohort: Cohort) -> pd.DataFrame:
 
 
 def _subjects(cohort: Cohort) -> pd.DataFrame:
-    has = modalities_of(cohort.availability)
+    has = pd.Series(pattern_names(cohort.availability), cohort.X.index)
     kept = pd.DataFrame({"included": "yes", "diagnosis": cohort.y, "modalities": has})
     excluded = pd.DataFrame({"included": "no", "reason": pd.Series(cohort.excluded, dtype=object)})
     return pd.concat([kept, excluded]).rename_axis("subject")

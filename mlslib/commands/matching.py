@@ -8,8 +8,8 @@ import pandas as pd
 
 from mlslib._common import InputError, listing
 from mlslib.cohort.cohort import Cohort
-from mlslib.cohort.tables.cells import fold, keyword
 from mlslib.models.predictor import steps_of
+from mlslib.readers.tables.cells import canonical, keyword
 
 
 def model_modalities(model: Any) -> dict[str, list[str]]:
@@ -36,8 +36,8 @@ def match_columns(model: Any, cohort: Cohort) -> tuple[pd.DataFrame, list[str]]:
     offered = cohort.modalities
     if steps_of(model)[1].get_params().get("modalities", True) is None:
         offered = {"all": list(cohort.X.columns)}
-    spelling = {fold(name): name for name in offered}
-    pairs = {name: spelling[fold(name)] for name in wanted if fold(name) in spelling}
+    spelling = {canonical(name): name for name in offered}
+    pairs = {name: spelling[canonical(name)] for name in wanted if canonical(name) in spelling}
     absent = {name: columns for name, columns in wanted.items() if name not in pairs}
     unknown = {name: columns for name, columns in offered.items() if name not in pairs.values()}
     if not pairs:
@@ -61,8 +61,8 @@ def match_columns(model: Any, cohort: Cohort) -> tuple[pd.DataFrame, list[str]]:
 
 def _keyed(modality: str, columns: Iterable[str]) -> dict[str, str]:
     """Columns by their bare name: readers fold the case and put the modality's name in front."""
-    columns, prefix = list(columns), fold(modality) + "_"
-    keyed = {fold(column).removeprefix(prefix): column for column in columns}
+    columns, prefix = list(columns), canonical(modality) + "_"
+    keyed = {canonical(column).removeprefix(prefix): column for column in columns}
     return keyed if len(keyed) == len(columns) else {column: column for column in columns}
 
 
@@ -122,15 +122,15 @@ def _adjusting_values(model: Any, cohort: Cohort) -> pd.DataFrame:
     values = pd.DataFrame(index=cohort.X.index)
     if adjuster is None:
         return values
-    state, offered = adjuster.adjustment_, {fold(name): name for name in cohort.subjects}
-    if missing := [name for name in state.columns if fold(name) not in offered]:
+    state, offered = adjuster.adjustment_, {canonical(name): name for name in cohort.subjects}
+    if missing := [name for name in state.columns if canonical(name) not in offered]:
         raise InputError(
             f"The model adjusts for {listing(missing, 20)}, which {cohort.name} does not give. "
             "Name them under [subjects] in the study file, with the file that holds them. "
             "mlslib inspect --no-labels says which files were used."
         )
     for name, levels in zip(state.columns, state.levels, strict=True):
-        column = cohort.subjects[offered[fold(name)]]
+        column = cohort.subjects[offered[canonical(name)]]
         spelling = {keyword(level): level for level in levels}
         respelled = {
             v: spelling.get(keyword(v), v)

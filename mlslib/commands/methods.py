@@ -6,7 +6,7 @@ from mlslib._common import InputError, listing
 from mlslib.cohort.cohort import Cohort
 from mlslib.commands.terminal import say
 from mlslib.evaluation.methods import METHODS, Method
-from mlslib.models.fusion import FusionClassifier
+from mlslib.models.fusion.estimator import FusionClassifier
 
 _FUSION = Method("Fusion", "proposed", "incomplete", lambda m, _: FusionClassifier(m))
 # The papers give a method missing modalities only in these comparisons.

@@ -4,11 +4,11 @@ import tempfile
 from pathlib import Path
 
 from mlslib._common import InputError
-from mlslib.cohort.load import BUILT_IN, STUDY_FILE
-from mlslib.cohort.study.sources import Sources
-from mlslib.cohort.study.spec import read_spec
-from mlslib.cohort.tables.excel import WORKBOOK_SUFFIXES
-from mlslib.cohort.tables.read import TABLE_SUFFIXES
+from mlslib.readers.load import BUILT_IN, STUDY_FILE
+from mlslib.readers.study.sources import Sources
+from mlslib.readers.study.spec import read_spec
+from mlslib.readers.tables.excel import WORKBOOK_SUFFIXES
+from mlslib.readers.tables.read import TABLE_SUFFIXES
 
 
 def claim(path: Path, signature: bytes, source: str) -> Path:

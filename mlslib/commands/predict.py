@@ -8,12 +8,13 @@ import pandas as pd
 
 from mlslib._common import InputError, listing
 from mlslib.cohort.cohort import Cohort
-from mlslib.commands.cohorts import describe, modalities_of, read
+from mlslib.commands.cohorts import describe, read
 from mlslib.commands.matching import match_columns, model_modalities
 from mlslib.commands.outputs import claim
 from mlslib.commands.terminal import counted, say, show, warn, working
+from mlslib.evaluation.export import write_csv
+from mlslib.grouping import pattern_names
 from mlslib.models.predictor import Predictor, steps_of
-from mlslib.report.export import write_csv
 from mlslib.saved.file import load_model
 
 _COLUMNS = ["class", "probability", "modalities"]
@@ -61,7 +62,7 @@ def predictions(model: Any, cohort: Cohort) -> tuple[pd.DataFrame, list[str]]:
         raise InputError(f"Nobody can be scored ({reason}). It uses {listing(blocks, 20)}.")
 
     table = _scores(model, X[usable])
-    table.insert(2, "modalities", modalities_of(has[usable]))
+    table.insert(2, "modalities", pd.Series(pattern_names(has[usable]), has.index[usable]))
     gaps = (has * [len(columns) for columns in blocks.values()] - known).sum(axis=1)
     table["empty_cells"] = gaps[usable].astype("Int64")
     table["note"] = ""

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from mlslib._common import bundled
+from mlslib.baselines.ordinary import ordinary_classifiers
 from mlslib.cohort.cohort import Cohort
 from mlslib.cohort.gaps import impose_gaps
-from mlslib.cohort.modalities import Modalities
-from mlslib.evaluation.benchmark_classifiers import ordinary_classifiers
 from mlslib.evaluation.experiment import Experiment, NotApplicable
 from mlslib.evaluation.hlrr_experiments import hlrr_method
 from mlslib.evaluation.methods import imls
 from mlslib.evaluation.profiles import Profile
 from mlslib.evaluation.results import Results
-from mlslib.models.fusion import FusionClassifier
+from mlslib.grouping import Modalities
+from mlslib.models.fusion.estimator import FusionClassifier
 
 FUSION = "Fusion"
 ORDINARY = tuple(ordinary_classifiers(None))

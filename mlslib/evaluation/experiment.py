@@ -10,9 +10,9 @@ import pandas as pd
 
 from mlslib._common import Array, InputError, Split
 from mlslib.cohort.cohort import Cohort, Task
-from mlslib.cohort.folds import balanced_folds, most_folds
 from mlslib.cohort.gaps import impose_gaps
 from mlslib.evaluation.profiles import PROFILES, Profile
+from mlslib.grouping import balanced_folds, most_folds
 
 
 class NotApplicable(InputError):
@@ -102,6 +102,9 @@ class Experiment:
             raise NotApplicable(self.obstacle)
         if self.custom_splits is not None:
             return list(self.custom_splits)[: self.n_folds]
+        if self.cohort.held_out:
+            tested = self.cohort.subjects[self.cohort.held_out].to_numpy(dtype=bool)
+            return [(np.flatnonzero(~tested), np.flatnonzero(tested))]
         seeds = np.random.SeedSequence(self.seed).generate_state(self.profile.repeats)
         layout = self.y, self.observed, self.profile.outer
         repeats = [balanced_folds(*layout, int(seed), self.cohort.groups) for seed in seeds]

@@ -9,12 +9,12 @@ import numpy as np
 from mlslib._common import Array
 from mlslib.baselines.zero import Zero
 from mlslib.cohort.cohort import Cohort
-from mlslib.cohort.modalities import Modalities
 from mlslib.evaluation.experiment import Experiment, per_task, with_gaps
 from mlslib.evaluation.profiles import Profile
-from mlslib.models.hlrr import HLRR
-from mlslib.models.hlrr_cv import HLRRCV
-from mlslib.models.hlrr_transductive import TransductiveHLRR
+from mlslib.grouping import Modalities
+from mlslib.models.hlrr.cv import HLRRCV
+from mlslib.models.hlrr.estimator import HLRR
+from mlslib.models.hlrr.transductive import TransductiveHLRR
 from mlslib.models.linear import COSTS
 from mlslib.models.tuning import Tuned
 

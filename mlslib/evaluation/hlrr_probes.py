@@ -9,14 +9,14 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from mlslib._common import Array
-from mlslib.cohort.availability import Group
 from mlslib.cohort.cohort import Cohort
 from mlslib.evaluation.hlrr_experiments import gross_errors
-from mlslib.models.hlrr import HLRR
-from mlslib.models.hlrr_group import GroupLearner, Stopwatch
+from mlslib.grouping import Group
+from mlslib.models.hlrr.estimator import HLRR
+from mlslib.models.hlrr.group import GroupLearner, Stopwatch
 from mlslib.models.views import Scaler, Views
-from mlslib.solvers.hlrr import solve_problem
-from mlslib.solvers.hlrr_problem import HLRRProblem, HLRRSolution, Penalties
+from mlslib.solvers.hlrr.problem import HLRRProblem, HLRRSolution, Penalties
+from mlslib.solvers.hlrr.solve import solve_problem
 
 # The relative excess over the optimum that counts as solved.
 TARGET = 1e-3

@@ -29,11 +29,11 @@ from mlslib.baselines.sae import SAE
 from mlslib.baselines.scorecomp import ScoreComp
 from mlslib.baselines.svd import SVD
 from mlslib.baselines.zero import Zero
-from mlslib.cohort.modalities import Modalities
 from mlslib.evaluation.hlrr_experiments import hlrr_method
 from mlslib.evaluation.profiles import Profile
+from mlslib.grouping import Modalities
 from mlslib.models.base import ModalClassifier
-from mlslib.models.imls_cv import IMLSCV
+from mlslib.models.imls.cv import IMLSCV
 from mlslib.models.linear import COSTS
 from mlslib.models.tuning import Tuned
 

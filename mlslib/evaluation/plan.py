@@ -1,9 +1,9 @@
 """Every experiment in the book, so that a build can fit them all in one pool."""
 
+from mlslib.audit import experiments as study
 from mlslib.evaluation import benchmark
 from mlslib.evaluation import dong_experiments as dong
 from mlslib.evaluation import hlrr_experiments as hlrr
-from mlslib.evaluation import study_experiments as study
 from mlslib.evaluation import zhou_experiments as zhou
 from mlslib.evaluation.experiment import Design
 

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from mlslib.baselines.concat import FeatConcatEnsemble
 from mlslib.cohort.cohort import Cohort
-from mlslib.cohort.modalities import Modalities
 from mlslib.evaluation.experiment import Experiment, NotApplicable, per_task, with_gaps
 from mlslib.evaluation.methods import build_all, imls, powers
 from mlslib.evaluation.profiles import Profile
 from mlslib.evaluation.results import Results
-from mlslib.models.imls import IMLS
+from mlslib.grouping import Modalities
+from mlslib.models.imls.estimator import IMLS
 from mlslib.models.tuning import Tuned
 
 SOLVERS = {"exact": "optimum", "alm": "ALM"}

@@ -9,15 +9,15 @@ from sklearn.svm import LinearSVC
 
 from mlslib._common import Array
 from mlslib.cohort.cohort import Cohort
-from mlslib.cohort.modalities import column_positions
 from mlslib.evaluation.experiment import Experiment
 from mlslib.evaluation.zhou_experiments import incomplete_tasks
-from mlslib.models.latent import solver_data
+from mlslib.grouping import column_positions
+from mlslib.models.imls.latent import solver_data
 from mlslib.models.views import Scaler, Target
-from mlslib.solvers.imls_alm import solve_imls_alm
-from mlslib.solvers.imls_exact import ObjectiveProfile, solve_imls_exact
-from mlslib.solvers.imls_objective import IMLSData, IMLSSolution
-from mlslib.solvers.imls_path import ReducedProblem
+from mlslib.solvers.imls.alm import solve_imls_alm
+from mlslib.solvers.imls.exact import ObjectiveProfile, solve_imls_exact
+from mlslib.solvers.imls.objective import IMLSData, IMLSSolution
+from mlslib.solvers.imls.path import ReducedProblem
 
 # λ, β and γ, spread over the ranges that section 4.5 recommends.
 SETTINGS: tuple[tuple[float, float, float], ...] = (

@@ -9,14 +9,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlslib._common import Array, InputError, listing
-from mlslib.cohort.availability import observed_modalities
-from mlslib.cohort.cohort import Cohort
-from mlslib.cohort.modalities import Modalities, column_positions, refuse_infinite
+from mlslib.grouping import Modalities, column_positions, observed_modalities, refuse_infinite
 
 # The share of the labels' variance above which adjusting costs a noticeable part of the signal.
 CONFOUNDED = 0.1
@@ -158,7 +155,7 @@ class Adjuster(TransformerMixin, BaseEstimator):
 
     def _separate(self, X: Any, reset: bool) -> tuple[Array, pd.DataFrame]:
         """The features as numbers, and the columns to consume."""
-        names = _names(self.site, self.covariates)
+        names = adjusted_for(self.site, self.covariates)
         columns = X.columns if isinstance(X, pd.DataFrame) else pd.Index([])
         if absent := [name for name in names if name not in columns]:
             raise InputError(
@@ -205,35 +202,10 @@ class Adjuster(TransformerMixin, BaseEstimator):
         return tags
 
 
-def adjusting_columns(cohort: Cohort) -> tuple[str, ...]:
-    """The columns of ``cohort.subjects`` that an adjusted model needs beside the features."""
-    return tuple(_names(cohort.site, cohort.covariates))
-
-
-def model_input(cohort: Cohort) -> pd.DataFrame:
-    """The X for an adjusted model: the features, and then the site and the covariates."""
-    return pd.concat([cohort.X, cohort.subjects[list(adjusting_columns(cohort))]], axis=1)
-
-
-def adjusted(estimator: Any, cohort: Cohort, keep_diagnosis: bool = False) -> Any:
-    """A pipeline of the steps ``adjust`` and ``model``, to fit to ``model_input(cohort)``.
-
-    If the cohort has neither site nor covariates, this is the estimator itself.
-    """
-    names = adjusting_columns(cohort)
-    if clash := [name for name in names if name in cohort.X.columns]:
-        raise InputError(f"{listing(clash)} cannot be both a feature and a site or covariate.")
-    if not names:
-        return estimator
-    step = Adjuster(cohort.site, cohort.covariates, cohort.modalities, keep_diagnosis)
-    return Pipeline([("adjust", step), ("model", estimator)])
-
-
-def confounding(cohort: Cohort, y: Array) -> float:
-    """The share of the variance in these labels that site and covariates explain (adjusted R²)."""
-    nuisance = cohort.subjects[list(adjusting_columns(cohort))]
+def explained_share(nuisance: pd.DataFrame, site: str | None, y: Array) -> float:
+    """The share of the variance in these labels that the columns explain (adjusted R²)."""
     classes = pd.get_dummies(y).to_numpy(dtype=float)
-    return _explained_share(classes, _terms(nuisance, _levels(nuisance, cohort.site)))
+    return _explained_share(classes, _terms(nuisance, _levels(nuisance, site)))
 
 
 def confounding_message(columns: str, share: float, keep_diagnosis: bool = False) -> str:
@@ -249,7 +221,7 @@ def confounding_message(columns: str, share: float, keep_diagnosis: bool = False
     )
 
 
-def _names(site: str | None, covariates: Sequence[str]) -> list[str]:
+def adjusted_for(site: str | None, covariates: Sequence[str]) -> list[str]:
     listed = [covariates] if isinstance(covariates, str) else list(covariates)
     return list(dict.fromkeys(listed if site is None else [site, *listed]))
 

@@ -16,7 +16,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlslib._common import Array, InputError, Split, listing
-from mlslib.cohort.modalities import Modalities, column_positions, refuse_infinite
+from mlslib.grouping import Modalities, column_positions, refuse_infinite
 from mlslib.models.limits import Limit
 from mlslib.models.views import Scaler, Target, Views
 

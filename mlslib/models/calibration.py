@@ -13,7 +13,7 @@ from scipy.special import log_softmax, softmax
 from sklearn.pipeline import Pipeline
 
 from mlslib._common import Array, InputError, Split, listing
-from mlslib.cohort.folds import balanced_folds, most_folds
+from mlslib.grouping import balanced_folds, most_folds
 from mlslib.models.base import warn_unless
 
 _FOLDS = 5

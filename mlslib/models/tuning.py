@@ -14,7 +14,7 @@ from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from mlslib._common import Array, InputError, Split
-from mlslib.cohort.folds import balanced_folds, most_folds
+from mlslib.grouping import balanced_folds, most_folds
 from mlslib.models.base import ModalClassifier, Setting, class_index, draw_seed, predicted_index
 from mlslib.models.limits import one_of
 from mlslib.models.views import Target, Views

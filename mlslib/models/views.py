@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from mlslib._common import Array
-from mlslib.cohort.availability import observed_modalities
+from mlslib.grouping import observed_modalities
 
 _FEWEST_VALUES = 5
 

@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from mlslib.evaluation.benchmark import FUSION, ORDINARY, REFERENCE, share_removed
+from mlslib.evaluation.prose import count, join
 from mlslib.evaluation.results import Results
 from mlslib.evaluation.statistics import Effect, corrected_mean
-from mlslib.report import figures
-from mlslib.report.prose import count, join
-from mlslib.report.style import colour, panel
+from mlslib.plotting import comparison as figures
+from mlslib.plotting.style import colour, panel
 
 # The goals, in AUC: the lead over the best ordinary classifier, and the most to trail by anywhere.
 MARGIN, SHORTFALL = 0.015, 0.03

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from mlslib.cohort.availability import exact_groups, overlapping_groups
 from mlslib.cohort.cohort import Cohort
-from mlslib.report.prose import join, percent
-from mlslib.report.style import FAINT, MUTED, SERIES, panel
+from mlslib.evaluation.prose import join, percent
+from mlslib.grouping import exact_groups, overlapping_groups
+from mlslib.plotting.style import FAINT, MUTED, SERIES, panel
 
 # A mean over fewer subjects than this says too much about each of them.
 SMALLEST_CELL = 5

@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
 from mlslib._common import Array
+from mlslib.evaluation.prose import percent, where
 from mlslib.evaluation.results import Results
 from mlslib.evaluation.statistics import Ranking, corrected_mean, friedman_nemenyi, holm
-from mlslib.report.prose import percent, where
-from mlslib.report.style import FAINT, MUTED, VERMILION, colour, panel
+from mlslib.plotting.style import FAINT, MUTED, VERMILION, colour, panel
 
 _FALSE_POSITIVES = np.linspace(0, 1, 101)
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (4, 1, 1, 1)))

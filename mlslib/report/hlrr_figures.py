@@ -10,7 +10,7 @@ from mlslib.cohort.cohort import Cohort
 from mlslib.evaluation import hlrr_experiments as hlrr
 from mlslib.evaluation.hlrr_probes import CLIP, TARGET, Trace
 from mlslib.evaluation.results import Results
-from mlslib.report.style import BLUE, FAINT, GREEN, MUTED, SKY, VERMILION, log_ticks, panel
+from mlslib.plotting.style import BLUE, FAINT, GREEN, MUTED, SKY, VERMILION, log_ticks, panel
 
 # The optimum is itself only known to about this.
 _FLOOR = 1e-5

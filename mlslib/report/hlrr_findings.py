@@ -8,8 +8,8 @@ import pandas as pd
 from mlslib.cohort.cohort import Cohort
 from mlslib.evaluation import hlrr_experiments as hlrr
 from mlslib.evaluation.hlrr_probes import CLIP, TARGET, Trace
+from mlslib.evaluation.prose import count, how_often, join, lead, percent, where
 from mlslib.evaluation.results import Results
-from mlslib.report.prose import count, how_often, join, lead, percent, where
 
 # A shortfall in AUC large enough to make us question our reading of the paper.
 SUSPICIOUS = 0.03

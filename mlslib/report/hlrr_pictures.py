@@ -8,13 +8,13 @@ from matplotlib.patches import Polygon
 from scipy.spatial import ConvexHull
 
 from mlslib._common import Array
-from mlslib.cohort.availability import exact_groups, overlapping_groups
 from mlslib.cohort.simulator import simulate
 from mlslib.evaluation.hlrr_probes import one_group
-from mlslib.models.hlrr import HLRR
-from mlslib.report.diagrams import arrow, box, canvas
-from mlslib.report.prose import percent
-from mlslib.report.style import BLUE, GREEN, GREY, INK, ORANGE, SERIES, VERMILION, panel
+from mlslib.evaluation.prose import percent
+from mlslib.grouping import exact_groups, overlapping_groups
+from mlslib.models.hlrr.estimator import HLRR
+from mlslib.plotting.diagrams import arrow, box, canvas
+from mlslib.plotting.style import BLUE, GREEN, GREY, INK, ORANGE, SERIES, VERMILION, panel
 
 # A cell's error counts when it exceeds this many standard deviations.
 _NOTICEABLE = 0.1

@@ -10,10 +10,10 @@ from matplotlib.image import AxesImage
 
 from mlslib._common import Array
 from mlslib.cohort.cohort import Cohort
+from mlslib.evaluation.prose import where
 from mlslib.evaluation.results import Results
 from mlslib.evaluation.zhou_experiments import PLANES, SOLVERS, sweep_points
-from mlslib.report.prose import where
-from mlslib.report.style import MUTED, SEQUENTIAL, log_ticks, panel
+from mlslib.plotting.style import MUTED, SEQUENTIAL, log_ticks, panel
 
 _SYMBOLS = {
     "lam": "log₁₀ λ",

@@ -19,22 +19,22 @@ from mlslib.baselines.knn import KNN, NeighbourFill
 from mlslib.baselines.zero import Concatenation, Zero
 from mlslib.models.adjust import Adjuster, Adjustment
 from mlslib.models.calibration import Calibration
-from mlslib.models.fusion import FusionClassifier, FusionRule
-from mlslib.models.fusion_learners import Linear, Panel, Ranks
-from mlslib.models.fusion_stack import Stack
-from mlslib.models.hlrr import HLRR
-from mlslib.models.hlrr_cv import HLRRCV
-from mlslib.models.hlrr_group import GroupEncoder
-from mlslib.models.hlrr_vote import Vote, Voter
-from mlslib.models.imls import CMLS, IMLS
-from mlslib.models.imls_cv import IMLSCV
-from mlslib.models.latent import LatentRule
+from mlslib.models.fusion.estimator import FusionClassifier, FusionRule
+from mlslib.models.fusion.learners import Linear, Panel, Ranks
+from mlslib.models.fusion.stack import Stack
+from mlslib.models.hlrr.cv import HLRRCV
+from mlslib.models.hlrr.estimator import HLRR
+from mlslib.models.hlrr.group import GroupEncoder
+from mlslib.models.hlrr.vote import Vote, Voter
+from mlslib.models.imls.cv import IMLSCV
+from mlslib.models.imls.estimator import CMLS, IMLS
+from mlslib.models.imls.latent import LatentRule
 from mlslib.models.linear import Hyperplane
 from mlslib.models.predictor import Predictor
 from mlslib.models.tuning import Tuned
 from mlslib.models.views import Scaler, Views
 from mlslib.solvers.convergence import Convergence
-from mlslib.solvers.hlrr_coding import Coder
+from mlslib.solvers.hlrr.coding import Coder
 from mlslib.solvers.trees import Trees
 
 Fields = dict[str, Any]

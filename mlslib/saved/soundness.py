@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlslib.models.fusion import FusionRule
+from mlslib.models.fusion.estimator import FusionRule
 from mlslib.models.predictor import steps_of
 from mlslib.solvers.trees import Trees
 

@@ -1,10 +1,10 @@
 """The mathematics: arrays in, a result with its convergence record out."""
 
 from mlslib.solvers.convergence import Convergence
-from mlslib.solvers.hlrr import solve_hlrr
-from mlslib.solvers.imls_alm import solve_imls_alm
-from mlslib.solvers.imls_exact import solve_imls_exact
-from mlslib.solvers.imls_objective import IMLSData, imls_objective
+from mlslib.solvers.hlrr.solve import solve_hlrr
+from mlslib.solvers.imls.alm import solve_imls_alm
+from mlslib.solvers.imls.exact import solve_imls_exact
+from mlslib.solvers.imls.objective import IMLSData, imls_objective
 
 __all__ = [
     "Convergence",

@@ -13,9 +13,9 @@ from mlslib.baselines import DMF, LR, MLAN, SAE
 from mlslib.baselines.cca import canonical_weights
 from mlslib.baselines.mdcr import CoReduction
 from mlslib.baselines.mlan import Neighbourhoods, learn_graph
+from mlslib.baselines.solvers.graphs import HeatKernel
 from mlslib.models.tuning import Tuned
 from mlslib.models.views import Views
-from mlslib.solvers.graphs import HeatKernel
 
 
 @pytest.fixture

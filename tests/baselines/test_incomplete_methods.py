@@ -10,9 +10,9 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from mlslib.baselines import EM, IMSF, IMVWL, MSC, SVD, Attf, ScoreComp, Zero
 from mlslib.baselines.imvwl import UnitRange
 from mlslib.baselines.msc import CompletedLabel, select_features
+from mlslib.baselines.solvers.completion import LabelCompletion
 from mlslib.baselines.svd import iterative_svd
 from mlslib.models.tuning import inner_splits
-from mlslib.solvers.completion import LabelCompletion
 
 
 def filled(model, X, y):

@@ -9,7 +9,7 @@ import pytest
 
 from mlslib import load_cohort
 from mlslib._common import bundled
-from mlslib.report import chapter
+from mlslib.publish import chapter
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 

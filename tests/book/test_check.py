@@ -3,7 +3,7 @@ from dataclasses import replace
 from click.testing import CliRunner
 
 from mlslib.cli import main
-from mlslib.report.summary import Summary
+from mlslib.publish.summary import Summary
 
 
 def test_check_fails_when_one_result_has_moved(html, monkeypatch):

@@ -9,8 +9,7 @@ from sklearn.svm import LinearSVC
 
 from mlslib import load_cohort
 from mlslib.cohort import impose_gaps, simulate
-from mlslib.cohort.availability import exact_groups, overlapping_groups
-from mlslib.cohort.folds import balanced_folds, most_folds
+from mlslib.grouping import balanced_folds, exact_groups, most_folds, overlapping_groups
 
 REAL, SIMULATED = load_cohort("craig-schapiro"), load_cohort("simulated")
 

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 
 from mlslib.baselines.zero import Zero
-from mlslib.cohort.load import load_cohort
 from mlslib.commands.methods import default_methods
 from mlslib.evaluation.experiment import Experiment
 from mlslib.evaluation.methods import with_svm
 from mlslib.evaluation.runner import evaluate
+from mlslib.readers.load import load_cohort
 
 ZERO = "--method", "zero", "--jobs", 1
 ALONE = *ZERO, "--no-findings"

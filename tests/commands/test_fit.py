@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlslib.cohort.load import load_cohort
 from mlslib.models.predictor import steps_of
+from mlslib.readers.load import load_cohort
 from mlslib.saved.file import load_model
 
 

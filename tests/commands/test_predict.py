@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from mlslib.baselines.zero import Zero
 from mlslib.cohort.cohort import Cohort
-from mlslib.cohort.load import load_cohort
 from mlslib.commands.predict import predictions
-from mlslib.models.imls import CMLS
+from mlslib.models.imls.estimator import CMLS
+from mlslib.readers.load import load_cohort
 from mlslib.saved.file import load_model, save_model
 
 CSF = '[modalities.csf]\nfile = "csf.csv"\n'

@@ -6,8 +6,8 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
 from mlslib import load_cohort
+from mlslib.baselines.ordinary import Boosting, Forest, ordinary_classifiers
 from mlslib.evaluation import benchmark
-from mlslib.evaluation.benchmark_classifiers import Boosting, Forest, ordinary_classifiers
 from mlslib.evaluation.experiment import NotApplicable
 from mlslib.evaluation.profiles import PROFILES
 from mlslib.evaluation.runner import evaluate

@@ -19,7 +19,9 @@ from mlslib.evaluation.profiles import PROFILES
 RUN = """
 import sys
 from mlslib import IMLS, load_cohort
-from mlslib.evaluation import Experiment, Store, evaluate
+from mlslib.evaluation import Experiment
+from mlslib.evaluation import Store
+from mlslib.evaluation import evaluate
 from mlslib.evaluation.profiles import PROFILES
 cohort = load_cohort("craig-schapiro")
 experiment = Experiment(cohort, {"it": IMLS(solver="alm")}, PROFILES["standard"])

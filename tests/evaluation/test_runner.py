@@ -132,9 +132,9 @@ def test_editing_a_method_changes_only_its_digest(tmp_path, monkeypatch):
     monkeypatch.setattr(fingerprint, "_parsed", fingerprint._parsed.__wrapped__)
 
     def after_appending(text):
-        with (tmp_path / "mlslib/solvers/imls_newton.py").open("a") as file:
+        with (tmp_path / "mlslib/solvers/imls/newton.py").open("a") as file:
             file.write(text)
-        return [fingerprint.code_digest(f"mlslib.{m}") for m in ("models.imls_cv", "baselines.pca")]
+        return [fingerprint.code_digest(f"mlslib.{m}") for m in ("models.imls.cv", "baselines.pca")]
 
     before = after_appending("")
     assert after_appending("# a comment\n") == before

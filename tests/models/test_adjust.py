@@ -13,14 +13,9 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from mlslib._common import InputError
 from mlslib.baselines.zero import Zero
+from mlslib.cohort.adjusting import adjusted, model_input
 from mlslib.cohort.cohort import Cohort
-from mlslib.models.adjust import (
-    Adjuster,
-    ConfoundingWarning,
-    UnadjustedWarning,
-    adjusted,
-    model_input,
-)
+from mlslib.models.adjust import Adjuster, ConfoundingWarning, UnadjustedWarning
 
 MODALITIES = {"mri": ["m0", "m1"], "pet": ["p0"]}
 

@@ -10,8 +10,8 @@ from sklearn.model_selection import GroupKFold, RepeatedStratifiedKFold, Stratif
 from sklearn.utils.estimator_checks import check_estimator
 
 from mlslib._common import InputError
-from mlslib.models.fusion import FusionClassifier
-from mlslib.models.fusion_shapley import shapley_values
+from mlslib.models.fusion.estimator import FusionClassifier
+from mlslib.models.fusion.shapley import shapley_values
 from mlslib.models.views import Views
 
 BLOCKS = {"a": list(range(6)), "b": list(range(6, 26))}

@@ -8,11 +8,12 @@ from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from mlslib._common import InputError
-from mlslib.models import hlrr, hlrr_group
-from mlslib.models.hlrr import HLRR
-from mlslib.models.hlrr_cv import HLRRCV
-from mlslib.models.hlrr_transductive import TransductiveHLRR
-from mlslib.models.hlrr_vote import Tally
+from mlslib.models.hlrr import estimator as hlrr
+from mlslib.models.hlrr import group as hlrr_group
+from mlslib.models.hlrr.cv import HLRRCV
+from mlslib.models.hlrr.estimator import HLRR
+from mlslib.models.hlrr.transductive import TransductiveHLRR
+from mlslib.models.hlrr.vote import Tally
 from mlslib.models.tuning import Tuned
 
 

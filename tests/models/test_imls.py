@@ -14,8 +14,9 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from mlslib import CMLS, IMLS, IMLSCV
 from mlslib.baselines.zero import Zero
-from mlslib.models import imls, imls_cv
-from mlslib.models.latent import NoFeatureSelectedWarning
+from mlslib.models.imls import cv as imls_cv
+from mlslib.models.imls import estimator as imls
+from mlslib.models.imls.latent import NoFeatureSelectedWarning
 from mlslib.models.tuning import Tuned, best_setting
 
 EACH = pytest.mark.parametrize("make", [IMLS, IMLSCV, lambda m: IMLS(m, solver="alm")])

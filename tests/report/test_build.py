@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from mlslib._common import bundled
-from mlslib.report import site
-from mlslib.report.export import write_csv
-from mlslib.report.notebooks import BuildError, run_notebook
-from mlslib.report.summary import KEY, Summary, has_drifted
+from mlslib.evaluation.export import write_csv
+from mlslib.publish import site
+from mlslib.publish.notebooks import BuildError, run_notebook
+from mlslib.publish.summary import KEY, Summary, has_drifted
 
 PARAMETERS = '# %% tags=["parameters"]\nout = "build"\n\n# %%\n'
 

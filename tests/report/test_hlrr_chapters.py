@@ -13,7 +13,7 @@ from mlslib.evaluation.profiles import PROFILES
 from mlslib.evaluation.results import Results
 from mlslib.evaluation.runner import job_keys
 from mlslib.report import hlrr_figures, hlrr_findings, hlrr_pictures
-from mlslib.solvers.hlrr_problem import HLRRProblem
+from mlslib.solvers.hlrr.problem import HLRRProblem
 
 QUICK, STANDARD = PROFILES["quick"], PROFILES["standard"]
 

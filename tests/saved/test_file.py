@@ -22,11 +22,11 @@ from mlslib._common import InputError
 from mlslib.baselines.knn import KNN
 from mlslib.baselines.pca import PCA
 from mlslib.baselines.zero import Zero
-from mlslib.models.fusion import FusionClassifier
-from mlslib.models.hlrr import HLRR
-from mlslib.models.hlrr_cv import HLRRCV
-from mlslib.models.imls import CMLS, IMLS
-from mlslib.models.imls_cv import IMLSCV
+from mlslib.models.fusion.estimator import FusionClassifier
+from mlslib.models.hlrr.cv import HLRRCV
+from mlslib.models.hlrr.estimator import HLRR
+from mlslib.models.imls.cv import IMLSCV
+from mlslib.models.imls.estimator import CMLS, IMLS
 from mlslib.models.tuning import Tuned
 from mlslib.saved.codec import decode, encode
 from mlslib.saved.file import MOST_BYTES, load_model, save_model

@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import approx_fprime
 from scipy.special import expit, rel_entr
 
-from mlslib.solvers.autoencoder import Network, Training, glorot, train_autoencoder
+from mlslib.baselines.solvers.autoencoder import Network, Training, glorot, train_autoencoder
 
 
 @pytest.mark.parametrize("output", ["linear", "sigmoid", "logistic"])

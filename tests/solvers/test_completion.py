@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from mlslib.solvers.completion import LabelCompletion
+from mlslib.baselines.solvers.completion import LabelCompletion
 from mlslib.solvers.proximal import singular_value_threshold
 
 rng = np.random.default_rng(0)

@@ -6,7 +6,7 @@ from scipy.optimize import approx_fprime
 from scipy.special import expit
 from sklearn.svm import SVC
 
-from mlslib.solvers.deep_kernel import (
+from mlslib.baselines.solvers.deep_kernel import (
     Span,
     deep_kernel,
     first_kernels,

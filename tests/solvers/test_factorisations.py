@@ -7,12 +7,17 @@ from hypothesis import strategies as st
 from scipy import linalg
 from scipy.optimize import lsq_linear
 
-from mlslib.solvers.aligned_nmf import AlignedNMF, align, solve_sylvester
-from mlslib.solvers.deep_nmf import deep_nmf, semi_nmf
-from mlslib.solvers.graphs import HeatKernel
-from mlslib.solvers.hull_nmf import hull_nmf, hull_rows
-from mlslib.solvers.nonnegative import nonnegative_code, rescale, semi_nmf_steps, signed_parts
-from mlslib.solvers.weak_label import weak_label_nmf
+from mlslib.baselines.solvers.aligned_nmf import AlignedNMF, align, solve_sylvester
+from mlslib.baselines.solvers.deep_nmf import deep_nmf, semi_nmf
+from mlslib.baselines.solvers.graphs import HeatKernel
+from mlslib.baselines.solvers.hull_nmf import hull_nmf, hull_rows
+from mlslib.baselines.solvers.nonnegative import (
+    nonnegative_code,
+    rescale,
+    semi_nmf_steps,
+    signed_parts,
+)
+from mlslib.baselines.solvers.weak_label import weak_label_nmf
 
 SEEDS = st.integers(0, 999)
 OBSERVED = np.column_stack([np.ones(30, bool), np.arange(30) >= 10])

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import pdist
 from sklearn.neighbors import NearestNeighbors
 
-from mlslib.solvers.graphs import HeatKernel, median_distance, nearest
+from mlslib.baselines.solvers.graphs import HeatKernel, median_distance, nearest
 
 
 @pytest.mark.parametrize("new", [None, np.eye(4)])

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn.linear_model import Lasso, LogisticRegression
 
-from mlslib.solvers.group_lasso import GroupLasso
+from mlslib.baselines.solvers.group_lasso import GroupLasso
 
 
 def problem(seed, n=60):

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from mlslib._common import InputError
-from mlslib.solvers.hlrr import SOLVERS, solve_hlrr
-from mlslib.solvers.hlrr_coding import Coder, nuclear_metric
-from mlslib.solvers.hlrr_problem import HLRRProblem, Penalties
-from mlslib.solvers.hypergraph import hypergraph_laplacian, sparse_hyperedges
+from mlslib.solvers.hlrr.coding import Coder, nuclear_metric
+from mlslib.solvers.hlrr.hypergraph import hypergraph_laplacian, sparse_hyperedges
+from mlslib.solvers.hlrr.problem import HLRRProblem, Penalties
+from mlslib.solvers.hlrr.solve import SOLVERS, solve_hlrr
 
 
 @cache

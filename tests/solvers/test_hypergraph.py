@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.linear_model import Lasso
 from sklearn.neighbors import NearestNeighbors
 
-from mlslib.solvers.hypergraph import (
+from mlslib.solvers.hlrr.hypergraph import (
     hypergraph_laplacian,
     neighbour_hyperedges,
     sparse_codes,

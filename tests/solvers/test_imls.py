@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn.svm import LinearSVC
 
-from mlslib.solvers.imls_alm import solve_imls_alm
-from mlslib.solvers.imls_exact import ObjectiveProfile, lift, solve_imls_exact
-from mlslib.solvers.imls_objective import IMLSData, imls_objective
-from mlslib.solvers.imls_path import ReducedProblem
+from mlslib.solvers.imls.alm import solve_imls_alm
+from mlslib.solvers.imls.exact import ObjectiveProfile, lift, solve_imls_exact
+from mlslib.solvers.imls.objective import IMLSData, imls_objective
+from mlslib.solvers.imls.path import ReducedProblem
 
 
 def problem(n=50, widths=(5, 4, 2), seed=0, weighted=False):

@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import Lasso
 from sklearn.svm import LinearSVC
 
+from mlslib.baselines.solvers.lasso import lasso_path
 from mlslib.solvers.erm import exclusive_shrink, solve_erm
-from mlslib.solvers.lasso import lasso_path
 from mlslib.solvers.svm import svm_path
 
 SHAPES = st.sampled_from([(60, 5), (40, 35), (20, 300)])

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import multivariate_normal
 from sklearn.linear_model import LinearRegression
 
-from mlslib.solvers.regularised_em import Gaussian, regularised_em
+from mlslib.baselines.solvers.regularised_em import Gaussian, regularised_em
 
 
 @pytest.fixture

@@ -1,1 +1,1 @@
-"""ADNI downloads, and the merged tables derived from them."""
+"""ADNI's codes, and an invented download with its layout."""

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mlslib._common import InputError, atomic
-from mlslib.cohort.adni import mri
-from mlslib.cohort.adni.visits import PHASES
+from mlslib.cohort.adni.codes import COLUMNS, ICV, PHASES
 from mlslib.cohort.cohort import PROGRESSION, Cohort
 from mlslib.cohort.simulator import simulate
 
@@ -136,7 +135,7 @@ def _scans(cohort: Cohort, rng: np.random.Generator) -> pd.DataFrame:
     volumes = pd.DataFrame(
         {
             column: 1000 * X[f"mri_{MRI_SOURCES[region[:-2]]}{region[-2:]}"] * icv / _TYPICAL_ICV
-            for region, column in mri.COLUMNS.items()
+            for region, column in COLUMNS.items()
         }
     )
     runs = [
@@ -145,7 +144,7 @@ def _scans(cohort: Cohort, rng: np.random.Generator) -> pd.DataFrame:
         (0.5 * volumes[::20]).assign(VISCODE="sc", RUNDATE="2011-05-01", OVERALLQC="Fail"),
     ]
     table = pd.concat(runs)
-    table[mri.ICV] = icv[table.index - 1]
+    table[ICV] = icv[table.index - 1]
     return table.assign(FLDSTRENG=1.5, IMAGEUID=99_000_000 + np.arange(len(table)))
 
 

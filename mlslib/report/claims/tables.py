@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from mlslib.evaluation.prose import join
 from mlslib.evaluation.statistics import Effect
 from mlslib.report.claims import CLAIMS
-from mlslib.report.prose import join
 from mlslib.report.verdict import NOT_TESTED, Verdict
 
 

@@ -1,0 +1,1 @@
+"""The analyses of a study: its gaps, sites and visits, and what each modality adds."""

@@ -1,0 +1,1 @@
+"""hLRR, at fixed settings and tuned."""

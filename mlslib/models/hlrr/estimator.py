@@ -1,0 +1,266 @@
+"""hLRR: a low-rank representation and an SVM for each availability group, and a vote."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from mlslib._common import Array, Split
+from mlslib.grouping import Group, Modalities, overlapping_groups
+from mlslib.models.base import ClassWeight, ModalClassifier, Rule, Setting, Sweep
+from mlslib.models.hlrr.group import GroupLearner, Recipe, Representation, Stopwatch
+from mlslib.models.hlrr.vote import Tally, Vote, Voter, prior_score
+from mlslib.models.limits import COUNT, NON_NEGATIVE, POSITIVE, Limit, one_of, optional
+from mlslib.models.linear import fit_svm, sweep_svm
+from mlslib.models.tuning import shared_settings
+from mlslib.models.views import Target, Views
+from mlslib.solvers.hlrr.solve import SOLVERS
+
+MAX_SUBJECTS = 800
+# Every vote counts the same, so a group too small to learn from must not get one.
+SMALLEST_GROUP = 10
+# A sweep keeps up to this many numbers of its representations, to spare the final fit.
+_MOST_KEPT = 20_000_000
+
+Learned = list[tuple[Group, Representation]]
+
+
+class HLRR(ModalClassifier):
+    """High-order Laplacian regularised low-rank representation (Dong et al. 2021).
+
+    Subjects who have at least a set of modalities form a group. With a group's D features in the
+    rows of X and the Laplacian L of a hypergraph over its subjects, the representation Z solves
+
+        minimise ‖Z‖_* + λ‖Z‖₁ + β tr(Z L Zᵀ) + (γ/√D)‖E‖₁  subject to  X = XZ + E, Z ≥ 0.
+
+    X is centred and scaled to unit mean squared length. Each group trains a linear SVM on the
+    columns of Z. A new subject is coded against the training subjects of every group whose
+    modalities they have, and those groups vote. The fitted model contains training rows.
+
+    Parameters
+    ----------
+    modalities : dict or None
+        Each modality's column names or positions. ``None`` means one modality.
+    lam : float
+        Weight of sparsity.
+    beta : float
+        Weight of the hypergraph. Zero removes it.
+    gamma : float
+        Weight of the error. Dividing it by √D lets one value suit narrow and wide groups. Below
+        about 0.5 nearly everything counts as error, and Z vanishes.
+    C : float
+        The SVMs' cost, on features whose variances sum to one.
+    features : {"codes", "denoised", "raw"}
+        What the SVMs see: Z as in the paper, XZ, or X with no representation at all.
+    low_rank : bool
+        False removes ‖Z‖_*.
+    hypergraph : {"sparse", "knn"}
+        A hyperedge holds a subject and those who represent them sparsely, or those nearest.
+    n_neighbors : int
+        For ``hypergraph="knn"``.
+    max_subjects : int or None
+        The problem is cubic in a group's size. A larger group learns Z on a random subset of this
+        size and codes the rest against it. Its SVM still trains on everyone.
+    solver : {"fast", "published"}
+    tol : float or None
+        The solver's relative residual. The default leaves the objective about 0.1% above the
+        optimum in a wide group and 1% in a narrow one, which is ample for classification.
+    max_iter : int
+    class_weight : dict, "balanced" or None
+    standardize : bool
+    random_state : int or None
+        Seeds the subset.
+
+    Attributes
+    ----------
+    rules_ : list of Vote
+    n_iter_ : int
+        The most iterations that any group took.
+
+    Examples
+    --------
+    >>> from mlslib.readers.load import load_cohort
+    >>> cohort = load_cohort("craig-schapiro")
+    >>> model = HLRR(cohort.modalities).fit(cohort.X[:100], cohort.y[:100])
+    >>> len(model.rules_[0].voters)
+    7
+    """
+
+    _limits = {
+        "lam": NON_NEGATIVE,
+        "beta": NON_NEGATIVE,
+        "gamma": POSITIVE,
+        "C": POSITIVE,
+        "features": one_of("codes", "denoised", "raw"),
+        "low_rank": Limit(lambda value: isinstance(value, bool | np.bool_), "True or False"),
+        "hypergraph": one_of("sparse", "knn"),
+        "n_neighbors": COUNT,
+        "max_subjects": optional(Limit(lambda v: COUNT.allows(v) and v > 1, "a count above 1")),
+        "solver": one_of(*SOLVERS),
+        "tol": optional(POSITIVE),
+        "max_iter": COUNT,
+    }
+
+    def __init__(
+        self,
+        modalities: Modalities = None,
+        lam: float = 0.1,
+        beta: float = 10.0,
+        gamma: float = 4.0,
+        C: float = 1.0,
+        features: str = "codes",
+        low_rank: bool = True,
+        hypergraph: str = "sparse",
+        n_neighbors: int = 10,
+        max_subjects: int | None = MAX_SUBJECTS,
+        solver: str = "fast",
+        tol: float | None = None,
+        max_iter: int = 1000,
+        class_weight: ClassWeight = None,
+        standardize: bool = True,
+        random_state: Any = 0,
+    ) -> None:
+        self.modalities = modalities
+        self.lam = lam
+        self.beta = beta
+        self.gamma = gamma
+        self.C = C
+        self.features = features
+        self.low_rank = low_rank
+        self.hypergraph = hypergraph
+        self.n_neighbors = n_neighbors
+        self.max_subjects = max_subjects
+        self.solver = solver
+        self.tol = tol
+        self.max_iter = max_iter
+        self.class_weight = class_weight
+        self.standardize = standardize
+        self.random_state = random_state
+
+    @property
+    def n_iter_(self) -> int:
+        """The most iterations that any group took."""
+        return max(int(rule.diagnostics["n_iter"].max(initial=0)) for rule in self.rules_)
+
+    def recipe(self) -> Recipe:
+        """The parameters that shape the representation."""
+        return Recipe(*(getattr(self, name) for name in Recipe._fields))
+
+    def _fit(self, views: Views, targets: Sequence[Target]) -> list[Rule]:
+        stopwatch = Stopwatch()
+        return self._elect(self._learn(views, targets, stopwatch), targets, stopwatch)
+
+    def _learn(self, views: Views, targets: Sequence[Target], stopwatch: Stopwatch) -> Learned:
+        return [
+            (group, GroupLearner(views, group, stopwatch).represent(self.recipe()))
+            for group in voting_groups(views, targets)
+        ]
+
+    def _elect(
+        self, learned: Learned, targets: Sequence[Target], stopwatch: Stopwatch
+    ) -> list[Rule]:
+        """Put an SVM on each representation. All the targets share the representations."""
+        with stopwatch.stage("coding"):
+            encoders = [representation.encoder for _, representation in learned]
+        if not any(encoder.gain for encoder in encoders):
+            warnings.warn(_NOTHING_LEARNED, UserWarning, stacklevel=4)
+        with stopwatch.stage("svm"):
+            panels = [
+                tuple(
+                    Voter(
+                        found.encoder, fit_svm(found.features, target.take(group.members), self.C)
+                    )
+                    for group, found in learned
+                    if _has_both_sides(target, group.members)
+                )
+                for target in targets
+            ]
+        diagnostics = {f"seconds_{name}": np.array(t) for name, t in stopwatch.seconds.items()}
+        diagnostics["group_sizes"] = np.array([len(group.members) for group, _ in learned])
+        diagnostics["n_iter"] = np.array([found.n_iter for _, found in learned])
+        return [
+            Vote(voters, prior_score(target), diagnostics)
+            for voters, target in zip(panels, targets, strict=True)
+        ]
+
+    def _sweep(
+        self,
+        views: Views,
+        targets: Sequence[Target],
+        settings: Sequence[Setting],
+        splits: Sequence[Split],
+    ) -> Sweep:
+        """No labels go into a representation, so all folds and costs share it."""
+        candidates = [self._with(setting) for setting in settings]
+        shared = [positions for _, positions in shared_settings(settings, "C")]
+        groups, stopwatch = voting_groups(views, targets), Stopwatch()
+        ballots = _Ballots(targets, splits, [candidate.C for candidate in candidates])
+        keep = 2 * len(shared) * sum(len(group.members) ** 2 for group in groups) <= _MOST_KEPT
+        kept: dict[Recipe, Learned] = {}
+        for group in groups:
+            learner = GroupLearner(views, group, stopwatch)
+            for positions in shared:
+                recipe = candidates[positions[0]].recipe()
+                found = learner.represent(recipe)
+                with stopwatch.stage("svm"):
+                    ballots.cast(group.members, found.features, positions)
+                if keep or len(shared) == 1:
+                    kept.setdefault(recipe, []).append((group, found))
+
+        def refit(k: int) -> list[Rule]:
+            best = candidates[k]
+            learned = kept.get(best.recipe()) or best._learn(views, targets, stopwatch)
+            return best._elect(learned, targets, stopwatch)
+
+        return Sweep(ballots.scores(), refit)
+
+
+_NOTHING_LEARNED = (
+    "hLRR found no representation in any group, so every score ignores the features. Raise gamma "
+    "or lower lam, and check that some modality varies and is present in both classes."
+)
+
+
+def voting_groups(views: Views, targets: Sequence[Target]) -> list[Group]:
+    """The overlapping groups that are large enough and have more than one class."""
+    groups = [
+        group
+        for group in overlapping_groups(views.observed)
+        if any(_has_both_sides(target, group.members) for target in targets)
+    ]
+    # In a tiny cohort the largest groups vote all the same.
+    smallest = min(SMALLEST_GROUP, max((len(group.members) for group in groups), default=0))
+    return [group for group in groups if len(group.members) >= smallest]
+
+
+def _has_both_sides(target: Target, rows: Array) -> bool:
+    return bool((target.y[rows] > 0).any() and (target.y[rows] < 0).any())
+
+
+class _Ballots:
+    """The votes on every held-out subject, for each split and setting."""
+
+    def __init__(
+        self, targets: Sequence[Target], splits: Sequence[Split], costs: Sequence[float]
+    ) -> None:
+        self.targets, self.splits, self.costs = targets, splits, costs
+        self.tallies = [Tally(len(costs), len(test), len(targets)) for _, test in splits]
+
+    def cast(self, members: Array, features: Array, positions: Sequence[int]) -> None:
+        """Add one group's votes for the settings at ``positions``, which differ only in cost."""
+        costs = [self.costs[k] for k in positions]
+        for tally, (train, test) in zip(self.tallies, self.splits, strict=True):
+            train, scored = train[np.isin(train, members)], np.flatnonzero(np.isin(test, members))
+            local = np.searchsorted(members, train), np.searchsorted(members, test[scored])
+            for t, target in enumerate(self.targets):
+                if _has_both_sides(target, train):
+                    margins = sweep_svm(features, [target.take(members)], costs, local)
+                    tally.add((np.array(positions)[:, None], scored, t), margins[..., 0])
+
+    def scores(self) -> list[Array]:
+        """One array of shape (settings, held-out subjects, targets) for each split."""
+        return [
+            tally.scores(np.array([prior_score(target.take(train)) for target in self.targets]))
+            for tally, (train, _) in zip(self.tallies, self.splits, strict=True)
+        ]

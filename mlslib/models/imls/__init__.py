@@ -1,0 +1,1 @@
+"""CMLS and IMLS, at fixed settings and tuned."""

@@ -1,0 +1,172 @@
+"""IMLS tuned along its warm-started path."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from mlslib._common import Array, Split
+from mlslib.grouping import Modalities
+from mlslib.models.base import ClassWeight, ModalClassifier, Setting, Sweep, warn_unless
+from mlslib.models.imls.latent import LatentClassifier, LatentRule, solver_data, warn_if_empty
+from mlslib.models.limits import COUNT, POSITIVE, Limit, each
+from mlslib.models.tuning import TunedClassifier, shared_settings
+from mlslib.models.views import Target, Views
+from mlslib.solvers.convergence import Convergence
+from mlslib.solvers.imls.exact import lift
+from mlslib.solvers.imls.objective import IMLSSolution
+from mlslib.solvers.imls.path import ReducedPath, ReducedProblem, approach
+
+
+class IMLSCV(LatentClassifier, TunedClassifier):
+    """IMLS with its settings chosen by cross-validation.
+
+    At its optimum, Eq. 8 of Zhou et al. 2020 is a sparse linear model with two settings::
+
+        Σ_i a_i (1 − y_i(f_i + b))₊² + κ Σ_i Σ_m (p_im − f_i)² + α‖v‖₁
+
+    Here p_im = v_m·x_im, f_i is its mean over subject i's n_i modalities, and
+    a_i = κn_i/(1 + κn_i). For each κ, α walks down from the value that zeroes v. Each point is a
+    stationary point of Eq. 8 with one classifier, for the values in ``paper_params_``.
+
+    Parameters
+    ----------
+    modalities : dict or None
+        Each modality's column names or positions. ``None`` is one modality.
+    kappas : sequence of float
+        How strongly the modalities must agree. It has no effect on a single modality.
+    n_alphas : int
+        Points on each path, evenly spaced in log α.
+    eps : float
+        The smallest α, as a share of the largest.
+    cv : int, splitter or list of splits
+        A number of folds balances class and availability.
+    scoring : {"neg_squared_hinge", "balanced_accuracy", "roc_auc"}
+        The held-out loss is the steadiest, and judges both the ranking and the threshold.
+    standardize, class_weight, tol, max_iter
+        As for ``IMLS``.
+    random_state : int or None
+        Seeds the folds.
+
+    Attributes
+    ----------
+    best_params_ : dict
+        ``kappa``, and ``alpha_ratio``: α as a share of its largest value.
+    paper_params_ : dict
+        The ``IMLS`` settings for which this model is a stationary point.
+    cv_results_, best_score_ : see ``TunedClassifier``
+    weights_, selected_features_, intercept_, objective_, convergence_ : see ``IMLS``
+
+    Examples
+    --------
+    >>> from mlslib import IMLSCV, load_cohort
+    >>> cohort = load_cohort("craig-schapiro")
+    >>> model = IMLSCV(cohort.modalities).fit(cohort.X, cohort.y)
+    >>> "Ab_42" in model.selected_features_
+    True
+    """
+
+    _limits = {
+        "kappas": each(POSITIVE),
+        "eps": Limit(lambda v: POSITIVE.allows(v) and v < 1, "between 0 and 1"),
+        "n_alphas": COUNT,
+        "tol": POSITIVE,
+        "max_iter": COUNT,
+    }
+
+    def __init__(
+        self,
+        modalities: Modalities = None,
+        kappas: Sequence[float] = (0.01, 0.5, 3.0),
+        n_alphas: int = 20,
+        eps: float = 0.01,
+        cv: Any = 5,
+        scoring: str = "neg_squared_hinge",
+        standardize: bool = True,
+        class_weight: ClassWeight = None,
+        tol: float = 1e-6,
+        max_iter: int = 200,
+        random_state: Any = 0,
+    ) -> None:
+        self.modalities = modalities
+        self.kappas = kappas
+        self.n_alphas = n_alphas
+        self.eps = eps
+        self.cv = cv
+        self.scoring = scoring
+        self.standardize = standardize
+        self.class_weight = class_weight
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    @property
+    def paper_params_(self) -> Setting | list[Setting]:
+        """λ, β, γ and C; one dict for each class if there are more than two."""
+        found = [
+            {"lam": lam, "beta": beta, "gamma": gamma, "n_classifiers": 1}
+            for lam, beta, gamma in (rule.penalties for rule in self._rules)
+        ]
+        return found[0] if len(found) == 1 else found
+
+    def _template(self) -> ModalClassifier:
+        return _PathPoint(tol=self.tol, max_iter=self.max_iter)
+
+    def _grid(self, views: Views) -> Mapping[str, Sequence[float]]:
+        # The path's first point, where v = 0, is no candidate.
+        ratios = np.geomspace(1, self.eps, self.n_alphas + 1)[1:].tolist()
+        kappas = self.kappas if len(self.scaler_.modalities) > 1 else self.kappas[:1]
+        return {"kappa": kappas, "alpha_ratio": ratios}
+
+
+class _PathPoint(ModalClassifier):
+    """The reduced problem at one κ and one α, given as a share of the α that zeroes v."""
+
+    def __init__(
+        self, kappa: float = 1.0, alpha_ratio: float = 0.1, tol: float = 1e-6, max_iter: int = 200
+    ) -> None:
+        self.kappa = kappa
+        self.alpha_ratio = alpha_ratio
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def _fit_binary(self, views: Views, target: Target) -> LatentRule:
+        problem = ReducedProblem(solver_data(views, target))
+        path = self._walk(problem, self.kappa, approach(self.alpha_ratio, 1.0))
+        alpha, coef, intercept = float(path.alphas[-1]), path.coef[-1], float(path.intercept[-1])
+        lam = problem.stationary_lam(self.kappa, alpha, coef, intercept)
+        record = bool(path.converged[-1]), int(path.n_iter.sum()), float(path.residual[-1])
+        solution = IMLSSolution(
+            *lift(coef, intercept, problem.latent(self.kappa, coef, intercept), 1.0, 1, 1),
+            objective=float(path.objective[-1]) + lam / 2,
+            convergence=Convergence(*record, path.objective),
+        )
+        rule = LatentRule.of(solution, (lam, self.kappa, alpha))
+        return warn_if_empty(rule, "No feature differs between the classes.")
+
+    def _sweep(
+        self,
+        views: Views,
+        targets: Sequence[Target],
+        settings: Sequence[Setting],
+        splits: Sequence[Split],
+    ) -> Sweep:
+        ratios = np.array([setting["alpha_ratio"] for setting in settings])
+        paths = shared_settings(settings, "alpha_ratio")
+        scores = [np.zeros((len(settings), len(test), len(targets))) for _, test in splits]
+        for t, target in enumerate(targets):
+            data = solver_data(views, target)
+            for fold, (train, test) in zip(scores, splits, strict=True):
+                problem = ReducedProblem(data, train)
+                averaged = views.X[test].T / views.observed[test].sum(axis=1)
+                for shared, members in paths:
+                    path = self._walk(problem, shared["kappa"], ratios[members])
+                    fold[members, :, t] = path.coef @ averaged + path.intercept[:, None]
+        return Sweep(scores, lambda k: self._with(settings[k])._fit(views, targets))
+
+    def _walk(self, problem: ReducedProblem, kappa: float, ratios: Array) -> ReducedPath:
+        # With no signal at all, any α gives v = 0.
+        alphas = ratios * max(problem.alpha_max(kappa), 1e-9 * kappa)
+        path = problem.path(kappa, alphas, tol=self.tol, max_iter=self.max_iter)
+        warn_unless(bool(path.converged.all()), "IMLSCV")
+        return path

@@ -1,0 +1,1 @@
+"""Runs the notebooks, builds the site, and compares a build with the reference."""

@@ -1,0 +1,1 @@
+"""ADNI downloads, and the merged tables derived from them."""

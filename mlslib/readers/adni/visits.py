@@ -1,0 +1,114 @@
+"""Who and when: participants, phases and visits in ADNI's tables."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from mlslib._common import Array, InputError, listing
+from mlslib.cohort.adni.codes import PHASES
+from mlslib.readers.study.ids import bare_id
+from mlslib.readers.tables.cells import keyword, parse_number
+from mlslib.readers.tables.dates import read_dates
+from mlslib.readers.tables.read import without_margins
+from mlslib.readers.tables.table import Table
+
+ID_COLUMNS = ("RID", "PTID", "participant_id")
+VISIT_COLUMNS = ("VISCODE2", "VISCODE", "session_id")
+SENTINELS = ("-4", "-1")
+# Visits are nominal months from baseline, with two codes before it.
+BASELINE, SCREENING, FAILED_SCREENING = 0, -1, -2
+# Codes such as v11 and y1 are left out: they count from a phase's start, not from baseline.
+_VISITS = (
+    dict.fromkeys(("bl", "v03", "4_bl"), BASELINE)
+    | dict.fromkeys(("sc", "scmri", "v01", "v02", "4_sc"), SCREENING)
+    | {"f": FAILED_SCREENING}
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Visits:
+    """A table with each row's participant and month."""
+
+    table: Table
+    rid: pd.Series
+    month: pd.Series
+
+    def where(self, keep: Array | pd.Series) -> Self:
+        """The rows where a mask is true."""
+        mask = np.asarray(keep, dtype=bool)
+        return replace(
+            self, table=self.table.rows(mask), rid=self.rid[mask], month=self.month[mask]
+        )
+
+    def words(self, *columns: str) -> pd.Series:
+        """The first of these columns as keywords, or blanks when the table has none of them."""
+        return _words(self.table, *columns)
+
+    def values(self, columns: dict[str, str]) -> pd.DataFrame:
+        """Measurements under new names. None can be zero or less, so those are ADNI's gaps."""
+        read = {name: self.table.numbers(column) for name, column in columns.items()}
+        frame = pd.DataFrame(read, index=self.rid.index, dtype=float)
+        return frame.where(frame > 0)
+
+    def dates(self, *columns: str) -> pd.Series:
+        """The first of these columns as dates, or none when the table has none of them."""
+        column = self.table.first_of(*columns)
+        if column is None:
+            return pd.Series(pd.NaT, index=self.rid.index)
+        return read_dates(self.table, column, SENTINELS)
+
+
+def place(table: Table) -> Visits:
+    """Find each row's participant and visit, and skip the rows whose visit has no month."""
+    column = table.first_of(*ID_COLUMNS) or "RID"
+    table = without_margins(table, table.position(column))
+    written = table.text(column)
+    rid = written.map({text: _rid(text) for text in written.unique()}).astype(object)
+    if (wrong := rid.isna()).any():
+        row = wrong.idxmax()
+        raise table.error(row, column, f"{written[row]!r} is not an ADNI participant's ID.")
+    if table.first_of(*VISIT_COLUMNS) is None:
+        table.position("VISCODE")
+    month = pd.Series(np.nan, index=rid.index)
+    for name in VISIT_COLUMNS:
+        codes = _words(table, name)
+        month = month.fillna(codes.map({c: _month(c) for c in codes.unique()}).astype(float))
+    if n_skipped := month.isna().sum():
+        table.note(f"skipped {n_skipped} row(s) whose visit code gives no month.")
+    return Visits(table, rid, month).where(month.notna())
+
+
+def phase_of(rid: str) -> str:
+    """The phase in which a participant enrolled."""
+    return next(phase for phase, end in PHASES.items() if int(rid) < end)
+
+
+def chosen_phases(phases: str | list[str]) -> set[str]:
+    """Read ``"all"``, or phases such as ``"ADNI1"``, ``"GO"`` and ``"adni-2"``."""
+    words = phases.split(",") if isinstance(phases, str) else phases
+    names = {"ADNI" + re.sub(r"adni|\W", "", word.lower()).upper() for word in words}
+    if names == {"ADNIALL"}:
+        return set(PHASES)
+    if not names or not names <= set(PHASES):
+        raise InputError(f"phases must be 'all' or among {listing(PHASES)}, not {phases!r}.")
+    return names
+
+
+def _words(table: Table, *columns: str) -> pd.Series:
+    texts = table.text(table.first_of(*columns))
+    words = {text: keyword(text) for text in texts.unique()}
+    return texts.map({t: "" if w in SENTINELS else w for t, w in words.items()}).astype(object)
+
+
+def _rid(text: str) -> str | None:
+    """An RID is a whole number, however a spreadsheet has formatted it."""
+    whole = {v for v in parse_number(bare_id(text)).readings.values() if v > 0 and v.is_integer()}
+    return str(int(whole.pop())) if len(whole) == 1 else None
+
+
+def _month(code: str) -> float:
+    months = re.fullmatch(r"(?:ses-)?m(\d+)", code)
+    return int(months[1]) if months else _VISITS.get(code, np.nan)

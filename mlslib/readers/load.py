@@ -1,0 +1,96 @@
+"""Load a cohort by name, from a study file or from an ADNI download."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from msgspec import structs
+
+from mlslib._common import InputError, bundled, listing
+from mlslib.cohort.cohort import Cohort
+from mlslib.cohort.craig_schapiro import craig_schapiro
+from mlslib.cohort.simulator import simulate
+from mlslib.readers.adni.options import AdniOptions
+from mlslib.readers.assemble import unlabelled
+from mlslib.readers.study.read import read_study
+from mlslib.readers.study.spec import Study, convert, read_spec
+from mlslib.readers.tables.read import TABLE_SUFFIXES
+
+STUDY_FILE = "study.toml"
+
+
+def _downloaded(name: str, labels: bool = True) -> Cohort:
+    from mlslib.readers.study.downloads import fetch  # pooch is slow to import
+
+    path = bundled("data") / "studies" / f"{name}.toml"
+    return read_study(read_spec(path), fetch(name), path.name, labels)
+
+
+BUILT_IN: dict[str, Callable[[], Cohort]] = {
+    "simulated": simulate,
+    "craig-schapiro": craig_schapiro,
+    "bader": lambda: _downloaded("bader"),
+    "abide": lambda: _downloaded("abide"),
+}
+
+
+def load_cohort(source: str | PathLike[str], *, labels: bool = True, **options: Any) -> Cohort:
+    """Load a cohort.
+
+    Parameters
+    ----------
+    source : str or path
+        ``"craig-schapiro"`` (real, bundled), ``"simulated"`` (the shape of ADNI-1), ``"bader"``
+        or ``"abide"`` (real, downloaded on first use); a study file, or a folder that holds
+        ``study.toml``; or an ADNI folder or merged table.
+    labels : bool
+        With ``False``, subjects need no diagnosis, ``y`` is NaN and there are no tasks.
+    **options
+        For ADNI: ``phases``, ``conversion_window``, ``max_follow_up``, ``min_follow_up``, and the
+        tables to use as ``diagnosis``, ``mri``, ``pet`` and ``csf``. They override a study file's.
+
+    Raises
+    ------
+    InputError
+        When a file is wrong or ambiguous. The message names the file, row, column and cause.
+    """
+    if isinstance(source, str) and source in BUILT_IN:
+        _refuse_options(options, source)
+        if source in ("bader", "abide"):
+            return _downloaded(source, labels)
+        cohort = BUILT_IN[source]()
+        return cohort if labels else replace(cohort, y=unlabelled(cohort.X.index), tasks=())
+    study, path = _locate(source)
+    if study.adni is None:
+        _refuse_options(options, path.name)
+    else:
+        given = {k: list(v) if isinstance(v, tuple | set) else v for k, v in options.items()}
+        adni = convert(structs.asdict(study.adni) | given, AdniOptions, "load_cohort")
+        study = structs.replace(study, adni=adni)
+    name = study.name or ("ADNI" if study.adni else path.stem)
+    return read_study(structs.replace(study, name=name), path.parent, path.name, labels)
+
+
+def _locate(source: str | PathLike[str]) -> tuple[Study, Path]:
+    """The study, and the path that it came from."""
+    path = Path(source).expanduser().absolute()
+    try:
+        exists = str(source) != "" and path.exists()
+        path = path / STUDY_FILE if exists and (path / STUDY_FILE).is_file() else path
+    except OSError as error:
+        raise InputError(f"{source} cannot be read: {error.strerror}.") from None
+    if not exists:
+        raise InputError(
+            f"Unknown cohort {str(source)!r}: there is no such file or folder, and the built-in "
+            f"cohorts are {listing(BUILT_IN)}."
+        )
+    if path.is_dir() or path.suffix.lower() in TABLE_SUFFIXES:
+        return Study(adni=AdniOptions(folder=str(path))), path
+    return read_spec(path), path
+
+
+def _refuse_options(options: dict[str, Any], source: str) -> None:
+    if options:
+        raise InputError(f"Options such as {listing(options)} are for ADNI, which {source} is not.")

@@ -1,0 +1,182 @@
+"""A table in memory, whose errors name the file, row and column."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from mlslib._common import Array, InputError, listing
+from mlslib.readers.tables.cells import (
+    MISSING_CODES,
+    Number,
+    canonical,
+    decimal_marks,
+    is_gap,
+    parse_number,
+    tidy,
+    whole,
+)
+
+# Beside values below this, "2,456" is as likely a mistyped 2.456 as it is 2456.
+_THOUSANDS_PLAUSIBLE_FROM = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Cells under a header.
+
+    Attributes
+    ----------
+    name : str
+        The file, as messages call it.
+    header : list of str
+    cells : DataFrame
+        Columns are positions in ``header``; the index holds row numbers as a spreadsheet shows
+        them. A column is numeric when every cell was a plain number.
+    decimal : str or None
+        The file's decimal mark, when it is known.
+    notes : list of str
+        What reading changed or skipped, shared with the table's subsets.
+    """
+
+    name: str
+    header: list[str]
+    cells: pd.DataFrame
+    decimal: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __contains__(self, column: str) -> bool:
+        return canonical(column) in self._positions
+
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for at, column in enumerate(self.header):
+            positions.setdefault(canonical(column), []).append(at)
+        return positions
+
+    def position(self, column: str | int) -> int:
+        """Find a column by name, in any letter case."""
+        if isinstance(column, int):
+            return column
+        found = self._positions.get(canonical(column), [])
+        if len(found) > 1:
+            raise InputError(
+                f"{self.name}: columns {found[0] + 1} and {found[1] + 1} are both named "
+                f"{column!r}. Rename one."
+            )
+        if not found:
+            close = get_close_matches(canonical(column), self._positions, n=1)
+            hint = f" Did you mean {self.header[self._positions[close[0]][0]]!r}?" if close else ""
+            named = listing(filter(None, self.header), 8)
+            raise InputError(f"{self.name} has no column {column!r}; it has {named}.{hint}")
+        return found[0]
+
+    def first_of(self, *columns: str) -> str | None:
+        """The first of these columns that the table has."""
+        return next((column for column in columns if column in self), None)
+
+    def rows(self, keep: Array | pd.Series) -> Self:
+        """The rows where a mask is true."""
+        return self if keep.all() else replace(self, cells=self.cells[np.asarray(keep)])
+
+    def error(self, row: int, column: str | int, cause: str) -> InputError:
+        """An error about one cell."""
+        at = self.position(column)
+        return InputError(f"{self.name}, row {row}, column {self.header[at] or at + 1!r}: {cause}")
+
+    def note(self, text: str) -> None:
+        """Record something that the user should know about this file, once."""
+        if (line := f"{self.name}: {text}") not in self.notes:
+            self.notes.append(line)
+
+    def text(self, column: str | int | None, missing: Collection[str] = ()) -> pd.Series:
+        """A column as tidy text, with ``""`` for gaps. No column gives only gaps."""
+        if column is None:
+            return pd.Series("", index=self.cells.index, dtype=object)
+        codes, distinct = pd.factorize(self.cells[self.position(column)].to_numpy(dtype=object))
+        texts = [
+            "" if is_gap(t) or (missing and whole(canonical(t)) in missing) else t
+            for t in map(tidy, distinct)
+        ]
+        return pd.Series(np.array([*texts, ""], dtype=object)[codes], self.cells.index, object)
+
+    def numbers(self, column: str | int, missing: Collection[str] = ()) -> Array:
+        """A column as floats. A censored value such as ``>1700`` becomes its limit."""
+        at = self.position(column)
+        cells = self.cells[at]
+        values = cells.to_numpy(float) if cells.dtype.kind in "fiu" else self._parse(at, missing)
+        codes = [value for code in missing for value in parse_number(code).readings.values()]
+        if codes:
+            values = np.where(np.isin(values, codes), np.nan, values)
+        if (coded := values <= -99).any():
+            values = self._without_codes(values, coded, at)
+        if (infinite := np.isinf(values)).any():
+            raise self.error(cells.index[infinite.argmax()], at, "the value is infinite.")
+        return values
+
+    def has_numbers(self, column: str | int) -> bool:
+        """Whether any cell of a column is a number."""
+        cells = self.cells[self.position(column)].dropna()
+        return any(parse_number(tidy(cell)).readings for cell in cells)
+
+    def _without_codes(self, values: Array, coded: Array, at: int) -> Array:
+        """In a column that is otherwise never negative, -999 and its like mean "missing"."""
+        if not np.isin(values[values < 0], MISSING_CODES).all():
+            return values
+        self.note(
+            f"{coded.sum()} value(s) such as {values[coded][0]:g} in {self.header[at]!r} are gaps."
+        )
+        return np.where(coded, np.nan, values)
+
+    def _parse(self, at: int, missing: Collection[str]) -> Array:
+        """Read a column that holds more than plain numbers, one distinct cell at a time."""
+        cells = self.cells[at].to_numpy(dtype=object)
+        is_text = np.array([type(cell) not in (float, int) for cell in cells], dtype=bool)
+        values = np.where(is_text, np.nan, cells).astype(float)
+        texts = replace(self, cells=self.cells.loc[is_text, [at]]).text(at, missing)
+        numbers = {text: parse_number(text) for text in texts.unique() if text}
+        for text, number in numbers.items():
+            if not number.readings:
+                cause = f"{text[:60]!r} is not a number. Correct it, or leave the cell empty."
+                raise self.error(texts.eq(text).idxmax(), at, cause)
+        mark = self._column_mark(list(numbers.values()), values)
+        read = {}
+        for text, number in numbers.items():
+            options = set(number.readings.values())
+            if len(options) > 1 and mark is None:
+                cause = (
+                    f"{text!r} can mean {min(options):g} or {max(options):g}. "
+                    "Save the file without thousands separators, and with one decimal mark."
+                )
+                raise self.error(texts.eq(text).idxmax(), at, cause)
+            read[text] = options.pop() if len(options) == 1 else number.readings[str(mark)]
+        values[is_text] = texts.map(read).to_numpy(dtype=float)
+        if n_censored := texts.isin([text for text in numbers if numbers[text].censored]).sum():
+            self.note(f"{n_censored} censored value(s) in {self.header[at]!r} set to their limit.")
+        return values
+
+    def _column_mark(self, numbers: Sequence[Number], typed: Array) -> str | None:
+        """The mark that settles cells such as ``1,234``, or None when nothing does."""
+        marks = decimal_marks(numbers) or Counter(self.decimal or "")
+        if len(marks) != 1:
+            return None
+        mark = next(iter(marks))
+        sizes = [abs(value) for value in typed[~np.isnan(typed)]]
+        has_thousands = False
+        for number in numbers:
+            smallest = min(map(abs, number.readings.values()))
+            if abs(number.readings.get(mark, 0)) > smallest:
+                has_thousands = True
+            else:
+                sizes.append(smallest)
+        doubtful = has_thousands and max(sizes, default=np.inf) < _THOUSANDS_PLAUSIBLE_FROM
+        return None if doubtful else mark
