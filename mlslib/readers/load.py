@@ -12,20 +12,26 @@ from mlslib._common import InputError, bundled, listing
 from mlslib.cohort.cohort import Cohort
 from mlslib.cohort.craig_schapiro import craig_schapiro
 from mlslib.cohort.simulator import simulate
+from mlslib.readers import public
 from mlslib.readers.adni.options import AdniOptions
 from mlslib.readers.assemble import unlabelled
 from mlslib.readers.study.read import read_study
 from mlslib.readers.study.spec import Study, convert, read_spec
-from mlslib.readers.tables.read import TABLE_SUFFIXES
+from mlslib.readers.tables.read import TABLE_SUFFIXES, table_files
 
 STUDY_FILE = "study.toml"
+_FORCED = "builtin:"
 
 
-def _downloaded(name: str, labels: bool = True) -> Cohort:
+def _fetch(name: str) -> Path:
     from mlslib.readers.study.downloads import fetch  # pooch is slow to import
 
+    return fetch(name)
+
+
+def _downloaded(name: str) -> Cohort:
     path = bundled("data") / "studies" / f"{name}.toml"
-    return read_study(read_spec(path), fetch(name), path.name, labels)
+    return read_study(read_spec(path), _fetch(name), path.name)
 
 
 BUILT_IN: dict[str, Callable[[], Cohort]] = {
@@ -33,7 +39,22 @@ BUILT_IN: dict[str, Callable[[], Cohort]] = {
     "craig-schapiro": craig_schapiro,
     "bader": lambda: _downloaded("bader"),
     "abide": lambda: _downloaded("abide"),
+    "darwin": lambda: public.darwin(_fetch("darwin")),
+    "breast": lambda: public.breast(_fetch("breast")),
 }
+
+
+def built_in_name(source: str | PathLike[str]) -> str | None:
+    """The built-in cohort that ``load_cohort(source)`` gives, or None for a user's own.
+
+    A folder of that name with a study file or tables comes first, as any other path would.
+    ``builtin:NAME`` always means the built-in cohort.
+    """
+    if not isinstance(source, str) or (name := source.removeprefix(_FORCED)) not in BUILT_IN:
+        return None
+    own = Path(source)
+    is_shadowed = own.is_dir() and ((own / STUDY_FILE).exists() or table_files(own))
+    return None if is_shadowed and name == source else name
 
 
 def load_cohort(source: str | PathLike[str], *, labels: bool = True, **options: Any) -> Cohort:
@@ -42,9 +63,10 @@ def load_cohort(source: str | PathLike[str], *, labels: bool = True, **options: 
     Parameters
     ----------
     source : str or path
-        ``"craig-schapiro"`` (real, bundled), ``"simulated"`` (the shape of ADNI-1), ``"bader"``
-        or ``"abide"`` (real, downloaded on first use); a study file, or a folder that holds
-        ``study.toml``; or an ADNI folder or merged table.
+        ``"craig-schapiro"`` (real, bundled), ``"simulated"`` (the shape of ADNI-1), ``"bader"``,
+        ``"abide"``, ``"darwin"`` or ``"breast"`` (real, downloaded on first use); a study file,
+        or a folder that holds ``study.toml``; or an ADNI folder or merged table. A folder of
+        tables comes before a built-in cohort of its name, which is then ``"builtin:bader"``.
     labels : bool
         With ``False``, subjects need no diagnosis, ``y`` is NaN and there are no tasks.
     **options
@@ -56,13 +78,16 @@ def load_cohort(source: str | PathLike[str], *, labels: bool = True, **options: 
     InputError
         When a file is wrong or ambiguous. The message names the file, row, column and cause.
     """
-    if isinstance(source, str) and source in BUILT_IN:
-        _refuse_options(options, source)
-        if source in ("bader", "abide"):
-            return _downloaded(source, labels)
-        cohort = BUILT_IN[source]()
+    if name := built_in_name(source):
+        _refuse_options(options, name)
+        cohort = BUILT_IN[name]()
         return cohort if labels else replace(cohort, y=unlabelled(cohort.X.index), tasks=())
     study, path = _locate(source)
+    if source in BUILT_IN and path.is_dir():
+        raise InputError(
+            f"{source} is a built-in cohort, and also a folder here that has no {STUDY_FILE}. "
+            f"Write {_FORCED}{source} for the first, or ./{source} for the second."
+        )
     if study.adni is None:
         _refuse_options(options, path.name)
     else:

@@ -12,12 +12,20 @@ import pytest
 
 from mlslib import load_cohort
 from mlslib._common import InputError, bundled
+from mlslib.readers.load import built_in_name
 from mlslib.readers.regions import DESIKAN_CORTEX, DESIKAN_DEEP
 from mlslib.readers.study.downloads import fetch_files
 from mlslib.readers.study.spec import listed, read_spec
 
 STUDIES = bundled("data") / "studies"
 REGISTRY = tomllib.loads((STUDIES / "downloads.toml").read_text())
+
+
+def cached(name):
+    cache = os.environ.get("MLSLIB_DATA")
+    if not cache or not all(Path(cache, file).is_file() for file in REGISTRY[name]):
+        pytest.skip(f"MLSLIB_DATA does not hold {name}")
+    return load_cohort(name)
 
 
 @pytest.fixture
@@ -50,7 +58,29 @@ def test_a_wrong_or_absent_file_is_refused(served, tmp_path):
     assert not list((tmp_path / "cache").iterdir())
 
 
-@pytest.mark.parametrize("name", REGISTRY)
+def test_a_hand_saved_file_with_other_bytes_is_called_so(served, tmp_path):
+    (tmp_path / "t.csv").unlink()
+    (tmp_path / "cache").mkdir()
+    (tmp_path / "cache/t.csv").write_bytes(b"<html>")
+    with pytest.raises(InputError, match=f"t.csv has the wrong checksum.*{served['sha256']}"):
+        fetch_files({"t.csv": served})
+
+
+def test_a_folder_comes_before_a_built_in_cohort(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder = tmp_path / "craig-schapiro"
+    folder.mkdir()
+    assert built_in_name(folder.name) == folder.name
+    (folder / "t.csv").write_text("id,dx,x\na,AD,1.5\nb,NC,2.5\n")
+    with pytest.raises(InputError, match="builtin:craig-schapiro"):
+        load_cohort(folder.name)
+    (folder / "study.toml").write_text('[labels]\nfile="t.csv"\ncolumn="dx"\n[modalities.m]')
+    assert built_in_name(folder.name) is None
+    assert len(load_cohort(folder.name)) == 2
+    assert len(load_cohort("builtin:craig-schapiro")) == 333
+
+
+@pytest.mark.parametrize("name", ["bader", "abide"])
 def test_a_study_uses_exactly_its_downloads(name):
     study = read_spec(STUDIES / f"{name}.toml")
     sections = [study.labels, *study.modalities.values()]
@@ -66,14 +96,26 @@ def test_a_study_uses_exactly_its_downloads(name):
     ],
 )
 def test_real_cohorts(name, counts, widths, n_sites, n_excluded):
-    cache = os.environ.get("MLSLIB_DATA")
-    if not cache or not all(Path(cache, file).is_file() for file in REGISTRY[name]):
-        pytest.skip(f"MLSLIB_DATA does not hold {name}")
-    cohort = load_cohort(name)
+    cohort = cached(name)
     assert cohort.y.value_counts().to_dict() == counts
     assert [task.positive + task.negative for task in cohort.tasks] == [tuple(counts)]
     assert [len(block) for block in cohort.modalities.values()] == widths
     assert (cohort.subjects[cohort.site].nunique(), len(cohort.excluded)) == (n_sites, n_excluded)
+
+
+@pytest.mark.parametrize(
+    ("name", "counts", "widths", "have"),
+    [
+        ("darwin", {"AD": 89, "Healthy": 85}, [100, 225, 50, 75], [174] * 4),
+        ("breast", {"Basal": 66, "Her2": 44, "LumA": 110}, [184, 200, 142], [220, 220, 150]),
+    ],
+)
+def test_cohorts_from_r_arrays(name, counts, widths, have):
+    cohort = cached(name)
+    assert cohort.y.value_counts().to_dict() == counts
+    assert [len(block) for block in cohort.modalities.values()] == widths
+    assert cohort.availability.sum().tolist() == have
+    assert len(cohort.by_task()[0]) == len(cohort)
 
 
 def test_desikan_names_are_the_atlas_files():

@@ -1,5 +1,6 @@
 """Fetch the public cohorts' files, checked against their hashes."""
 
+import os
 import tomllib
 from pathlib import Path
 
@@ -27,9 +28,17 @@ def fetch_files(files: dict[str, dict[str, str]]) -> Path:
         try:
             cache.fetch(name)
         except (OSError, ValueError) as error:
-            cause = "it has the wrong checksum" if "SHA256" in str(error) else type(error).__name__
-            raise InputError(
-                f"Could not download {file['url']} ({cause}). Save it as {cache.abspath / name}, "
-                "or set MLSLIB_DATA to a folder that holds it."
-            ) from None
+            raise InputError(_failure(cache.abspath / name, file, error)) from None
     return Path(cache.abspath)
+
+
+def _failure(path: Path, file: dict[str, str], error: Exception) -> str:
+    cause = "it has the wrong checksum" if "SHA256" in str(error) else type(error).__name__
+    failed = f"Could not download {file['url']} ({cause})."
+    if os.access(path, os.R_OK) and path.is_file():
+        return (
+            f"{path} has the wrong checksum: its SHA-256 is {pooch.file_hash(str(path))}, and "
+            f"should be {file['sha256']}. {failed} Replace it with the raw file from that "
+            "address, without opening and saving it in another program."
+        )
+    return f"{failed} Save it as {path}, or set MLSLIB_DATA to a folder that holds it."
