@@ -41,7 +41,7 @@ Fields = dict[str, Any]
 # Whatever else an estimator keeps, such as how long it took, is not stored.
 FITTED = (
     *("n_features_in_", "feature_names_in_", "classes_", "scaler_", "rules_", "adjustment_"),
-    *("best_params_", "best_score_", "grid_", "cv_results_"),
+    *("best_params_", "best_score_", "grid_", "cv_results_", "offset_", "cutoffs_"),
 )
 
 
