@@ -12,6 +12,7 @@ from mlslib.cohort.cohort import Cohort
 from mlslib.readers.regions import find_regions
 from mlslib.readers.tables.limits import refuse_shape
 
+KNOWN_DIAGNOSIS = "known_diagnosis"  # in ``subjects``, when labels are not asked for
 NO_LABEL = "no diagnosis"
 NO_MODALITY = "no value in any modality"
 _SUBJECTS_PER_NOTE = 20

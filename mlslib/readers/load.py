@@ -14,7 +14,7 @@ from mlslib.cohort.craig_schapiro import craig_schapiro
 from mlslib.cohort.simulator import simulate
 from mlslib.readers import public
 from mlslib.readers.adni.options import AdniOptions
-from mlslib.readers.assemble import unlabelled
+from mlslib.readers.assemble import KNOWN_DIAGNOSIS, unlabelled
 from mlslib.readers.study.read import read_study
 from mlslib.readers.study.spec import Study, convert, read_spec
 from mlslib.readers.tables.read import TABLE_SUFFIXES, table_files
@@ -68,7 +68,8 @@ def load_cohort(source: str | PathLike[str], *, labels: bool = True, **options: 
         or a folder that holds ``study.toml``; or an ADNI folder or merged table. A folder of
         tables comes before a built-in cohort of its name, which is then ``"builtin:bader"``.
     labels : bool
-        With ``False``, subjects need no diagnosis, ``y`` is NaN and there are no tasks.
+        With ``False``, subjects need no diagnosis, ``y`` is NaN and there are no tasks. Any
+        diagnoses that the files give are in ``subjects["known_diagnosis"]``.
     **options
         For ADNI: ``phases``, ``conversion_window``, ``max_follow_up``, ``min_follow_up``, and the
         tables to use as ``diagnosis``, ``mri``, ``pet`` and ``csf``. They override a study file's.
@@ -81,7 +82,10 @@ def load_cohort(source: str | PathLike[str], *, labels: bool = True, **options: 
     if name := built_in_name(source):
         _refuse_options(options, name)
         cohort = BUILT_IN[name]()
-        return cohort if labels else replace(cohort, y=unlabelled(cohort.X.index), tasks=())
+        if labels:
+            return cohort
+        subjects = cohort.subjects.assign(**{KNOWN_DIAGNOSIS: cohort.y})
+        return replace(cohort, y=unlabelled(cohort.X.index), subjects=subjects, tasks=())
     study, path = _locate(source)
     if source in BUILT_IN and path.is_dir():
         raise InputError(

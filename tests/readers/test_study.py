@@ -167,6 +167,7 @@ def test_prediction_needs_no_labels_and_keeps_feature_names(study, tmp_path):
 
 def test_prediction_uses_the_labels_table_only_for_its_own_subjects(study):
     assert list(study(labels=False, mri="subject,a\n007,1\n").excluded) == ["008", "009"]
+    assert study(labels=False).subjects["known_diagnosis"].to_dict()["007"] == "AD"
     assert study(labels=False, mri="subject,a\nnew,1\n").excluded == {}
 
 

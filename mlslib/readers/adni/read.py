@@ -1,6 +1,7 @@
 """Read an ADNI download: choose among its tables, and account for every participant."""
 
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from mlslib.readers.adni import clinica, csf, diagnosis, mri, pet
 from mlslib.readers.adni.download import Download, appended
 from mlslib.readers.adni.options import AdniOptions
 from mlslib.readers.adni.visits import BASELINE, Visits, chosen_phases, phase_of
-from mlslib.readers.assemble import Parts
+from mlslib.readers.assemble import KNOWN_DIAGNOSIS, Parts
 
 Reader = Callable[[Visits], pd.DataFrame]
 DEMOGRAPHICS = {
@@ -45,6 +46,10 @@ def read_adni(path: Path, options: AdniOptions, labels: bool, replaced: Collecti
     parts = Parts(_participants(download), None, {}, notes=download.notes)
     if clinical and labels:
         _add_diagnoses(parts, clinical, options)
+    elif clinical:
+        with suppress(InputError):
+            known = diagnosis.read_diagnoses(clinical, options)
+            parts.subjects[KNOWN_DIAGNOSIS] = known["diagnosis"]
     _exclude_by_enrolment(parts, download, phases)
     eligible = parts.subjects.index.difference(list(parts.excluded))
     for modality, blocks in found.items():

@@ -41,6 +41,11 @@ def label_key(label: Value) -> str:
     return _KNOWN[text][1].lower() if text in _KNOWN else text
 
 
+def stage_of(label: Value) -> int | None:
+    """A familiar label's severity, from 0 for controls to 3 for dementia."""
+    return _KNOWN.get(keyword(label), (None,))[0]
+
+
 def read_labels(keyed: Keyed, column: str, spec: Labels) -> pd.Series:
     """One table's labels as written and then renamed, with NaN for none."""
     table = keyed.table
@@ -109,7 +114,7 @@ def make_tasks(
 
 def known_tasks(labels: Sequence[str]) -> list[Task]:
     """Every pair of known stages, and each unknown diagnosis against the controls."""
-    severity = {label: _KNOWN.get(label_key(label), (None,))[0] for label in labels}
+    severity = {label: stage_of(label) for label in labels}
     unknown = [label for label in labels if severity[label] is None]
     if any(parse_number(label).readings for label in unknown):
         return []  # Beside other codes, 0 and 1 say nothing about severity.

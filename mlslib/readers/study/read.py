@@ -1,5 +1,6 @@
 """Build a cohort from a study file."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import pandas as pd
 from mlslib._common import InputError, listing
 from mlslib.cohort.cohort import ADNI_TASKS, PROGRESSION, Cohort, Task
 from mlslib.readers.adni.read import DEMOGRAPHICS, read_adni
-from mlslib.readers.assemble import Parts, assemble, settle
+from mlslib.readers.assemble import KNOWN_DIAGNOSIS, Parts, assemble, settle
 from mlslib.readers.study.features import note_unused, read_modality
 from mlslib.readers.study.labels import label_key, make_tasks, read_labels, settle_spelling
 from mlslib.readers.study.leaks import disguised
@@ -45,6 +46,11 @@ def read_study(study: Study, folder: Path, source: str, labels: bool = True) -> 
     known = [y for y in (parts.y, parts.subjects.get(PROGRESSION)) if labels and y is not None]
     if study.labels and labels:
         known = _add_labels(parts, study.labels, label_tables, everyone)
+    elif study.labels and subject_tables:
+        with suppress(InputError):
+            found = Parts(pd.DataFrame(index=everyone.index), None, {})
+            _add_labels(found, study.labels, subject_tables, everyone)
+            parts.subjects[KNOWN_DIAGNOSIS] = found.y
     _add_modalities(parts, modality_tables, sources, everyone, known)
     if study.subjects and subject_tables:
         described = read_subjects(study.subjects, subject_tables, sources, everyone)
