@@ -5,18 +5,18 @@ take thousands of sweeps to finish when H is ill-conditioned.
 """
 
 import numpy as np
-from numba import njit
 
 from mlslib._common import Array
+from mlslib.solvers.kernel import kernel
 
 # Reordering sums lets loops vectorise. Infinities and NaN keep their meaning.
-kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+vectorised = kernel(nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 
 _MAX_ROUNDS = 50
 _SWEEPS = 3
 
 
-@kernel
+@vectorised
 def dot(a: Array, b: Array) -> float:
     """a·b over the length of ``a``; at these sizes a BLAS call costs more than the sum."""
     total = 0.0
@@ -25,14 +25,14 @@ def dot(a: Array, b: Array) -> float:
     return total
 
 
-@kernel
+@vectorised
 def add_scaled(out: Array, scale: float, x: Array) -> None:
     """out += scale · x over the length of ``out``."""
     for i in range(len(out)):
         out[i] += scale * x[i]
 
 
-@kernel
+@vectorised
 def violation(v: Array, gradient: Array, penalty: Array) -> float:
     """The largest distance of −gradient from the penalty's subdifferential."""
     worst = 0.0
@@ -44,7 +44,7 @@ def violation(v: Array, gradient: Array, penalty: Array) -> float:
     return worst
 
 
-@kernel
+@vectorised
 def solve_lasso_qp(H: Array, v: Array, q: Array, penalty: Array, tol: float) -> None:
     """Move ``v`` to within ``tol`` of optimal, keeping ``q`` the gradient there.
 
@@ -60,7 +60,7 @@ def solve_lasso_qp(H: Array, v: Array, q: Array, penalty: Array, tol: float) -> 
             return
 
 
-@kernel
+@vectorised
 def _sweep(H: Array, v: Array, q: Array, penalty: Array) -> None:
     for j in range(len(v)):
         if v[j] == 0 and abs(q[j]) <= penalty[j]:
@@ -72,7 +72,7 @@ def _sweep(H: Array, v: Array, q: Array, penalty: Array) -> None:
         v[j] = new
 
 
-@kernel
+@vectorised
 def _solve_on_support(H: Array, v: Array, q: Array, penalty: Array) -> None:
     """Newton steps with the signs fixed. A weight that reaches zero leaves, and the rest go on."""
     support = np.flatnonzero(v)
@@ -105,7 +105,7 @@ def _solve_on_support(H: Array, v: Array, q: Array, penalty: Array) -> None:
             add_scaled(q, v[j] - start[j], H[j])
 
 
-@kernel
+@vectorised
 def _cholesky(H: Array, support: Array) -> Array:
     """Upper-triangular U with UᵀU = H on the support.
 
@@ -136,7 +136,7 @@ def _cholesky(H: Array, support: Array) -> Array:
     return U
 
 
-@kernel
+@vectorised
 def _eliminate_four(U: Array, a: int, c: int) -> None:
     """Subtract four finished rows from four new ones, while all eight are in cache."""
     r0, r1, r2, r3 = U[c, a:], U[c + 1, a:], U[c + 2, a:], U[c + 3, a:]
@@ -150,7 +150,7 @@ def _eliminate_four(U: Array, a: int, c: int) -> None:
             lower[b] -= t0 * x0 + t1 * x1 + t2 * x2 + t3 * x3
 
 
-@kernel
+@vectorised
 def _solve_factored(U: Array, x: Array) -> None:
     size = len(x)
     for a in range(size):
@@ -160,7 +160,7 @@ def _solve_factored(U: Array, x: Array) -> None:
         x[a] = (x[a] - dot(x[a + 1 :], U[a, a + 1 :])) / U[a, a]
 
 
-@kernel
+@vectorised
 def _remove(U: Array, size: int, gone: int) -> None:
     """Delete a column of U, and rotate it back to triangular form."""
     for a in range(size):

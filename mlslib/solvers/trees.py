@@ -18,10 +18,10 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba import njit
 from scipy.special import expit
 
 from mlslib._common import Array
+from mlslib.solvers.kernel import kernel
 
 _PARTNER_DRAWS = 8
 _SUBSAMPLE = 0.7
@@ -105,7 +105,7 @@ def _tree(
     return Trees(np.zeros(1, dtype=np.int64), *_grow(Xt, rows, r, h, growth, rng))
 
 
-@njit(cache=True)
+@kernel()
 def _grow(
     Xt: Array, rows: Array, r: Array, h: Array, growth: Growth, rng: np.random.Generator
 ) -> tuple[Array, Array]:
@@ -131,7 +131,7 @@ def _grow(
     return links[: len(nodes)].copy(), splits[: len(nodes)].copy()
 
 
-@njit(cache=True)
+@kernel()
 def _pure(rows: Array, r: Array, h: Array) -> bool:
     first = r[rows[0]] / h[rows[0]]
     for i in rows:  # noqa: SIM110 (Numba compiles no generator)
@@ -140,7 +140,7 @@ def _pure(rows: Array, r: Array, h: Array) -> bool:
     return True
 
 
-@njit(cache=True)
+@kernel()
 def _best_split(
     Xt: Array,
     rows: Array,
@@ -176,7 +176,7 @@ def _best_split(
     return best
 
 
-@njit(cache=True)
+@kernel()
 def _random_cut(x: Array, rows: Array, rng: np.random.Generator) -> float:
     """A point between the values of two random subjects, or NaN if a few draws find no two."""
     a = np.nan
@@ -189,7 +189,7 @@ def _random_cut(x: Array, rows: Array, rng: np.random.Generator) -> float:
     return np.nan
 
 
-@njit(cache=True)
+@kernel()
 def _partition(
     x: Array,
     rows: Array,
@@ -215,7 +215,7 @@ def _partition(
     return n_low
 
 
-@njit(cache=True)
+@kernel()
 def _walk(X: Array, roots: Array, links: Array, splits: Array) -> Array:
     total = np.zeros(len(X))
     pending = [(0, 1.0)]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.special import logit
 
 from mlslib._common import Array
+from mlslib.solvers.kernel import kernel
 
 Output = Literal["linear", "sigmoid", "logistic"]
 
@@ -141,7 +141,7 @@ def _sigmoid(values: Array) -> Array:
     return values
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _through_sigmoid(error: Array, codes: Array, total: Array, rho: float, kappa: float) -> None:
     """Add the sparsity term's slope, then carry the error back through the units."""
     for j in range(len(total)):
@@ -153,7 +153,7 @@ def _through_sigmoid(error: Array, codes: Array, total: Array, rho: float, kappa
             row[j] = (row[j] + total[j]) * (code[j] - code[j] * code[j])
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _adam(parameters: Array, gradient: Array, mean: Array, square: Array, rate: np.float32) -> None:
     fast, slow, floor = np.float32(0.1), np.float32(0.001), np.float32(1e-8)
     for i in range(len(parameters)):

@@ -12,9 +12,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from mlslib._common import Array
+from mlslib.solvers.kernel import kernel
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class GroupLasso:
         return GroupLassoPath(coef, found[..., -1] - (coef * self._means).sum(axis=2), converged)
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _descend(
     X: Array,
     task: Array,
@@ -113,7 +113,7 @@ def _descend(
     return W, False
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _scores(X: Array, task: Array, W: Array) -> Array:
     scores = np.empty(len(X))
     for i in range(len(X)):
@@ -124,7 +124,7 @@ def _scores(X: Array, task: Array, W: Array) -> Array:
     return scores
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _loss(scores: Array, y: Array, share: Array, logistic: bool, slope: Array) -> float:
     """The loss. Its derivative by each score goes into ``slope``."""
     total = 0.0
@@ -140,7 +140,7 @@ def _loss(scores: Array, y: Array, share: Array, logistic: bool, slope: Array) -
     return total
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _shrink(
     start: Array, last: Array, gradient: Array, step: float, lam: float
 ) -> tuple[Array, float, float, bool]:

@@ -3,13 +3,13 @@
 import warnings
 
 import numpy as np
-from numba import njit
 from scipy.linalg import lapack
 from scipy.optimize import nnls
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
 from mlslib._common import Array
+from mlslib.solvers.kernel import kernel
 
 FLOOR = 1e-10
 
@@ -48,7 +48,7 @@ def rescale(codes: Array, pull: Array, push: Array) -> Array:
     return codes * np.sqrt(pull / np.maximum(push, FLOOR))
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def semi_nmf_steps(
     codes: Array, linear: tuple[Array, Array], gram: tuple[Array, Array], n_steps: int
 ) -> None:

@@ -8,12 +8,12 @@ subjects, each function finds their hyperedges among the subjects of X instead.
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.linalg import norm
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from mlslib._common import Array
+from mlslib.solvers.kernel import kernel
 
 # The paper gives neither. With these a hyperedge holds about 20 subjects at 90 features.
 SPARSITY = 0.1
@@ -89,7 +89,7 @@ def hypergraph_laplacian(incidence: Array) -> Array:
     return np.eye(len(incidence)) - (root @ root.T).toarray()
 
 
-@njit(cache=True)
+@kernel()
 def _lasso(
     gram: Array, products: Array, barred: int, code: Array, sparsity: float, max_iter: int
 ) -> bool:
@@ -118,7 +118,7 @@ def _lasso(
     return False
 
 
-@njit(cache=True)
+@kernel()
 def _settle(
     gram: Array, products: Array, code: Array, active: Array, signs: Array, size: int, weight: float
 ) -> int:

@@ -12,12 +12,12 @@ A copy is stored as one array, its *anchor* S. Its value is prox(S) and its mult
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numba import njit
 from numpy.linalg import norm
 
 from mlslib._common import Array
 from mlslib.solvers.convergence import Convergence
 from mlslib.solvers.hlrr.problem import HLRRProblem, HLRRSolution, Penalties, symmetric_eigen
+from mlslib.solvers.kernel import kernel
 from mlslib.solvers.proximal import soft_threshold
 
 # Beyond about 1.6, over-relaxation and the two speeds together can oscillate.
@@ -221,7 +221,7 @@ def _shrink_spectrum(matrix: Array, threshold: float) -> Array:
     return (matrix @ kept * (1 - threshold / np.sqrt(squares[first:]))) @ kept.T
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _weighted_mean(pull: Array, anchor: Array, shift: float, share: float, out: Array) -> None:
     """Add the sparse copy's reflection, 2·max(S − shift, 0) − S = |S − shift| − shift."""
     for i in range(len(out)):
@@ -229,7 +229,7 @@ def _weighted_mean(pull: Array, anchor: Array, shift: float, share: float, out: 
             out[i, j] = pull[i, j] + share * (abs(anchor[i, j] - shift) - shift)
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _advance(Z: Array, mean: Array, anchor: Array, shift: float, relaxation: float) -> None:
     """Complete Z by adding the mean, and move the sparse copy's anchor towards it."""
     for i in range(len(Z)):

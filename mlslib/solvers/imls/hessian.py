@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlslib._common import Array
-from mlslib.solvers.lasso_qp import add_scaled, kernel
+from mlslib.solvers.lasso_qp import add_scaled, vectorised
 
 _CHUNK = 256  # subjects
 _CACHE = 100_000  # numbers that fit in a core's second-level cache
@@ -27,7 +27,7 @@ class Subjects(NamedTuple):
     weight: Array
 
 
-@kernel
+@vectorised
 def admit(order: Array, size: int, gradient: Array, v: Array, bar: float) -> int:
     """Add the support, the intercept and the largest gradients above a bar. Return the size."""
     threshold, highest = bar, bar
@@ -49,7 +49,7 @@ def admit(order: Array, size: int, gradient: Array, v: Array, bar: float) -> int
     return size
 
 
-@kernel
+@vectorised
 def dismiss(order: Array, size: int, gradient: Array, v: Array, bar: float, H: Array) -> int:
     """Once idle features crowd the working set, drop them. Return the new size."""
     if size <= 32 + 1.5 * np.count_nonzero(v):
@@ -63,7 +63,7 @@ def dismiss(order: Array, size: int, gradient: Array, v: Array, bar: float, H: A
     return size
 
 
-@kernel
+@vectorised
 def recount(
     data: Subjects, a: Array, slack: Array, inside: Array, working: Array, H: Array
 ) -> None:
@@ -85,7 +85,7 @@ def recount(
             add_scaled(H[k, :size], 1.0, change[k])
 
 
-@kernel
+@vectorised
 def extend(
     data: Subjects, a: Array, kappa: float, inside: Array, working: Array, known: int, H: Array
 ) -> Array:
@@ -115,7 +115,7 @@ def extend(
     return H
 
 
-@kernel
+@vectorised
 def _response(
     data: Subjects, curvature: Array, kappa: float, feature: int, first: int, T: Array, slot: int
 ) -> None:
@@ -132,7 +132,7 @@ def _response(
             t[i] = pull[i] * share[i] + agreement * weight[i] * x[i] * (own - share[i])
 
 
-@kernel
+@vectorised
 def _four_dots(x: Array, T: Array) -> tuple[float, float, float, float]:
     """Reading x is what costs, so each reading serves four products."""
     s0 = s1 = s2 = s3 = 0.0
@@ -144,7 +144,7 @@ def _four_dots(x: Array, T: Array) -> tuple[float, float, float, float]:
     return s0, s1, s2, s3
 
 
-@kernel
+@vectorised
 def _swap(order: Array, gradient: Array, j: int, k: int) -> None:
     order[j], order[k] = order[k], order[j]
     gradient[j], gradient[k] = gradient[k], gradient[j]

@@ -10,7 +10,7 @@ import numpy as np
 
 from mlslib._common import Array
 from mlslib.solvers.imls.hessian import Subjects, admit, dismiss, extend, recount
-from mlslib.solvers.lasso_qp import add_scaled, dot, kernel, solve_lasso_qp, violation
+from mlslib.solvers.lasso_qp import add_scaled, dot, solve_lasso_qp, vectorised, violation
 
 # Below this share of the objective, a step's gain is lost in rounding.
 _RESOLUTION = 1e-15
@@ -18,7 +18,7 @@ _RESOLUTION = 1e-15
 _NEAR, _FAR = 0.9, 0.7
 
 
-@kernel
+@vectorised
 def walk_path(
     data: Subjects, a: Array, kappa: float, alphas: Array, start: Array, tol: float, max_iter: int
 ) -> tuple[Array, Array, Array, Array]:
@@ -43,7 +43,7 @@ def walk_path(
     return path, objective, n_iter, residual
 
 
-@kernel
+@vectorised
 def _extrapolate(v: Array, before: Array, ratio: float) -> None:
     """The path is piecewise linear in α, so the last two points predict the next."""
     for j in range(len(v)):
@@ -51,7 +51,7 @@ def _extrapolate(v: Array, before: Array, ratio: float) -> None:
         v[j] = guess if guess * v[j] > 0 else 0.0
 
 
-@kernel
+@vectorised
 def _solve(
     data: Subjects,
     a: Array,
@@ -96,7 +96,7 @@ def _solve(
     return H, size, value, max_iter, np.inf
 
 
-@kernel
+@vectorised
 def _project(data: Subjects, features: Array, weights: Array) -> Array:
     """p_im for each modality, and the intercept in the last row."""
     P = np.zeros((len(data.observed) + 1, len(data.y)))
@@ -106,14 +106,14 @@ def _project(data: Subjects, features: Array, weights: Array) -> Array:
     return P
 
 
-@kernel
+@vectorised
 def _correlate(data: Subjects, features: Array, R: Array, out: Array) -> None:
     """The transpose of ``_project``."""
     for k in range(len(features)):
         out[k] = dot(data.Xt[features[k]], R[data.owner[features[k]]])
 
 
-@kernel
+@vectorised
 def _loss(data: Subjects, a: Array, kappa: float, P: Array, R: Array, slack: Array) -> float:
     """The smooth part of the objective. Also writes its derivative in P, and the slacks."""
     n_modalities, n = data.observed.shape
@@ -137,7 +137,7 @@ def _loss(data: Subjects, a: Array, kappa: float, P: Array, R: Array, slack: Arr
     return total
 
 
-@kernel
+@vectorised
 def _line_search(
     data: Subjects,
     a: Array,

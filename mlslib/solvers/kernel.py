@@ -1,0 +1,59 @@
+"""Compile hot loops, and never run machine code made from other source than is loaded.
+
+Numba builds a kernel's callees and constants into it, but watches only the kernel's own file.
+"""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any
+
+from numba import njit
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.extending import is_jitted
+
+from mlslib.identity import Identifier
+
+
+def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """``numba.njit``, with its result kept on disk under the identity of all that went into it."""
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        compiled = njit(**options)(function)
+        if is_jitted(compiled):
+            with suppress(RuntimeError):  # no folder is writable, so each process compiles
+                vars(compiled)["_cache"] = _Cache(compiled)
+        return compiled
+
+    return decorate
+
+
+def refresh(kernels: Iterable[Any], identify: Identifier) -> None:
+    """Compile again those kernels, users' too, that may hold an earlier callee or constant."""
+    for compiled in kernels:
+        now = identify(compiled).code
+        is_unused = isinstance(compiled._cache, _Cache) and not compiled.signatures
+        if not is_unused and getattr(compiled, "compiled_from", None) != now:
+            compiled.recompile()
+            compiled.compiled_from = now
+
+
+class _Cache(FunctionCache):
+    def __init__(self, compiled: Any) -> None:
+        super().__init__(compiled.py_func)
+        self._compiled = compiled
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Not at import, when the callees further down the file do not exist yet.
+        code = Identifier()(self._compiled).code
+        if not self._compiled.signatures:
+            self._compiled.compiled_from = code
+        name = f"{self._impl.filename_base}-{code[:12]}"
+        self._cache_file = IndexDataCacheFile(self._cache_path, name, code)
+        return super().load_overload(sig, target_context)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # a full disk costs only the next process's time
+            super().save_overload(sig, data)
+
+    def flush(self) -> None:
+        """Nothing on disk is ever out of date."""
