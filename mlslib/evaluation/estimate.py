@@ -15,6 +15,7 @@ from mlslib.evaluation.experiment import Experiment
 from mlslib.evaluation.fold import run_fold
 from mlslib.evaluation.runner import Job, distinct_jobs, job_keys
 from mlslib.evaluation.store import Store
+from mlslib.identity import Identifier
 from mlslib.models.tuning import TunedClassifier, expand, shared_settings
 
 
@@ -36,9 +37,11 @@ def estimate(experiments: Sequence[Experiment], store: Store | None, n_jobs: int
     """Time one fold of each method, on one middling setting, and scale up."""
     alike: dict[str, list[Job]] = {}
     kinds = {id(m): _kind(m) for e in experiments for m in e.estimators.values()}
-    for key, job in distinct_jobs(experiments, [job_keys(e) for e in experiments]).items():
+    identify = Identifier()
+    keys = [job_keys(experiment, identify) for experiment in experiments]
+    for key, job in distinct_jobs(experiments, keys).items():
         if not (store and store.get(key)):
-            alike.setdefault(kinds[id(job.experiment.estimators[job.method])], []).append(job)
+            alike.setdefault(kinds[id(job.estimator)], []).append(job)
     samples = Parallel(n_jobs, max_nbytes=None)(
         delayed(_sample)(*jobs[len(jobs) // 2].arguments) for jobs in alike.values()
     )
@@ -62,11 +65,11 @@ def _kind(estimator: Any) -> str:
 
 
 def _sample(
-    model: Any, X: pd.DataFrame, y: Array, split: Split, inner: list[Split]
+    model: Any, X: pd.DataFrame, y: Array, split: Split, inner: list[Split], groups: Array | None
 ) -> tuple[int, float]:
     """The fits and seconds of one outer fold."""
     if not isinstance(model, TunedClassifier):
-        return 1, sum(run_fold(model, X, y, split, inner).seconds.values())
+        return 1, sum(run_fold(model, X, y, split, inner, groups).seconds.values())
     model, train = clone(model), split[0]
     views, targets = model._prepare(X.iloc[train], y[train])
     settings = expand(model._grid(views))

@@ -5,13 +5,15 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
 from mlslib._common import Array, Split
@@ -24,7 +26,8 @@ class Fold:
     Attributes
     ----------
     scores : ndarray
-        One for each test subject; above zero predicts the positive class. NaN if the fold failed.
+        One for each test subject; above zero predicts the positive class, by the rule tuned for
+        balanced accuracy if the method tunes one. NaN if the fold failed.
     params, grid : dict
         The settings that tuning chose, and the values that it tried.
     seconds : dict
@@ -32,7 +35,8 @@ class Fold:
     converged : bool
         False if any solver, also during tuning, stopped at its cap.
     arrays : dict
-        The method's diagnostics, such as feature ``weights``, and ``probability`` if it gives one.
+        The method's diagnostics, such as feature ``weights``, ``probability`` if it gives one, and
+        ``accuracy_cutoff``, which replaces zero in the rule tuned for accuracy.
     error : str or None
     """
 
@@ -44,6 +48,11 @@ class Fold:
     arrays: dict[str, Array] = field(default_factory=dict)
     error: str | None = None
 
+    @classmethod
+    def failed(cls, split: Split, error: str) -> Self:
+        """The result of a fold that gave no scores."""
+        return cls(np.full(len(split[1]), np.nan), error=error)
+
 
 def run_fold(
     estimator: Any,
@@ -51,21 +60,22 @@ def run_fold(
     y: Array,
     split: Split,
     inner: Sequence[Split] | int,
+    groups: Array | None = None,
     timed: bool = False,
 ) -> Fold:
     """Tune and fit on the training rows, and score the test rows, whose labels are never read.
 
+    ``groups`` numbers each row's person, and goes to every step whose ``fit`` takes it.
     Tuning leaves work behind that the final fit reuses, so a ``timed`` fold fits again without it.
     """
     train, test = split
-    model = clone(estimator)
-    model.set_params(**{name: inner for name in model.get_params() if name.split("__")[-1] == "cv"})
     # One thread, so that sums run in the same order however many cores there are.
     with _threads().limit(limits=1), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
+            model = _with_folds(estimator, inner)
             start = time.perf_counter()
-            model.fit(X.iloc[train], y[train])
+            _fit(model, X.iloc[train], y[train], None if groups is None else groups[train])
             if timed and hasattr(model, "refit"):
                 start = time.perf_counter() - model.tune_time_
                 model.refit(X.iloc[train], y[train])
@@ -74,10 +84,14 @@ def run_fold(
             done = time.perf_counter()
             final = model[-1] if isinstance(model, Pipeline) else model
             arrays = _diagnostics(final, X.shape[1])
+            if isinstance(cutoffs := getattr(final, "cutoffs_", None), dict):
+                balanced = cutoffs["balanced_accuracy"][0]
+                scores = scores - balanced
+                arrays["accuracy_cutoff"] = np.array(cutoffs["accuracy"][0] - balanced)
             if hasattr(model, "predict_proba"):
                 arrays["probability"] = model.predict_proba(X.iloc[test])[:, 1]
-        except Exception as error:  # a failure is a result, and must not end the other folds
-            return Fold(np.full(len(test), np.nan), error=f"{type(error).__name__}: {error}")
+        except (Exception, SystemExit) as error:  # a failure is a result, and ends no other fold
+            return Fold.failed(split, f"{type(error).__name__}: {error}")
     tuning = getattr(final, "tune_time_", 0.0)
     return Fold(
         scores,
@@ -87,6 +101,40 @@ def run_fold(
         converged=not any(issubclass(w.category, ConvergenceWarning) for w in caught),
         arrays=arrays,
     )
+
+
+def time_fold(
+    estimator: Any, X: pd.DataFrame, y: Array, split: Split, inner: Any, groups: Array | None
+) -> Fold:
+    """Run a timed fold, after a small untimed fit that pays for loading compiled code."""
+    train, test = split
+    if (kind := repr(estimator)) not in (warm := _warm()):
+        warm.add(kind)
+        run_fold(estimator, X, y, (train[:: max(len(train) // 60, 1)], test), 2)
+    return run_fold(estimator, X, y, split, inner, groups, timed=True)
+
+
+def _fit(model: Any, X: pd.DataFrame, y: Array, groups: Array | None) -> None:
+    is_pipeline = isinstance(model, Pipeline)
+    steps = {f"{name}__": step for name, step in model.steps} if is_pipeline else {"": model}
+    takers = [prefix for prefix, step in steps.items() if has_fit_parameter(step, "groups")]
+    with config_context(enable_metadata_routing=False):  # as in a worker
+        model.fit(X, y, **{f"{prefix}groups": groups for prefix in takers if groups is not None})
+
+
+def _with_folds(estimator: Any, inner: Sequence[Split] | int) -> Any:
+    """A copy whose every ``cv`` is ``inner``, except inside a step that takes other rows."""
+    model = clone(estimator)
+    names = [name.rpartition("__") for name in model.get_params()]
+    takers = {owner + joint for owner, joint, name in names if name in ("cv", "max_samples")}
+    owners = [owner + joint for owner, joint, name in names if name == "cv"]
+    outermost = [o for o in owners if not any(o.startswith(taker) for taker in takers - {o})]
+    return model.set_params(**{f"{owner}cv": inner for owner in outermost})
+
+
+@cache
+def _warm() -> set[str]:
+    return set()
 
 
 @cache

@@ -1,22 +1,33 @@
 """Run experiments on all cores, fitting only what the store does not have."""
 
 import sys
+import uuid
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import effective_n_jobs
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from mlslib._common import Array, Split
-from mlslib.evaluation.cluster import on_cluster
+from mlslib._common import Array, InputError, Split
 from mlslib.evaluation.experiment import Experiment
-from mlslib.evaluation.fingerprint import digest, estimator_digest, table_digest
-from mlslib.evaluation.fold import Fold, run_fold
+from mlslib.evaluation.fingerprint import digest, table_digest
+from mlslib.evaluation.fold import Fold, run_fold, time_fold
 from mlslib.evaluation.results import Results
 from mlslib.evaluation.store import Store
+from mlslib.evaluation.workers import (
+    Mishap,
+    Task,
+    fold_identity,
+    on_cluster,
+    on_cores,
+    restart_cores,
+)
+from mlslib.identity import Identifier, Unidentified
+from mlslib.solvers.kernel import refresh
 
 
 class Job(NamedTuple):
@@ -27,10 +38,16 @@ class Job(NamedTuple):
     fold: int
 
     @property
-    def arguments(self) -> tuple[Any, pd.DataFrame, Array, Split, list[Split]]:
+    def estimator(self) -> Any:
+        """The method's estimator."""
+        return self.experiment.estimators[self.method]
+
+    @property
+    def arguments(self) -> tuple[Any, pd.DataFrame, Array, Split, list[Split], Array | None]:
         """What ``run_fold`` takes."""
         e = self.experiment
-        return e.estimators[self.method], e.X, e.y, e.splits[self.fold], e.inner_splits[self.fold]
+        split, inner = e.splits[self.fold], e.inner_splits[self.fold]
+        return self.estimator, e.X, e.y, split, inner, _persons(e)
 
 
 def evaluate(
@@ -42,18 +59,20 @@ def evaluate(
 ) -> list[Results]:
     """Run experiments, and return the results of each.
 
-    Each fold is stored as it finishes, so an interrupted run resumes. A fold that raises is
-    returned as failed, and tried again next time. ``scheduler`` is the address of a Dask
-    scheduler to use instead of this machine's cores.
+    Each fold is stored as it finishes, so an interrupted run resumes. A fold that raises, or that
+    kills its worker, is returned as failed, and tried again next time. ``scheduler`` is the
+    address of a Dask scheduler to use instead of this machine's cores.
     """
-    keys = [job_keys(experiment) for experiment in experiments]
+    identify = Identifier()
+    keys = [job_keys(experiment, identify) for experiment in experiments]
     jobs = distinct_jobs(experiments, keys)
     folds = {key: fold for key in jobs if store and (fold := store.get(key))}
     waiting = {key: job for key, job in jobs.items() if key not in folds}
-    finished = _run(waiting, n_jobs, scheduler)
+    codes = _codes(waiting, identify)
+    finished = _run(waiting, codes, n_jobs, scheduler)
     for key, fold in _with_progress(finished, len(waiting)) if progress and waiting else finished:
         folds[key] = fold
-        if store and not fold.error:
+        if store and key in codes and not fold.error:
             store.put(key, fold)
     return [
         Results(experiment, {name: [folds[key] for key in own] for name, own in table.items()})
@@ -61,14 +80,26 @@ def evaluate(
     ]
 
 
-def job_keys(experiment: Experiment) -> dict[str, list[str]]:
-    """For each method, the store's key for each fold."""
-    data = digest(table_digest(experiment.X), experiment.y, str(experiment.timed))
+def job_keys(experiment: Experiment, identify: Identifier | None = None) -> dict[str, list[str]]:
+    """For each method, the store's key for each fold: one never seen, if its code is unknown."""
+    identify = identify or Identifier()
+    persons = _persons(experiment)
+    data = digest(
+        table_digest(experiment.X),
+        experiment.y,
+        "" if persons is None else persons,
+        str(experiment.timed),
+    )
     folds = [
         digest(data, *outer, *(rows for split in inner for rows in split))
         for outer, inner in zip(experiment.splits, experiment.inner_splits, strict=True)
     ]
-    methods = {name: estimator_digest(model) for name, model in experiment.estimators.items()}
+    methods = {}
+    for name, estimator in experiment.estimators.items():
+        try:
+            methods[name] = fold_identity(estimator, identify).whole
+        except Unidentified:
+            methods[name] = uuid.uuid4().hex
     return {name: [digest(method, fold) for fold in folds] for name, method in methods.items()}
 
 
@@ -84,27 +115,69 @@ def distinct_jobs(
     }
 
 
-def _run(jobs: Mapping[str, Job], n_jobs: int, scheduler: str | None) -> Iterator[tuple[str, Fold]]:
-    shared = {key: job for key, job in jobs.items() if not job.experiment.timed}
-    if shared and scheduler:
-        yield from on_cluster(((key, job.arguments) for key, job in shared.items()), scheduler)
-    elif shared:
-        # Batches of one lose the least when killed; no memory maps leave data in /tmp.
-        pool = Parallel(n_jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
-        with warnings.catch_warnings():
-            # joblib replaces a worker that has grown, as compiling makes it, and loses nothing.
-            warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-            yield from pool(delayed(_keyed)(key, *job.arguments) for key, job in shared.items())
-    for key, job in jobs.items():
-        if job.experiment.timed:
-            estimator, X, y, (train, test), _ = job.arguments
-            if job.fold == 0:  # a small untimed fit pays for loading compiled code
-                run_fold(estimator, X, y, (train[:: max(len(train) // 60, 1)], test), 2)
-            yield key, run_fold(*job.arguments, timed=True)
+def _persons(experiment: Experiment) -> Array | None:
+    """Numbers in place of IDs, which must reach no worker and no error message."""
+    groups = experiment.cohort.groups
+    return None if groups is None else pd.factorize(groups)[0]
 
 
-def _keyed(key: str, *arguments: Any) -> tuple[str, Fold]:
-    return key, run_fold(*arguments)
+def _codes(jobs: Mapping[str, Job], identify: Identifier) -> dict[str, str]:
+    """The hash of the code of each job that has one. Its kernels are brought up to date."""
+    by_estimator: dict[int, str] = {}
+    for job in {id(job.estimator): job for job in jobs.values()}.values():
+        try:
+            identity = fold_identity(job.estimator, identify)
+        except Unidentified as reason:
+            warnings.warn(
+                f"The code of {job.method} cannot be identified ({reason}), so it is fitted in "
+                "this process, and its folds are not stored.",
+                stacklevel=3,
+            )
+        else:
+            refresh(identity.kernels, identify)
+            by_estimator[id(job.estimator)] = identity.code
+    return {key: code for key, job in jobs.items() if (code := by_estimator.get(id(job.estimator)))}
+
+
+def _run(
+    jobs: Mapping[str, Job], codes: Mapping[str, str], n_jobs: int, scheduler: str | None
+) -> Iterator[tuple[str, Fold]]:
+    """Fit each job in a worker that has its code, or else here."""
+    left = dict(jobs)
+    shared = [key for key in codes if not jobs[key].experiment.timed]
+    if scheduler and shared:
+        yield from _in_workers(partial(on_cluster, address=scheduler), shared, left, codes)
+        if refused := [key for key in shared if key in left]:
+            raise InputError(
+                f"A worker has another version of the code of {jobs[refused[0]].method} or of a "
+                "library, or cannot load it. Install the same code there, and restart the workers."
+            )
+    for is_retry in (False, True):
+        if effective_n_jobs(n_jobs) > 1 and (keys := [key for key in left if key in codes]):
+            if is_retry:
+                restart_cores()
+            yield from _in_workers(partial(on_cores, n_jobs=n_jobs), keys, left, codes)
+    for key, job in left.items():
+        yield key, (time_fold if job.experiment.timed else run_fold)(*job.arguments)
+
+
+def _in_workers(
+    send: Any, keys: Sequence[str], left: dict[str, Job], codes: Mapping[str, str]
+) -> Iterator[tuple[str, Fold]]:
+    """Fit jobs, and take them off ``left``. One that was running at a death is tried alone."""
+    timed = {key for key in keys if left[key].experiment.timed}
+    batches = [[key for key in keys if key not in timed], *([k] for k in keys if k in timed)]
+    for batch in filter(None, batches):
+        for key, outcome in send(Task(k, codes[k], left[k].arguments, k in timed) for k in batch):
+            if outcome is Mishap.DIED and len(batch) > 1:
+                batches.append([key])
+            elif outcome is Mishap.DIED:
+                job = left.pop(key)
+                error = f"{job.method} killed its worker: it crashed, or ran out of memory."
+                yield key, Fold.failed(job.experiment.splits[job.fold], error)
+            elif outcome is not Mishap.OTHER_CODE:
+                del left[key]
+                yield key, outcome
 
 
 def _with_progress(finished: Iterable[tuple[str, Fold]], total: int) -> Iterator[tuple[str, Fold]]:

@@ -2,16 +2,17 @@
 
 import json
 import os
-from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from mlslib._common import atomic
+from mlslib.evaluation.fingerprint import digest
 from mlslib.evaluation.fold import Fold
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Store:
@@ -29,27 +30,34 @@ class Store:
         return cls(os.environ.get("MLSLIB_STORE") or out / "results")
 
     def get(self, key: str) -> Fold | None:
-        """The stored fold, or ``None`` if it is absent or damaged and so must be fitted again."""
+        """The stored fold, or ``None`` if it is absent, changed or of another format."""
         try:
-            record = json.loads(self._path(key).read_bytes())
-            if record.pop("format") != FORMAT:
-                return None
-            arrays = {name: np.array(values) for name, values in record.pop("arrays").items()}
-            return Fold(np.array(record.pop("scores"), dtype=float), arrays=arrays, **record)
-        except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
+            text = self._path(key).read_text("ascii")
+            fields = json.loads(text)["fold"]
+        except (OSError, ValueError, KeyError, TypeError, RecursionError):
             return None
+        if text != _sealed(key, fields):
+            return None
+        arrays = {name: np.array(values) for name, values in fields.pop("arrays").items()}
+        return Fold(np.array(fields.pop("scores"), dtype=float), arrays=arrays, **fields)
 
     def put(self, key: str, fold: Fold) -> None:
         """Store a fold."""
         with atomic(self._path(key)) as scratch:
-            scratch.write_text(_encode(fold), encoding="ascii")
+            scratch.write_text(_sealed(key, json.loads(_encode(fold))), encoding="ascii")
 
     def _path(self, key: str) -> Path:
         return self.folder / key[:2] / f"{key[2:]}.json"
 
 
+def _sealed(key: str, fields: Any) -> str:
+    """An entry's text. The checksum covers the key, so that a misplaced entry fails it too."""
+    checksum = digest(key, json.dumps(fields))
+    return json.dumps({"format": FORMAT, "checksum": checksum, "fold": fields})
+
+
 def _encode(fold: Fold) -> str:
     return json.dumps(
-        {"format": FORMAT, **asdict(fold)},
+        vars(fold),
         default=lambda value: value.tolist() if hasattr(value, "tolist") else repr(value),
     )

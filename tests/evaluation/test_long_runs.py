@@ -11,7 +11,7 @@ from distributed import LocalCluster
 
 from mlslib import IMLS, IMLSCV
 from mlslib.baselines.zero import Zero
-from mlslib.evaluation import Experiment, Store, cluster, evaluate
+from mlslib.evaluation import Experiment, Store, evaluate
 from mlslib.evaluation.estimate import estimate
 from mlslib.evaluation.fold import Fold
 from mlslib.evaluation.profiles import PROFILES
@@ -48,13 +48,6 @@ def test_a_cluster_gives_the_same_results_though_a_worker_dies(make_cohort, tmp_
     local = evaluate([experiment], n_jobs=1, progress=False)[0]
     assert len(set(stored)) == 30
     pd.testing.assert_frame_equal(remote.predictions("it"), local.predictions("it"))
-
-
-def test_a_worker_with_other_code_is_refused():
-    task = cluster._Task("key", (Zero(),))
-    task.code = "something else"
-    with pytest.raises(ValueError, match="another version"):
-        task()
 
 
 def test_a_killed_run_keeps_its_folds_and_two_runs_share_a_store(tmp_path):

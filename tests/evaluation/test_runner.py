@@ -1,15 +1,21 @@
-import shutil
+import json
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import BaggingClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 
 from mlslib import IMLS, IMLSCV
 from mlslib.baselines.zero import Zero
-from mlslib.evaluation import Experiment, Store, evaluate, fingerprint, runner
+from mlslib.evaluation import Experiment, Store, evaluate, runner
+from mlslib.evaluation.fingerprint import table_digest
+from mlslib.evaluation.fold import _with_folds
 from mlslib.evaluation.methods import METHODS
 from mlslib.evaluation.profiles import PROFILES
 
@@ -81,6 +87,24 @@ def test_visits_stay_together_at_both_levels(make_cohort):
             assert not set(person[a]) & set(person[b])
 
 
+@pytest.mark.parametrize("wrap", [lambda model: model, make_pipeline])
+def test_persons_reach_the_estimator_and_the_key(wrap, make_cohort, tmp_path):
+    class Counter(BaseEstimator):
+        def fit(self, X, y, groups=None):
+            self.persons_ = len(set(groups))
+            return self
+
+        def decision_function(self, X):
+            return np.full(len(X), self.persons_)
+
+    for visits in (2, 4):
+        person = pd.DataFrame({"id": np.arange(80) // visits})
+        cohort = replace(make_cohort(), subjects=person, group="id")
+        splits = [(np.arange(40), np.arange(40, 80))]
+        experiment = Experiment(cohort, {"it": wrap(Counter())}, custom_splits=splits)
+        assert run(experiment, Store(tmp_path)).folds["it"][0].scores[0] == 40 / visits
+
+
 def test_repeats_use_new_folds(make_cohort):
     splits = Experiment(make_cohort(), {}, PROFILES["standard"]).splits
     assert len({test.tobytes() for _, test in splits}) == 30
@@ -124,22 +148,57 @@ def test_an_interrupted_or_damaged_store_resumes(make_cohort, tmp_path, fits):
     assert len(fits) == 5 + 2
 
 
-def test_editing_a_method_changes_only_its_digest(tmp_path, monkeypatch):
-    shutil.copytree(
-        fingerprint._ROOT / "mlslib", tmp_path / "mlslib", ignore=lambda *_: ["__pycache__"]
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda entry, _: entry["fold"]["scores"].reverse(),
+        lambda entry, _: entry["fold"]["scores"].pop(),
+        lambda entry, _: entry["fold"].update(seconds=None),
+        lambda entry, _: entry.update(format=3),
+        lambda entry, _: entry.update(entry.pop("fold"), format=1),
+        lambda entry, other: entry.update(other),
+    ],
+)
+def test_a_changed_entry_is_fitted_again(change, make_cohort, tmp_path, fits):
+    experiment, store = Experiment(make_cohort(), {"a": Zero()}, n_folds=2), Store(tmp_path)
+    expected = run(experiment, store).predictions("a")
+    path, other = tmp_path.rglob("*.json")
+    entry = json.loads(path.read_text())
+    assert json.dumps(entry) == path.read_text()
+    change(entry, json.loads(other.read_text()))
+    path.write_text(json.dumps(entry))
+    assert_array_equal(run(experiment, store).predictions("a"), expected)
+    assert len(fits) == 2 + 1
+
+
+def test_a_table_has_one_digest():
+    negative_nan = np.copysign(np.nan, -1)
+    plain = pd.DataFrame(
+        {"x": [0.0, np.nan], "n": [1, 2], "Aβ": pd.Series(["a", None], dtype=object)}
     )
-    monkeypatch.setattr(fingerprint, "_ROOT", tmp_path)
-    monkeypatch.setattr(fingerprint, "_parsed", fingerprint._parsed.__wrapped__)
+    alike = plain.assign(x=[-0.0, negative_nan], Aβ=pd.array(["a", None], "string"))
+    assert (
+        table_digest(plain)
+        == table_digest(alike.set_axis([7, 8]))
+        == "8963165b8520f8dfc3319bf5d1b7ba28"
+    )
+    others = (
+        plain.assign(x=[5e-324, np.nan]),
+        plain.assign(n=["1", "2"]),
+        plain.assign(Aβ=["a", "None"]),
+    )
+    assert len(set(map(table_digest, (plain, plain[::-1], *others)))) == 5
 
-    def after_appending(text):
-        with (tmp_path / "mlslib/solvers/imls/newton.py").open("a") as file:
-            file.write(text)
-        return [fingerprint.code_digest(f"mlslib.{m}") for m in ("models.imls.cv", "baselines.pca")]
 
-    before = after_appending("")
-    assert after_appending("# a comment\n") == before
-    after = after_appending("_RESOLUTION = 0\n")
-    assert after[0] != before[0] and after[1] == before[1]
+def test_only_the_outermost_search_receives_the_inner_folds(make_cohort):
+    cohort = make_cohort()
+    tuned = IMLSCV(kappas=(1.0,), n_alphas=2, cv=2)
+    search = GridSearchCV(tuned, {"eps": [0.1]}, error_score="raise")
+    estimators = {"search": search, "bag": BaggingClassifier(tuned, 2, max_samples=0.7)}
+    experiment = Experiment(cohort, estimators, n_folds=1)
+    assert [fold.error for (fold,) in run(experiment).folds.values()] == [None, None]
+    given = _with_folds(make_pipeline(search), experiment.inner_splits[0])[0]
+    assert given.cv is experiment.inner_splits[0] and given.estimator.cv == 2
 
 
 def test_a_failed_fold_is_never_dropped_or_stored(make_cohort, tmp_path):
