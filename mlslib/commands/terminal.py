@@ -1,6 +1,7 @@
 """Printing in which users' text stays text: no markup, and no terminal escapes."""
 
 import re
+import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,6 +11,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+from mlslib.commands.streams import encodable
 
 # Control characters, and those that reverse the direction of what follows.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -41,11 +44,9 @@ def show(title: str, frame: pd.DataFrame, remarks: Iterable[str] = (), caption: 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name, cells in zip(flat.columns, columns, strict=True):
         is_numeric = all(_FIGURES.fullmatch(cell) for cell in cells)
-        table.add_column(
-            Text(plain(name)), justify="right" if is_numeric else "left", overflow="fold"
-        )
+        table.add_column(_sized(name), justify="right" if is_numeric else "left", overflow="fold")
     for row in zip(*columns, strict=True):
-        table.add_row(*map(Text, row))
+        table.add_row(*map(_sized, row))
     say()
     say(title, "bold")
     _console().print(table)
@@ -63,7 +64,10 @@ def counted(number: int, noun: str) -> str:
 @contextmanager
 def working(on: str) -> Iterator[None]:
     """Show a spinner during a step, and then each distinct warning as one line."""
-    spinner = _console(stderr=True).status(Text(plain(on)))
+    console = _console(stderr=True)
+    spinner = console.status(
+        Text(plain(on)), spinner="line" if console.options.ascii_only else "dots"
+    )
     with warnings.catch_warnings(record=True) as caught, spinner:
         warnings.simplefilter("always", UserWarning)
         yield
@@ -76,6 +80,11 @@ def _console(stderr: bool = False) -> Console:
     if not console.is_terminal:
         console.width = _LOG_WIDTH
     return console
+
+
+def _sized(cell: object) -> Text:
+    """Spelled as it will be printed, so that columns line up."""
+    return Text(encodable(plain(cell), sys.stdout))
 
 
 def _cell(value: object) -> str:
