@@ -7,18 +7,17 @@ import pandas as pd
 from mlslib._common import listing
 from mlslib.cohort.cohort import Cohort
 from mlslib.commands.cohorts import describe, read, warn_of_copies
-from mlslib.commands.outputs import claim
+from mlslib.commands.outputs import output
 from mlslib.commands.terminal import counted, say, show
-from mlslib.evaluation.export import write_csv
 from mlslib.grouping import pattern_names
+from mlslib.outputs import write_csv
 
-_SIGNATURE = b"subject,included,"
 _MOST_PATTERNS = 20
 
 
 def inspect(source: str, labels: bool, out: Path | None) -> None:
     """Describe a cohort, and with ``out`` write one row for each subject."""
-    target = out and claim(out, _SIGNATURE, source)
+    target = out and output(out, "inspect", source)
     cohort = read(source, labels)
     say(describe(cohort), "bold")
     if cohort.credit:

@@ -1,10 +1,11 @@
 """Check where a command will write, before it starts its work."""
 
-import tempfile
 from pathlib import Path
 
 from mlslib._common import InputError
-from mlslib.readers.load import BUILT_IN, STUDY_FILE
+from mlslib.outputs import Output, check
+from mlslib.outputs import refuse_unwritable as refuse_unwritable
+from mlslib.readers.load import STUDY_FILE, built_in_name
 from mlslib.readers.study.sources import Sources
 from mlslib.readers.study.spec import read_spec
 from mlslib.readers.tables.excel import WORKBOOK_SUFFIXES
@@ -35,18 +36,22 @@ def claim(path: Path, signature: bytes, source: str) -> Path:
     return target
 
 
-def refuse_unwritable(folder: Path, shown: Path) -> None:
-    """Try to write in the folder or, if it is yet to be made, in its nearest parent."""
-    existing = next(parent for parent in (folder, *folder.parents) if parent.exists())
-    try:
-        tempfile.TemporaryFile(dir=existing).close()
-    except OSError as error:
-        raise InputError(f"{shown} cannot be written: {error.strerror}.") from None
+def output(path: Path, command: str, source: str) -> Output:
+    """The file to write, once it is clear that writing it will work and lose nothing."""
+    path = path.expanduser()
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        raise InputError(f"{path}: mlslib writes no workbooks. Tables are CSV, which Excel opens.")
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is a folder or a device. Give --out the name of a file.")
+    if path.exists() and any(file.exists() and path.samefile(file) for file in _inputs(source)):
+        raise InputError(f"{path} is one of the input files. Choose another --out.")
+    check([path], command)
+    return Output(path, command)
 
 
 def _inputs(source: str) -> list[Path]:
     """The source itself, and the tables that a study file names."""
-    if source in BUILT_IN:
+    if built_in_name(source):
         return []
     path = Path(source).expanduser()
     path = path / STUDY_FILE if path.is_dir() else path
