@@ -17,6 +17,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cache, cached_property
 from importlib import metadata
+from inspect import ismemberdescriptor
 from itertools import takewhile
 from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
@@ -30,7 +31,7 @@ _RUNS_UNNAMED_CODE = re.compile(
 )
 # Entries of a class or module that describe it, or that Python adds to it later.
 _BOOKKEEPING = re.compile(
-    r"_abc_impl|__(doc|module|qualname|dict|weakref|slotnames|firstlineno|static_attributes|annot\w+"
+    r"_abc_impl|__(doc|module|qualname|dict|weakref|slot\w+|firstlineno|static_attributes|annot\w+"
     r"|dataclass_\w+|orig_bases|parameters|builtins|cached|file|loader|path|spec|warningregistry)__"
 )
 # How a call is compiled depends on whether the imports were compiled with it, as in a file, or
@@ -45,11 +46,14 @@ class Unidentified(Exception):
 
 
 class Identity(NamedTuple):
-    """Hashes of an object with its code and of the code alone, and its kernels, callees first."""
+    """Hashes of an object with its code, and of the code alone.
+
+    ``caches`` are the kernels and cached functions in that code, callees first.
+    """
 
     whole: str
     code: str
-    kernels: list[Any]
+    caches: list[Any]
 
 
 class Identifier:
@@ -61,7 +65,7 @@ class Identifier:
     def __call__(self, thing: Any) -> Identity:
         numbers: dict[int, int] = {}
         code = hashlib.sha256(repr([_library(name) for name in _ALWAYS_USED]).encode())
-        kernels = []
+        caches = []
 
         def visit(definition: Any) -> int:
             if id(definition) not in numbers:
@@ -70,8 +74,8 @@ class Identifier:
                     self._read[id(definition)] = definition, *_pickled(_contents(definition))
                 _, own, named = self._read[id(definition)]
                 code.update(own + repr([visit(each) for each in named]).encode())
-                if is_jitted(definition):
-                    kernels.append(definition)
+                if _is_cache(definition):
+                    caches.append(definition)
             return numbers[id(definition)]
 
         try:
@@ -80,7 +84,19 @@ class Identifier:
         except Exception as error:  # pickling and importing run other people's code
             raise Unidentified(str(error)) from error
         whole = hashlib.sha256(settings + code.digest())
-        return Identity(whole.hexdigest()[:32], code.hexdigest()[:32], kernels)
+        return Identity(whole.hexdigest()[:32], code.hexdigest()[:32], caches)
+
+
+def library_name(thing: Any) -> str | None:
+    """The name of an object that a library makes for itself, such as ``scipy.stats.norm``.
+
+    Its state, which can include NumPy's global generator, differs from process to process.
+    """
+    module = type(thing).__module__
+    if module == "builtins" or module not in sys.modules or not _library(module):
+        return None
+    names = [name for name, value in vars(sys.modules[module]).copy().items() if value is thing]
+    return f"{module}:{names[0]}" if names else None
 
 
 class _Pickler(pickle.Pickler):
@@ -89,12 +105,12 @@ class _Pickler(pickle.Pickler):
     named: list[Any]
 
     def persistent_id(self, thing: Any) -> Any:
-        if isinstance(thing, type | FunctionType | ModuleType) or is_jitted(thing):
+        if isinstance(thing, type | FunctionType | ModuleType) or _is_cache(thing):
             self.named.append(thing)
             return "definition"
         if type(thing) in (set, frozenset):
             return "set", sorted(thing, key=lambda member: _pickled(member)[0])
-        if isinstance(thing, staticmethod | classmethod | CACHED_FUNCTION):
+        if isinstance(thing, staticmethod | classmethod):
             return type(thing), thing.__wrapped__
         if isinstance(thing, property):
             return type(thing), thing.fget, thing.fset, thing.fdel
@@ -104,9 +120,11 @@ class _Pickler(pickle.Pickler):
             return "method", thing.__func__, thing.__self__
         if isinstance(thing, MappingProxyType):
             return "mapping", dict(thing)
+        if type(thing).__module__.startswith("numba.") and hasattr(thing, "__wrapped__"):
+            raise Unidentified(f"{thing.__name__} may hold machine code from earlier source")
         if callable(thing) and hasattr(thing, "__qualname__"):  # compiled, and pickled by name
             self.named.append(getattr(thing, "__wrapped__", None) or _home(thing))
-        return None
+        return (name, type(thing)) if (name := library_name(thing)) else None
 
 
 def _pickled(thing: Any) -> tuple[bytes, list[Any]]:
@@ -114,6 +132,10 @@ def _pickled(thing: Any) -> tuple[bytes, list[Any]]:
     pickler.named, pickler.fast = [], True  # no memo, which would tell copies from references
     pickler.dump(thing)
     return hashlib.sha256(stream.getvalue()).digest(), pickler.named
+
+
+def _is_cache(thing: Any) -> bool:
+    return is_jitted(thing) or isinstance(thing, CACHED_FUNCTION)
 
 
 def _home(thing: Any) -> ModuleType:
@@ -136,11 +158,15 @@ def _contents(definition: Any) -> Any:
     if is_built_in or (_library(home.__name__) and getattr(home, name, None) is definition):
         return home, name
     if isinstance(definition, type):
-        entries = [item for item in vars(definition).items() if not _BOOKKEEPING.fullmatch(item[0])]
+        entries = [
+            (name, value)
+            for name, value in vars(definition).items()
+            if not _BOOKKEEPING.fullmatch(name) and not ismemberdescriptor(value)
+        ]
         return definition.__name__, type(definition), definition.__bases__, sorted(entries)
     if isinstance(definition, FunctionType):
         return _function(definition)
-    return definition
+    return getattr(definition, "__wrapped__", definition)
 
 
 def _function(function: FunctionType) -> tuple[Any, ...]:

@@ -122,8 +122,9 @@ def _persons(experiment: Experiment) -> Array | None:
 
 
 def _codes(jobs: Mapping[str, Job], identify: Identifier) -> dict[str, str]:
-    """The hash of the code of each job that has one. Its kernels are brought up to date."""
+    """The hash of the code of each job that has one. Its caches are brought up to date."""
     by_estimator: dict[int, str] = {}
+    caches: dict[Any, None] = {}
     for job in {id(job.estimator): job for job in jobs.values()}.values():
         try:
             identity = fold_identity(job.estimator, identify)
@@ -134,8 +135,9 @@ def _codes(jobs: Mapping[str, Job], identify: Identifier) -> dict[str, str]:
                 stacklevel=3,
             )
         else:
-            refresh(identity.kernels, identify)
+            caches.update(dict.fromkeys(identity.caches))
             by_estimator[id(job.estimator)] = identity.code
+    refresh(caches, identify)
     return {key: code for key, job in jobs.items() if (code := by_estimator.get(id(job.estimator)))}
 
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from enum import Enum
 from functools import cached_property, lru_cache
 from itertools import islice
+from pkgutil import resolve_name
 from threading import Lock
 from typing import Any, TypeAlias
 
@@ -17,7 +18,7 @@ from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from mlslib._common import InputError
 from mlslib.evaluation.fold import Fold, run_fold, time_fold
-from mlslib.identity import CACHED_FUNCTION, Identifier, Identity
+from mlslib.identity import CACHED_FUNCTION, Identifier, Identity, library_name
 from mlslib.solvers.kernel import refresh
 
 _QUEUED_PER_WORKER = 4
@@ -60,7 +61,7 @@ class Task:
                     found = fold_identity(estimator, identify := Identifier())
                     if found.code != self.code:
                         return self.key, Mishap.OTHER_CODE
-                    refresh(found.kernels, identify)
+                    refresh(found.caches, identify)
                     _confirmed.add(self.code)
             except Exception:  # whatever importing the user's module raises here
                 return self.key, Mishap.OTHER_CODE
@@ -68,13 +69,15 @@ class Task:
 
 
 class _Pickler(cloudpickle.Pickler):
-    """Also sends a notebook's cached functions and properties, which cloudpickle cannot."""
+    """Also sends a notebook's cached functions and properties, and a library's objects by name."""
 
     def reducer_override(self, thing: Any) -> Any:
         if isinstance(thing, cached_property):
             return cached_property, (thing.func,), {"attrname": thing.attrname}
         if isinstance(thing, CACHED_FUNCTION) and thing.__module__ == "__main__":
             return lru_cache(**thing.cache_parameters()), (thing.__wrapped__,)
+        if name := library_name(thing):
+            return resolve_name, (name,)
         return super().reducer_override(thing)
 
 

@@ -27,14 +27,14 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     return decorate
 
 
-def refresh(kernels: Iterable[Any], identify: Identifier) -> None:
-    """Compile again those kernels, users' too, that may hold an earlier callee or constant."""
-    for compiled in kernels:
-        now = identify(compiled).code
-        is_unused = isinstance(compiled._cache, _Cache) and not compiled.signatures
-        if not is_unused and getattr(compiled, "compiled_from", None) != now:
-            compiled.recompile()
-            compiled.compiled_from = now
+def refresh(caches: Iterable[Any], identify: Identifier) -> None:
+    """Renew kernels and cached functions, users' too, that may hold what earlier code gave."""
+    for each in caches:
+        now = identify(each).code
+        is_unused = isinstance(getattr(each, "_cache", None), _Cache) and not each.signatures
+        if not is_unused and getattr(each, "made_from", None) != now:
+            (each.recompile if is_jitted(each) else each.cache_clear)()
+            each.made_from = now
 
 
 class _Cache(FunctionCache):
@@ -46,7 +46,7 @@ class _Cache(FunctionCache):
         # Not at import, when the callees further down the file do not exist yet.
         code = Identifier()(self._compiled).code
         if not self._compiled.signatures:
-            self._compiled.compiled_from = code
+            self._compiled.made_from = code
         name = f"{self._impl.filename_base}-{code[:12]}"
         self._cache_file = IndexDataCacheFile(self._cache_path, name, code)
         return super().load_overload(sig, target_context)

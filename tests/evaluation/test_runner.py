@@ -53,6 +53,14 @@ def test_no_score_depends_on_test_labels_or_other_test_subjects(method, make_coh
     assert not np.allclose(after.scores[4:], before.scores[4:])
 
 
+def test_every_method_of_the_table_can_be_stored(make_cohort):
+    cohort = make_cohort()
+    rows = METHODS.values() if isinstance(METHODS, dict) else METHODS
+    estimators = {row.name: row.build(cohort.modalities, QUICK) for row in rows}
+    experiment = Experiment(cohort, estimators, n_folds=1)
+    assert runner.job_keys(experiment) == runner.job_keys(experiment)
+
+
 def test_pure_noise_scores_at_chance(make_cohort):
     means = []
     for seed in range(4):

@@ -25,6 +25,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import norm
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 CONSTANT = 1
@@ -37,7 +38,7 @@ class Side(enum.Enum):
 class Pair(NamedTuple):
     left: int = 1
 
-@dataclass
+@dataclass(frozen=True, slots=True)
 class Settings:
     field: int = 1
 
@@ -72,7 +73,7 @@ class Mine(Base):
 
     def decision_function(self, X):
         factors = CONSTANT, WEIGHTS[0], Side.UP.value, Pair().left, Settings().field, helper()
-        factors += closure(), super().sign, self.factor_, self.given(), self.once
+        factors += closure(), super().sign, self.factor_, self.given(), self.once, norm.cdf(99)
         return np.full(len(X), np.prod(factors))
 
     @functools.cached_property
@@ -240,6 +241,7 @@ def test_a_cluster_without_the_code_is_refused(package, score, scheduler):
     "code",
     [
         {"value": "eval('1')"},
+        {"top": "import numba; same = numba.vectorize(lambda x: x)", "value": "same(1)"},
         {"top": "ONE = 1", "value": "globals()['ONE']"},
         {"inside": "from importlib import import_module", "value": "import_module('math').cos(0)"},
         {"top": "import threading; lock = threading.Lock()", "value": "1 + lock.locked()"},
@@ -308,8 +310,9 @@ def test_a_kernel_follows_an_edit_of_its_callee_in_another_file(package):
         assert [in_a_new_session(), in_a_new_session()] == [(value, 0), (value, 1)]
 
 
-def test_a_users_kernel_follows_an_edit_in_a_later_cell(score):
-    top = "from numba import njit\ninner = njit(lambda: VALUE)\nouter = njit(lambda: inner())"
+@pytest.mark.parametrize("keep", ["from numba import njit", "from functools import cache"])
+def test_a_users_kernel_or_cache_follows_an_edit_in_a_later_cell(keep, score):
+    top = f"{keep} as keep\ninner = keep(lambda: VALUE)\nouter = keep(lambda: inner())"
     namespace = run_cell(METHOD.format(top=top, inside="", value="outer()"))
     for value, n_jobs in [(1, 1), (2, 1), (3, 2), (4, 2)]:
         namespace["VALUE"] = value
