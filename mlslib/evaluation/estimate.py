@@ -3,6 +3,7 @@
 import time
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Number
 from typing import Any, NamedTuple
 
@@ -12,8 +13,7 @@ from sklearn.base import clone
 
 from mlslib._common import Array, Split
 from mlslib.evaluation.experiment import Experiment
-from mlslib.evaluation.fold import run_fold
-from mlslib.evaluation.runner import Job, distinct_jobs, job_keys
+from mlslib.evaluation.runner import Job, distinct_jobs, evaluate, job_keys
 from mlslib.evaluation.store import Store
 from mlslib.identity import Identifier
 from mlslib.models.tuning import TunedClassifier, expand, shared_settings
@@ -42,13 +42,21 @@ def estimate(experiments: Sequence[Experiment], store: Store | None, n_jobs: int
     for key, job in distinct_jobs(experiments, keys).items():
         if not (store and store.get(key)):
             alike.setdefault(kinds[id(job.estimator)], []).append(job)
-    samples = Parallel(n_jobs, max_nbytes=None)(
-        delayed(_sample)(*jobs[len(jobs) // 2].arguments) for jobs in alike.values()
+    middling = {kind: jobs[len(jobs) // 2] for kind, jobs in alike.items()}
+    tuned = {k: job for k, job in middling.items() if isinstance(job.estimator, TunedClassifier)}
+    timings = Parallel(n_jobs, max_nbytes=None)(
+        delayed(_sample)(*job.arguments[:-1]) for job in tuned.values()
     )
-    scaled = [
-        (len(jobs), len(jobs) * fits, len(jobs) * seconds)
-        for jobs, (fits, seconds) in zip(alike.values(), samples, strict=True)
+    samples = dict(zip(tuned, timings, strict=True))
+    # Any other method runs one whole fold, where a crash is only a failed fold.
+    whole = [
+        replace(job.experiment, estimators={kind: job.estimator}, n_folds=1)
+        for kind, job in middling.items()
+        if kind not in tuned
     ]
+    for results in evaluate(whole, None, n_jobs, progress=False):
+        samples |= {k: (1, sum(own[0].seconds.values())) for k, own in results.folds.items()}
+    scaled = [(len(jobs), *(len(jobs) * n for n in samples[kind])) for kind, jobs in alike.items()]
     return Estimate(*map(sum, zip((0, 0, 0.0), *scaled, strict=True)))
 
 
@@ -65,11 +73,9 @@ def _kind(estimator: Any) -> str:
 
 
 def _sample(
-    model: Any, X: pd.DataFrame, y: Array, split: Split, inner: list[Split], groups: Array | None
+    model: Any, X: pd.DataFrame, y: Array, split: Split, inner: list[Split]
 ) -> tuple[int, float]:
     """The fits and seconds of one outer fold."""
-    if not isinstance(model, TunedClassifier):
-        return 1, sum(run_fold(model, X, y, split, inner, groups).seconds.values())
     model, train = clone(model), split[0]
     views, targets = model._prepare(X.iloc[train], y[train])
     settings = expand(model._grid(views))
