@@ -13,7 +13,7 @@ book: $(READY)
 	$(BIN)/mlslib reproduce --profile $(PROFILE) $(if $(COHORT),--cohort "$(COHORT)") $(OPTIONS)
 
 test: $(READY)
-	$(BIN)/pytest -q -n auto --dist worksteal --ignore tests/book
+	$(BIN)/pytest -q -n auto --dist worksteal --ignore tests/book --doctest-modules tests mlslib
 
 # Checks the built book in Chromium, and builds another from an awkward private cohort.
 test-book: book

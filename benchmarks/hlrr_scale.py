@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from timing import race
 
 from mlslib.cohort.simulator import simulate
-from mlslib.evaluation.hlrr_experiments import hlrr_method
+from mlslib.evaluation.methods import hlrr
 from mlslib.evaluation.metrics import seven_metrics
 from mlslib.evaluation.profiles import PROFILES
 from mlslib.models.hlrr.estimator import HLRR
@@ -59,7 +59,7 @@ def subset(n_train=2400, n_test=2000, seeds=(0, 1)):
 def tuning():
     X, y, modalities = subjects(550)
     for profile in (PROFILES["quick"], PROFILES["standard"]):
-        search = hlrr_method(modalities, profile).set_params(cv=profile.inner)
+        search = hlrr(modalities, profile).set_params(cv=profile.inner)
         grid = {"lam": search.lams, "beta": search.betas, "gamma": search.gammas}
         apart = [
             Tuned(HLRR(modalities, **setting), {"C": search.Cs}, cv=profile.inner)

@@ -15,11 +15,11 @@ from mlslib import IMLS, load_cohort
 from mlslib.evaluation import Experiment, evaluate
 from mlslib.evaluation.methods import imls
 from mlslib.evaluation.profiles import PROFILES
-from mlslib.evaluation.zhou_experiments import complete_tasks, incomplete_tasks
-from mlslib.evaluation.zhou_reduction import published_grid
 
 PAPER = PROFILES["paper"]
 N_SAMPLED = 20
+# Ten values of each of three penalties, and eight of each of two sizes.
+N_PUBLISHED = 10**3 * 8**2
 
 
 def alm_seconds(experiment):
@@ -36,11 +36,11 @@ def alm_seconds(experiment):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    cohort = load_cohort("simulated")
+    cohort = load_cohort("simulated").select(["mri", "pet"])
     experiments = [
         Experiment(task, {name: imls(task.modalities, PAPER)}, PAPER)
-        for name, tasks in (("CMLS", complete_tasks), ("IMLS", incomplete_tasks))
-        for task in tasks(cohort)
+        for name, subjects in (("CMLS", cohort.complete()), ("IMLS", cohort))
+        for task in subjects.by_task("zhou")
     ]
     with threadpool_limits(1):
         start = time.process_time()
@@ -52,6 +52,6 @@ if __name__ == "__main__":
                 f"{name} {results.task.name:13} ACC {acc:.1f} AUC {auc:.1f}, {converged} converged"
             )
         print(f"Along the path: {time.process_time() - start:.0f} s")
-        fits = PAPER.outer * PAPER.repeats * PAPER.inner * published_grid()[0]
+        fits = PAPER.outer * PAPER.repeats * PAPER.inner * N_PUBLISHED
         days = sum(fits * alm_seconds(experiment) for experiment in experiments) / 86_400
         print(f"The grid by ALM: {fits * len(experiments):,} fits, about {days:.0f} days")

@@ -5,6 +5,10 @@ parts:
     chapters:
       - file: data
       - file: methods
+  - caption: Tutorials
+    chapters:
+      - file: tutorial_fit
+      - file: tutorial_method
   - caption: Zhou 2020
     chapters:
       - file: zhou_method
@@ -26,7 +30,7 @@ parts:
       - file: dong_ablation
   - caption: Beyond the papers
     chapters:
-      - file: beyond_benchmark
+      - file: beyond_ordinary
       - file: beyond_gaps
       - file: beyond_modalities
       - file: beyond_sites

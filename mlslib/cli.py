@@ -79,7 +79,8 @@ def inspect(source: str, labels: bool, out: Path | None) -> None:
     "methods",
     multiple=True,
     metavar="NAME",
-    help="Any of the book's methods. Repeat it for several; each is tested against the first. "
+    help="Any of the book's methods, or a class of your own as package.module:Class. Repeat it "
+    "for several; each is tested against the first. Your own alone join the default ones. "
     "[default: fusion, imls, zero; and hlrr, knn up to 2,000 subjects]",
 )
 @click.option(
@@ -201,19 +202,25 @@ def predict(model: Path, source: str, out: Path) -> None:
     type=click.Path(file_okay=False, path_type=Path),
     default="build",
     show_default=True,
-    help="The book goes in its html folder; only that folder is safe to share.",
+    help="The book goes in its html folder. All but the results folder holds aggregates only.",
 )
 @click.option("--jobs", type=click.IntRange(1), help="Processes to use. [default: all cores]")
 @click.option("--scheduler", metavar="ADDRESS", help="Fit on this Dask scheduler's workers.")
+@click.option(
+    "--method",
+    "added",
+    multiple=True,
+    metavar="NAME",
+    help="Add a method to every comparison: one of the book's, or your own as "
+    "package.module:Class. It takes no part in the papers' claims. Repeat it for several.",
+)
+@click.option(
+    "--recompute",
+    is_flag=True,
+    help="Compute the long experiments again, instead of showing their stored results.",
+)
 @click.option("--check", is_flag=True, help="Fail if the results have drifted from the reference.")
-def reproduce(
-    sources: tuple[str, ...],
-    profile: str,
-    out: Path,
-    jobs: int | None,
-    scheduler: str | None,
-    check: bool,
-) -> None:
+def reproduce(sources: tuple[str, ...], jobs: int | None, **options: Any) -> None:
     """Run every experiment and build the book."""
     try:
         from mlslib.publish.notebooks import BuildError
@@ -225,9 +232,7 @@ def reproduce(
             "pip install '.[book]' in a clone."
         ) from None
     try:
-        page = build(
-            sources or DEFAULT_COHORTS, profile, out, jobs or -1, click.echo, check, scheduler
-        )
+        page = build(sources or DEFAULT_COHORTS, n_jobs=jobs or -1, tell=click.echo, **options)
     except BuildError as error:
         raise click.ClickException(str(error)) from None
     click.echo(f"The book is at {page}")

@@ -14,15 +14,19 @@
 
 # %% tags=["parameters"]
 cohort = ["simulated", "craig-schapiro"]
+added = []
 profile = "quick"
 out = "build"
 
-# %%
+# %% tags=["experiment"]
 from mlslib.audit import run as study
 from mlslib.publish import audit_figures as show
 from mlslib.publish.chapter import Chapter
 
-chapter = Chapter(cohort, profile, out)
+chapter = Chapter(cohort, profile, out, added)
+show.plan(chapter, study.AUDIT, study.PATTERNS)
+
+# %%
 audit = show.own(chapter, study.AUDIT) + show.stored(chapter, study.AUDIT)
 patterns = show.own(chapter, study.PATTERNS)
 show.headline(chapter, audit + patterns)

@@ -14,15 +14,19 @@
 
 # %% tags=["parameters"]
 cohort = ["simulated", "craig-schapiro"]
+added = []
 profile = "quick"
 out = "build"
 
-# %%
+# %% tags=["experiment"]
 from mlslib.audit import run as study
 from mlslib.publish import audit_figures as show
 from mlslib.publish.chapter import Chapter
 
-chapter = Chapter(cohort, profile, out)
+chapter = Chapter(cohort, profile, out, added)
+show.plan(chapter, study.GAINS, study.INCOMPLETE, study.STABILITY)
+
+# %%
 gains = show.own(chapter, study.GAINS)
 incomplete = show.own(chapter, study.INCOMPLETE)
 stable = show.own(chapter, study.STABILITY)

@@ -13,15 +13,19 @@
 
 # %% tags=["parameters"]
 cohort = ["simulated", "craig-schapiro"]
+added = []
 profile = "quick"
 out = "build"
 
-# %%
+# %% tags=["experiment"]
 from mlslib.audit import run as study
 from mlslib.publish import audit_figures as show
 from mlslib.publish.chapter import Chapter
 
-chapter = Chapter(cohort, profile, out)
+chapter = Chapter(cohort, profile, out, added)
+show.plan(chapter, study.SITE_AUDIT, study.ADJUSTMENT, study.NEW_SITES, study.VISITS)
+
+# %%
 audit, adjustment, new_sites, visits = (
     show.own(chapter, analysis) + show.stored(chapter, analysis)
     for analysis in (study.SITE_AUDIT, study.ADJUSTMENT, study.NEW_SITES, study.VISITS)

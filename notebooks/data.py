@@ -11,72 +11,139 @@
 #
 # **Who is in each cohort, and what is missing?**
 
+# %% [markdown]
+# The papers' classes are normal controls (NC), mild cognitive impairment (MCI) and Alzheimer's disease (AD). MCI is *progressive*
+# (pMCI) if it later became AD, and *stable* (sMCI) if it did not. A *modality* is one kind of test, such as an MRI scan.
+
 # %% tags=["parameters"]
 cohort = ["simulated", "craig-schapiro"]
+missing = 0.5  # the share who lose each modality but the first, in a cohort without gaps
 profile = "quick"
 out = "build"
 
 # %%
-from mlslib.publish.chapter import Chapter
-from mlslib.report import describe
+import numpy as np
+import pandas as pd
+
+from mlslib.publish import Chapter
 
 chapter = Chapter(cohort, profile, out)
-chapter.answer(*map(describe.summary, chapter.cohorts))
-chapter.say(*map(describe.credit, chapter.cohorts))
+chapter.say(
+    *(f"{each.name}: {each.credit.rstrip('.')}." for each in chapter.cohorts if each.credit),
+    *(f"The licence of {each.name}: {each.licence}." for each in chapter.cohorts if each.licence),
+)
 
 # %% [markdown]
 # (zhou-table1)=
 # ## Zhou's Table 1: demographics
+#
+# The book may be shared, so a count below five is withheld, and so is any measure of a group below ten.
 
 # %%
+from mlslib.evaluation.disclosure import SMALLEST_GROUP, count_text
+
+
+def described(values, classes):
+    """A cell for each class: a mean and standard deviation, or the count of each category."""
+    if pd.api.types.is_numeric_dtype(values) and values.nunique() > 2:
+        groups = [values[rows].dropna() for rows in classes]
+        return [
+            f"{g.mean():.1f} ± {g.std():.1f}" if len(g) >= SMALLEST_GROUP else "too few"
+            for g in groups
+        ]
+    levels = sorted(values.dropna().unique(), key=str)
+    if len(levels) > 6:
+        return ["many categories"] * len(classes)
+    counts = count_text([[(values[rows] == level).sum() for level in levels] for rows in classes])
+    return [
+        ", ".join(f"{level}: {n}" for n, level in zip(row, levels, strict=True)) for row in counts
+    ]
+
+
 for k, each in enumerate(chapter.cohorts, 1):
-    chapter.table(
-        f"zhou-table1-{k}",
-        describe.demographics(each),
-        f"{each.name}: the classes of Zhou's tasks, as counts or mean ± standard deviation.",
+    labels = list(
+        dict.fromkeys(name for t in each.tasks_of("zhou") for name in t.negative + t.positive)
     )
+    classes = [each.is_labelled([label]) for label in labels]
+    columns = {
+        name: described(each.subjects[name], classes) for name in each.demographics if labels
+    }
+    table = pd.DataFrame(
+        {"Subjects": count_text([rows.sum() for rows in classes]), **columns}, labels
+    )
+    caption = f"{each.name}: the classes of Zhou's tasks, as counts or mean ± standard deviation."
+    chapter.table(f"zhou-table1-{k}", table.rename_axis("Class"), caption)
 
 # %% [markdown]
 # (dong-table1)=
 # ## Dong's Table 1: modalities
+#
+# Dong counts 393 subjects with MCI, and Zhou 362. Zhou needs each to be stable or progressive, and leaves out the
+# 31 who are neither. The simulation has all 393, and each paper's tasks take their own share of them.
 
 # %%
 for k, each in enumerate(chapter.cohorts, 1):
-    chapter.table(
-        f"dong-table1-{k}",
-        describe.modality_counts(each),
-        f"{each.name}: features, and subjects in each class.",
-    )
+    counts = each.availability.groupby(each.y).sum().T
+    table = pd.DataFrame(count_text(counts), counts.index, counts.columns)
+    table.insert(0, "Features", [len(columns) for columns in each.modalities.values()], True)
+    caption = f"{each.name}: features, and subjects in each class."
+    chapter.table(f"dong-table1-{k}", table.rename_axis("Modality"), caption)
 
 # %% [markdown]
 # ## Who has what
 #
 # A modality is absent when all of its cells are missing. Stray gaps inside a present one are filled
 # with the training mean. Where a cohort has no gaps, the experiments on incomplete data remove each
-# modality but the first from a random half of the subjects, and their figures say so.
+# modality but the first from a random share of the subjects, and their figures say so.
 
 # %%
-from mlslib.evaluation.experiment import with_gaps
+from mlslib.evaluation import with_gaps
+from mlslib.grouping import pattern_names
+from mlslib.plotting import panel, plot_availability, plot_features
 
-gapped = [with_gaps(each) for each in chapter.cohorts]
+
+def draw_availability(each):
+    figure, ax = panel("Who has which modality", each, height=0.6 + 0.3 * len(each.modalities))
+    plot_availability(each, ax)
+    return figure
+
+
+gapped = [with_gaps(each, missing) for each in chapter.cohorts]
 chapter.figure(
     "availability",
-    map(describe.availability_figure, gapped),
+    map(draw_availability, gapped),
     "Availability in the experiments on incomplete data. The numbers count the subjects with each pattern.",
 )
 for k, each in enumerate(gapped, 1):
-    chapter.table(
-        f"groups-{k}", describe.group_counts(each), f"{each.name}: availability groups", folded=True
-    )
+    sizes = pd.Series(pattern_names(each.availability)).value_counts()
+    table = pd.DataFrame({"Subjects": count_text(sizes)}, sizes.index.rename("Modalities"))
+    chapter.table(f"groups-{k}", table, f"{each.name}: subjects with each pattern", folded=True)
 
 # %% [markdown]
 # ## Where the classes differ
+#
+# Cohen's $d$ is the difference between two classes' means, in standard deviations.
+
 
 # %%
+def draw_effects(t):
+    (task,) = t.tasks
+    a, b = (t.X[t.is_labelled(side)] for side in (task.positive, task.negative))
+    d = (a.mean() - b.mean()) / np.sqrt((a.var() + b.var()) / 2)
+    d = d[np.isfinite(d) & (np.minimum(a.count(), b.count()) >= SMALLEST_GROUP)]
+    error = np.sqrt(1 / a.count() + 1 / b.count() + d**2 / (2 * (a.count() + b.count())))
+    figure, ax = panel(f"Largest differences, {task.name}", t)
+    plot_features(d[d.abs().nlargest(12).index], t, 1.96 * error, ax).set_xlabel("Cohen's d")
+    if len(d):
+        figure.legend(loc="outside lower center", ncols=3)
+    return figure
+
+
 chapter.figure(
     "effects",
-    map(describe.effects_figure, chapter.cohorts),
-    "The features with the largest standardised differences, with 95% intervals. Picking the largest overstates them.",
+    [draw_effects(t) for each in chapter.cohorts for t in each.by_task()[:1]],
+    "The features with the largest standardised differences, with 95% intervals. Picking the "
+    "largest overstates them. In a simulation, a star marks a feature that carries the disease.",
 )
 
 # %% [markdown]
@@ -108,3 +175,16 @@ chapter.figure(
 # The noise was set so that a plain linear SVM gets about 90% for AD against NC and 70–75% on the harder
 # tasks, and was fixed before any of the papers' methods ran on it. The signal is sparse and nearly
 # linear, which suits some methods more than others.
+# The [map of worlds](worlds.ipynb) changes these assumptions one at a time.
+
+# %% tags=["answer"]
+from mlslib.evaluation.prose import join
+
+chapter.answer(
+    *(
+        f"The {each.name} cohort has {len(each)} subjects, with features from "
+        f"{join(f'{name} ({len(columns)})' for name, columns in each.modalities.items())}; "
+        f"{each.availability.all(axis=1).mean():.0%} of them have every modality."
+        for each in chapter.cohorts
+    )
+)

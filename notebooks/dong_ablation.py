@@ -9,145 +9,248 @@
 # %% [markdown]
 # # Taking hLRR apart
 #
-# **Which part of hLRR earns its accuracy, and does the whole beat a linear SVM?**
-#
-# The paper has no such experiment. It credits the low-rank term with removing noise, and the hypergraph
-# with capturing relations among subjects.
+# **Which part of hLRR earns its accuracy, and does it withstand noise?**
+
+# %% [markdown]
+# The paper credits the low-rank term with removing noise, and the hypergraph with capturing relations among subjects. It has
+# no experiment on either, so these are ours.
 
 # %% tags=["parameters"]
 cohort = ["simulated", "craig-schapiro"]
+task = None  # a name such as "AD vs NC", or None for each of Dong's tasks
+added = []
+seed = 0
+missing = 0.5  # the share who lose each modality but the first, in a cohort without gaps
+corrupted = 0.05  # the share of cells that get a gross error
 profile = "quick"
 out = "build"
-
-# %%
-from mlslib.evaluation import hlrr_experiments as hlrr
-from mlslib.evaluation import hlrr_probes as probes
-from mlslib.evaluation import prose, tables
-from mlslib.plotting import comparison as figures
-from mlslib.publish.chapter import Chapter
-from mlslib.report import hlrr_figures
-from mlslib.report import hlrr_findings as findings
-
-chapter = Chapter(cohort, profile, out)
-versus = chapter.results(hlrr.against_svm)
-parts = chapter.results(hlrr.ablation, quiet=True)
-readings = chapter.results(hlrr.readings, quiet=True)
-noisy = chapter.results(hlrr.corrupted, quiet=True)
-chapter.note(*prose.caveats(parts + readings + noisy))
-chapter.answer(
-    findings.change(versus, "Using hLRR instead of a linear SVM", hlrr.FULL, hlrr.SVM),
-    *findings.removals(parts),
-    findings.change(
-        noisy, "With gross errors planted in the data, removing the representation", hlrr.RAW
-    ),
-)
-folds = f"The mean over the first repeat's {chapter.profile.outer} folds, and its 95% interval."
-metrics = ("BAC", "AUC")
-
-# %% [markdown]
-# ## Against a linear SVM
-#
-# The SVM sees all the features side by side, with the training mean for anything missing. It is *Zero* in
-# the paper's tables. Both methods are tuned on the same inner folds and tested on the same outer ones.
-
-# %%
-chapter.say(findings.against_svm(versus))
-chapter.table(
-    "dong-against-svm",
-    tables.means_table(versus).T.rename_axis("Task"),
-    "Mean accuracy / AUC, in percent.",
-)
 
 # %% [markdown]
 # ## Removing one part at a time
 #
-# - **No hypergraph** sets $\beta = 0$.
+# Every variant is tuned afresh. There are many, so they use one repeat of the folds, and the next smaller profile's grid.
+#
+# - **No hypergraph** sets $\beta = 0$. Without the graph's shrinkage the useful $\gamma$ is lower, and so is its grid.
 # - **No low-rank term** drops $\|Z\|_*$.
 # - **No representation** gives each group's SVM the features themselves, and keeps the groups and the vote.
-#
-# Each variant is tuned afresh; without the hypergraph the useful $\gamma$ is lower, and so is its grid.
-# A dot to the left of zero means that the part was helping.
+
+# %% tags=["experiment"]
+from mlslib import HLRR
+from mlslib.cohort import impose_errors
+from mlslib.evaluation import Experiment, build, with_gaps
+from mlslib.evaluation.methods import with_svm
+from mlslib.publish import Chapter
+
+chapter = Chapter(cohort, profile, out, added)
+tasks = chapter.by_task([with_gaps(each, missing) for each in chapter.cohorts], "dong", task)
+smaller = chapter.profile.pick("quick", "quick", "standard")
+
+
+def hlrr(t, **changes):
+    return build("hLRR", t.modalities, smaller)["hLRR"].set_params(**changes)
+
+
+def one_repeat(t, estimators):
+    return Experiment(t, estimators, chapter.profile, seed, n_folds=chapter.profile.outer)
+
+
+def removals(t):
+    return {
+        "hLRR": hlrr(t),
+        "hLRR (no hypergraph)": hlrr(t, betas=(0.0,), gammas=(1.0, 1.5, 2.25)),
+        "hLRR (no low-rank term)": hlrr(t, low_rank=False),
+        "hLRR (no representation)": with_svm(HLRR(t.modalities, features="raw")),
+    }
+
+
+parts = chapter.plan("hlrr.ablation", [one_repeat(t, removals(t)) for t in tasks])
 
 # %%
+from mlslib.evaluation import tables
+from mlslib.plotting import comparison_figure, differences_figure
+
+means = tables.means_table(chapter.run(parts))
+on_parts = chapter.evidence("hlrr.ablation")
+worth = {
+    part: ("hLRR", f"hLRR (no {part})")
+    for part in ("hypergraph", "low-rank term", "representation")
+}
 chapter.figure(
     "dong-ablation",
-    [figures.differences(r, findings.REMOVALS, metrics) for r in parts],
-    f"Each variant minus the whole method, in balanced accuracy and AUC. {folds}",
+    [differences_figure(s, worth) for source in on_parts for s in source.overall],
+    "The whole method minus the method without each part, with 95% intervals. To the right of "
+    "zero, the part helps. The grey band is ±1 point.",
 )
-chapter.table(
-    "dong-ablation", tables.means_table(parts), "Mean accuracy / AUC, in percent", folded=True
-)
+chapter.table("dong-ablation", means, "Mean accuracy / AUC (%) in this build", folded=True)
 
 # %% [markdown]
 # ## Is our reading of the paper to blame?
 #
-# Three choices of ours could hold hLRR back, so each is tried the other way.
+# Two choices of ours could hold hLRR back, so each is tried the other way. The yardstick is *Zero*, a linear SVM on all the features
+# side by side, with the training mean for anything missing.
 #
 # - **Transductive.** We score a new subject alone, which is *inductive*. Here the test subjects join the
 #   training subjects, without labels, before $Z$ is learned. That may be what the paper did, but a patient's
 #   score then depends on who else is tested.
 # - **SVMs on $XZ$.** We take "the new representation" to be $Z$, which has one feature for each training
 #   subject. Here it is the denoised data instead.
-# - **Both balanced.** With unequal classes, a strongly regularised SVM predicts the larger class, so tuning
-#   on balanced accuracy favours high costs. Here both hLRR and the linear SVM weight the classes equally.
+
+# %% tags=["experiment"]
+from mlslib.models.hlrr.transductive import TransductiveHLRR
+
+
+def other_readings(t):
+    return {
+        "hLRR": hlrr(t),
+        "hLRR (transductive)": TransductiveHLRR(**hlrr(t).get_params()),
+        "hLRR (SVMs on XZ)": hlrr(t, features="denoised"),
+        **build("Zero", t.modalities),
+    }
+
+
+readings = chapter.plan("hlrr.readings", [one_repeat(t, other_readings(t)) for t in tasks])
 
 # %%
+over_svm = {
+    "inductive (ours)": ("hLRR", "Zero"),
+    "transductive": ("hLRR (transductive)", "Zero"),
+    "SVMs on XZ": ("hLRR (SVMs on XZ)", "Zero"),
+}
 chapter.figure(
     "dong-readings",
-    [figures.differences(r, findings.READINGS, metrics) for r in readings],
-    f"Each reading of hLRR minus the linear SVM. {folds}",
-)
-chapter.say(
-    findings.change(readings, "Against our reading, transductive scoring", hlrr.TRANSDUCTIVE),
-    findings.change(readings, "Classifying XZ", hlrr.DENOISED),
-    findings.change(readings, "Balancing hLRR's classes", hlrr.BALANCED),
-    findings.change(readings, "Balancing the linear SVM's", hlrr.BALANCED_SVM, hlrr.SVM),
-    *map(findings.blame, readings),
-)
-chapter.table(
-    "dong-readings", tables.means_table(readings), "Mean accuracy / AUC, in percent", folded=True
+    [differences_figure(result, over_svm) for result in chapter.run(readings)],
+    "Each reading of hLRR minus the linear SVM, on the same folds, with 95% intervals.",
 )
 
 # %% [markdown]
 # ## Does it remove noise?
 #
-# Real noise is unknown, so we plant some. If the claim holds, $E$ should be large in the corrupted cells,
-# and $XZ$ should be nearer to the original data than the corrupted $X$ is. Doing nothing leaves all of the
-# squared error. Sparse, gross errors are the kind that $\|E\|_1$ is designed for, so this test favours the method.
+# Real noise is unknown, so we plant some: a share of the cells move up or down by five standard deviations. Sparse, gross errors are the
+# kind that $\|E\|_1$ is designed for, so this test favours the method. $E$ should be large in the corrupted cells,
+# and taking it away should bring the data nearer to the original. The simplest rival clips every cell at two standard deviations.
 
 # %%
-samples = [probes.sample(source, 250) for source in chapter.cohorts]
-cleaned = [(sample, table) for sample in samples if not (table := probes.denoising(sample)).empty]
-planted = f"{hlrr.CORRUPTED_SHARE:.0%} of the cells are moved up or down by {hlrr.CORRUPTION_SIZE:g} standard deviations."
+import numpy as np
+import pandas as pd
+
+from mlslib.models.hlrr.one_group import one_group
+from mlslib.solvers import solve_hlrr
+
+
+def denoising(first, draw):
+    """For each γ, and for clipping: the share of errors found, and of their square that is left."""
+    clean, noisy = first.X, impose_errors(first, corrupted, seed=draw).X
+    errors = ((noisy - clean) / noisy.std(ddof=0)).fillna(0).to_numpy().T
+    group = one_group(noisy)
+    values = group.length * group.X
+    remedies = {np.nan: (values - values.clip(-2, 2), abs(values))}
+    for gamma in (0.5, 1, 2, 4, 8, 16, 32):
+        solution = solve_hlrr(group.X, group.laplacian, 0.1, 10, gamma / group.length, tol=0.03)
+        remedies[gamma] = group.length * solution.E, abs(solution.E)
+    for gamma, (removed, suspicion) in remedies.items() if errors.any() else ():
+        suspects = np.argsort(-suspicion, axis=None)[: np.count_nonzero(errors)]
+        left = ((errors - removed) ** 2).sum() / (errors**2).sum()
+        yield {"gamma": gamma, "found": (errors.ravel()[suspects] != 0).mean(), "left": left}
+
+
+firsts = [each.select(list(each.modalities)[:1]) for each in chapter.cohorts]
+samples = [f.take(np.random.default_rng(seed).permutation(len(f))[:250]) for f in firsts]
+cleaned = {s: pd.DataFrame(row for k in range(3) for row in denoising(s, k)) for s in samples}
+
+# %%
+from mlslib.plotting import panel
+from mlslib.plotting.style import BLUE, VERMILION, log_ticks
+
+
+def draw(sample, table):
+    figure, axes = panel(f"Gross errors in {sample.pair[0]}", sample, height=2.4, ncols=2)
+    labels = {"found": "Errors found (share)", "left": "Squared error left (share)"}
+    for ax, (measure, label) in zip(axes, labels.items(), strict=True):
+        spread = table.groupby("gamma")[measure].agg(["mean", "min", "max"])
+        ax.semilogx(spread["mean"], "o-", color=VERMILION, markersize=3.5, label="hLRR")
+        ax.fill_between(spread.index, spread["min"], spread["max"], fc=VERMILION, alpha=0.2)
+        ax.axhline(table[measure][table["gamma"].isna()].mean(), c=BLUE, ls="--", label="clipping")
+        ax.set(xlabel="γ", ylabel=label)
+        log_ticks(ax.xaxis)
+    axes[1].set_ylim(bottom=0)
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    return figure
+
+
 chapter.figure(
     "dong-denoising",
-    [hlrr_figures.denoising_figure(*item) for item in cleaned],
-    f"{planted} A cell is found if it is among the equally many with the largest correction. Lines are means over several draws of those cells, and bands span the draws.",
+    [draw(sample, table) for sample, table in cleaned.items() if len(table)],
+    "A corrupted cell is found if it is among the equally many with the largest correction. Lines "
+    "are means over three draws of those cells, and bands span the draws. The default γ is 4.",
 )
-chapter.say(*(findings.denoising(*item) for item in cleaned))
 
 # %% [markdown]
-# Cleaner data matter if they classify better. Below, every modality of each cohort's first task is corrupted
-# in the same way, in training and test subjects alike.
+# Cleaner data matter if they classify better. So every modality of each cohort's first task is corrupted in the same way, in
+# training and test subjects alike.
+
+# %% tags=["experiment"]
+
+
+def under_noise(t):
+    kept = ("hLRR", "hLRR (no representation)")
+    return {name: removals(t)[name] for name in kept} | chapter.methods(["Zero"], t.modalities)
+
+
+first_tasks = {t.name: t for t in reversed(tasks)}
+noisy = chapter.plan(
+    "hlrr.corrupted",
+    [
+        one_repeat(impose_errors(t, corrupted), under_noise(t))
+        for t in reversed(first_tasks.values())
+    ],
+)
 
 # %%
 chapter.figure(
     "dong-corrupted",
-    [
-        figures.comparison(r, metrics=metrics, title=f"{r.task.name}, with planted errors")
-        for r in noisy
-    ],
-    f"{planted} {folds}",
+    [comparison_figure(r, title=f"{r.title}, with planted errors") for r in chapter.run(noisy)],
+    "Accuracy and AUC on corrupted data: the mean over folds and its 95% interval.",
 )
-chapter.say(
-    prose.lead(
-        "On corrupted data, the representation changes AUC",
-        {prose.where(r): r.difference(hlrr.FULL, hlrr.RAW, "AUC") for r in noisy},
-    )
+grids = tables.grid_table(chapter.run(parts + readings))
+chapter.table("dong-ablation-grids", grids, "The grids", folded=True)
+
+# %% [markdown]
+# (dong-ablation-claims)=
+# ## The claims
+#
+# The paper offers both as the likely reasons for hLRR's lead.
+
+# %%
+from mlslib.evaluation.claims import Claim, beats
+
+on_noise = chapter.evidence("hlrr.corrupted")
+chapter.figure(
+    "dong-corrupted-evidence",
+    [differences_figure(s, "hLRR") for source in on_noise for s in source.overall],
+    "hLRR minus each method on corrupted data, with 95% intervals. The grey band is ±1 point.",
 )
-chapter.table(
-    "dong-ablation-grids",
-    tables.grid_table(parts + readings),
-    "The grids, and how often an edge won",
-    folded=True,
+chapter.judge(
+    "dong-ablation-claims",
+    on_noise,
+    Claim(
+        "D16",
+        "4.3",
+        "hLRR's representation protects it from noise.",
+        beats("hLRR", ["hLRR (no representation)", "Zero"]),
+    ),
+)
+chapter.judge(
+    "dong-ablation-claims",
+    on_parts,
+    Claim("D17", "4.3", "The hypergraph improves hLRR.", beats("hLRR", ["hLRR (no hypergraph)"])),
+)
+
+# %% tags=["answer"]
+from mlslib.evaluation.answers import what_changes
+
+chapter.answer(
+    *(what_changes(on_parts, f"The {part}", *pair) for part, pair in worth.items()),
+    what_changes(
+        on_noise, "With gross errors, using hLRR in place of a linear SVM", "hLRR", "Zero"
+    ),
 )

@@ -21,21 +21,59 @@
 # (dong-fig1)=
 # ## Figure 1: the framework
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "hide-input"]
 cohort = ["simulated", "craig-schapiro"]
 profile = "quick"
 out = "build"
 
-# %%
-from mlslib.publish.chapter import Chapter
-from mlslib.report import hlrr_pictures as pictures
+# %% tags=["hide-input"]
+from mlslib.plotting.diagrams import arrow, box, canvas
+from mlslib.plotting.style import BLUE, GREEN, GREY, ORANGE, VERMILION
+from mlslib.publish import Chapter
 
-chapter = Chapter(cohort, profile, out)
-chapter.figure(
-    "dong-fig1",
-    [pictures.framework(), pictures.groups_figure()],
-    "The three steps, and who is in which group. A subject is in every group whose modalities they have.",
+framework, ax = canvas("Three steps", 3.1)
+box(ax, (50, 94), (92, 10), "subjects with some of MRI, PET and CSF", GREY)
+for x, name in ((15, "all three"), (45, "MRI + PET"), (85, "CSF")):
+    arrow(ax, (x, 89), (x, 81))
+    box(ax, (x, 75), (27, 11), name, BLUE)
+    arrow(ax, (x, 69), (x, 61))
+    box(ax, (x, 52), (27, 17), "hypergraph L\nX = XZ + E", VERMILION)
+    arrow(ax, (x, 43), (x, 35))
+    box(ax, (x, 29), (27, 11), "SVM on Z", ORANGE)
+    arrow(ax, (x, 23), (50 + (x - 50) / 2, 13))
+for y in (75, 52, 29):
+    ax.text(65, y, "…", ha="center", va="center")
+box(ax, (50, 7), (62, 11), "majority vote → diagnosis", GREEN)
+Chapter(cohort, profile, out).figure(
+    "dong-fig1", [framework], "Groups, representations and a vote."
 )
+
+# %% [markdown]
+# ## The groups
+#
+# The pictures on this page show single subjects, so they always use the simulated cohort.
+
+# %%
+import numpy as np
+
+from mlslib.grouping import exact_groups, overlapping_groups, pattern_name
+from mlslib.plotting import panel
+from mlslib.publish import Chapter
+
+chapter = Chapter("builtin:simulated", "quick", out)
+(simulated,) = chapter.cohorts
+observed = simulated.availability.to_numpy()
+patterns, groups = exact_groups(observed), overlapping_groups(observed)
+
+figure, ax = panel("The groups overlap", simulated)
+sizes = np.array([len(pattern.members) for pattern in patterns])
+for group in groups:
+    inside = [set(group.modalities) <= set(pattern.modalities) for pattern in patterns]
+    name = f"{pattern_name(list(simulated.modalities), group.modalities)} ({len(group.members)})"
+    ax.barh(name, sizes[inside], 0.7, (sizes.cumsum() - sizes)[inside], color="C0", ec="white")
+ax.set(xlabel="Subjects, sorted by what they have", xlim=(0, len(simulated)))
+ax.invert_yaxis()
+chapter.figure("dong-groups", [figure], "A subject is in every group whose modalities they have.")
 
 # %% [markdown]
 # A group holds everyone who has *at least* its modalities. Three modalities give seven groups. With more
@@ -59,10 +97,35 @@ chapter.figure(
 # $$
 
 # %%
+from matplotlib.patches import Polygon
+from scipy.spatial import ConvexHull
+
+from mlslib.models.hlrr.one_group import one_group
+
+markers = np.log(simulated.X[["csf_abeta42", "csf_tau"]].dropna().to_numpy()[:30])
+points = (markers - markers.mean(axis=0)) / markers.std(axis=0)
+points = points[np.argsort(np.arctan2(*points.T))]
+H = one_group(points).incidence
+
+plane, ax = panel("Five hyperedges", "simulated data · n = 30")
+matrix, grid = panel("The incidence matrix H", "simulated data · n = 30")
+ax.scatter(*points.T, s=9, color="black", zorder=3)
+grid.imshow(H, cmap="Greys", vmax=1.6)
+circle = 0.13 * np.array([[np.cos(a), np.sin(a)] for a in np.linspace(0, 2 * np.pi, 24)])
+for k, edge in enumerate(range(0, 30, 6)):
+    members, ink = np.flatnonzero(H[:, edge]), f"C{k}"
+    padded = (points[members, None] + circle).reshape(-1, 2)
+    ax.add_patch(Polygon(padded[ConvexHull(padded).vertices], fc=(ink, 0.2), ec=ink, lw=0.9))
+    ax.scatter(*points[edge], s=45, color=ink, edgecolor="black", linewidth=0.6, zorder=4)
+    grid.scatter(np.full(len(members), edge), members, s=16, marker="s", color=ink)
+ax.set(xlabel="Amyloid (standardised)", ylabel="Tau (standardised)")
+grid.set(xlabel="Hyperedge", ylabel="Subject")
 chapter.figure(
     "dong-hypergraph",
-    pictures.hypergraph_figures(),
-    "A hypergraph on two CSF markers. Each coloured shape spans the hyperedge of its large dot, which is one column of H. A coefficient can be negative, so a hyperedge can reach a subject on the far side.",
+    [plane, matrix],
+    "A hypergraph on two CSF markers. Each coloured shape spans the hyperedge of its large dot, "
+    "which is one column of H. A coefficient can be negative, so a hyperedge can reach a subject "
+    "on the far side.",
 )
 
 # %% [markdown]
@@ -86,15 +149,49 @@ chapter.figure(
 # The meaning of $\gamma$ depends on the scale of $X$, which the paper does not give. We standardise the
 # features, scale a group's subjects to unit mean squared length, and divide $\gamma$ by $\sqrt D$. One value
 # then suits a group with 3 features and one with 183.
+#
+# Here it is solved for the MRI of 100 controls (NC) and 100 patients (AD), at the default penalties.
 
 # %%
-example = pictures.Decomposition()
+from mlslib.solvers import solve_hlrr
+
+n = 100
+rows = np.concatenate([np.flatnonzero(simulated.y == label)[:n] for label in ("NC", "AD")])
+group = one_group(simulated.X[simulated.modalities["mri"]].iloc[rows])
+solution = solve_hlrr(group.X, group.laplacian, lam=0.1, beta=10, gamma=4 / group.length, tol=1e-3)
+Z, E = solution.Z, group.length * solution.E
+others = Z - np.diag(Z.diagonal())
+
+
+def draw(title, values, down, colours, limits):
+    figure, ax = panel(title, f"simulated data · MRI · n = {2 * n}", height=2.9)
+    image = ax.imshow(values, colours, aspect="auto", interpolation="nearest", clim=limits)
+    figure.colorbar(image, extend="both" if limits[0] else "max", shrink=0.8)
+    ax.axvline(n - 0.5, color="black", linewidth=0.6)
+    ax.set_xticks([n / 2, 1.5 * n], ["NC", "AD"])
+    ax.set(xlabel="Subject", ylabel=down)
+    return figure
+
+
 chapter.figure(
     "dong-decomposition",
-    example.figures(),
-    "Z and E at the default penalties. Column i of Z is subject i's mixture; the diagonal is off the colour scale.",
+    [
+        draw("The representation Z", Z, "Represented by", "Blues", (0, np.quantile(others, 0.995))),
+        draw("The error E, in standard deviations", E, "Region", "RdBu_r", (-2, 2)),
+    ],
+    "Column i of Z is subject i's mixture; the diagonal is off the colour scale.",
 )
-chapter.say(example.summary())
+
+# %%
+singular = np.linalg.svd(Z, compute_uv=False)
+rank = np.searchsorted(singular.cumsum(), 0.9 * singular.sum()) + 1
+within = (others[:n, :n].sum() + others[n:, n:].sum()) / others.sum()
+chapter.say(
+    f"Here {(Z > 0).mean():.0%} of Z is above zero, and {rank} of its {2 * n} singular values make "
+    f"up 90% of its nuclear norm. Of the weight that subjects give to others, {within:.0%} stays "
+    f"within their diagnosis, where chance would give half. In E, {(abs(E) > 0.1).mean():.0%} of "
+    "the cells exceed 0.1 standard deviations."
+)
 
 # %% [markdown]
 # ## New subjects and the vote
@@ -132,8 +229,9 @@ chapter.say(example.summary())
 # | $\lambda$, $\beta$, $\gamma$ | | Weights of the terms | `lam`, `beta`, `gamma` |
 #
 # (dong-table3)=
-# ## Table 3: the published algorithm
+# ## Table 3: our reconstruction of the algorithm
 #
+# Our copy of the paper lacks this table, so the steps are those of the linearised ADM that it names and cites.
 # Linearised ADM gives $Z$ a copy $J$, with multipliers $G$ for $X = XZ + E$ and $Q$ for $Z = J$. All start at
 # zero. SVT shrinks a matrix's singular values towards zero, and soft shrinks its entries.
 #

@@ -11,42 +11,78 @@
 #
 # **Is hLRR insensitive to $\lambda$, $\beta$ and $\gamma$ between 0.1 and 10?**
 
+# %% [markdown]
+# ## The experiment
+
 # %% tags=["parameters"]
 cohort = ["simulated", "craig-schapiro"]
+task = None  # a name such as "AD vs NC", or None for each of Dong's tasks
+seed = 0
+missing = 0.5  # the share who lose each modality but the first, in a cohort without gaps
 profile = "quick"
 out = "build"
 
-# %%
-from mlslib.evaluation import hlrr_experiments as hlrr
-from mlslib.evaluation import prose
-from mlslib.publish.chapter import Chapter
-from mlslib.report import hlrr_figures, hlrr_findings
+# %% [markdown]
+# One parameter varies while the others stay at `CENTRE`. The SVMs' cost is tuned at every point.
+
+# %% tags=["experiment"]
+from mlslib import HLRR
+from mlslib.evaluation import Experiment, with_gaps
+from mlslib.evaluation.methods import powers, with_svm
+from mlslib.publish import Chapter
 
 chapter = Chapter(cohort, profile, out)
-results = chapter.results(hlrr.parameters)
-chapter.answer(*hlrr_findings.sensitivity(results))
-defaults = prose.join(f"{hlrr.SYMBOLS[name]} = {value:g}" for name, value in hlrr.CENTRE.items())
-folds = chapter.profile.sweep_folds
-reach = (
-    "one outer fold, so there are no intervals"
-    if folds == 1
-    else f"{folds} outer folds, with 95% intervals"
+SYMBOLS = {"lam": "λ", "beta": "β", "gamma": "γ"}
+CENTRE = {"lam": 0.1, "beta": 10.0, "gamma": 4.0}
+RECOMMENDED = (0.1, 1.0, 10.0)
+beyond = chapter.profile.pick((1e-3, 1e3), (1e-7, 1e-2, 1e2, 1e7), powers(-7, 7))
+points = {
+    name: {v: f"hLRR ({symbol} = {v:g})" for v in sorted({*beyond, *RECOMMENDED, CENTRE[name]})}
+    for name, symbol in SYMBOLS.items()
+}
+
+
+def sweep(modalities):
+    return {
+        label: with_svm(HLRR(modalities, **{**CENTRE, name: value}))
+        for name in SYMBOLS
+        for value, label in points[name].items()
+    }
+
+
+# %% tags=["experiment"]
+tasks = chapter.by_task([with_gaps(each, missing) for each in chapter.cohorts], "dong", task)
+experiments = chapter.plan(
+    "hlrr.parameters",
+    [
+        Experiment(t, sweep(t.modalities), chapter.profile, seed, chapter.profile.sweep_folds)
+        for t in tasks
+    ],
 )
-chapter.say(
-    f"One parameter varies while the others keep their defaults, {defaults}. The SVMs' cost is tuned at every point. "
-    f"The curves use {reach}."
-)
+
+# %%
+results = chapter.run(experiments)
+evidence = chapter.evidence("hlrr.parameters")
+shown = results
+
+# %%
+from mlslib.plotting import panel, plot_sweep
+from mlslib.plotting.style import FAINT
+
+
+def draw(scores, name):
+    figure, ax = panel(scores.title, scores, height=1.9)
+    ax.axvspan(RECOMMENDED[0], RECOMMENDED[-1], color=FAINT, alpha=0.6, linewidth=0)
+    plot_sweep(scores, points[name], ax=ax).set(xlabel=SYMBOLS[name], ylim=(40, 100))
+    return figure
 
 
 def show(label, name):
-    caption = f"Held-out accuracy and AUC against {hlrr.SYMBOLS[name]}, on {reach}. The paper's range is shaded, and the default is dotted."
-    chapter.figure(label, [hlrr_figures.sweep_figure(r, name) for r in results], caption)
+    caption = f"Accuracy and AUC against {SYMBOLS[name]}, with 95% intervals. The paper's range is shaded."
+    chapter.figure(label, (draw(scores, name) for scores in shown), caption)
 
 
 # %% [markdown]
-# The paper does not say how it scales the features, and scaling them by $c$ is the same as multiplying
-# $\gamma$ by $c$. So our $\gamma$ axis may be shifted from the paper's, and the useful range of $\lambda$ moves with it.
-#
 # (dong-fig3)=
 # ## Figure 3: sparsity, $\lambda$
 #
@@ -76,14 +112,56 @@ show("dong-fig4", "beta")
 
 # %%
 show("dong-fig5", "gamma")
-chapter.table(
-    "dong-parameter-ranges",
-    hlrr_findings.sensitivity_table(results),
-    "The value with the best AUC, which is partly luck, and the points of AUC between the best and the worst of 0.1, 1 and 10.",
-)
 
 # %% [markdown]
+# (dong-parameter-claims)=
 # ## The claims
 
 # %%
-chapter.claims("dong_parameters")
+from itertools import combinations
+
+from mlslib.evaluation.claims import Claim, above, all_of, beats
+
+inside = {name: [points[name][value] for value in RECOMMENDED] for name in SYMBOLS}
+verdicts = chapter.judge(
+    "dong-parameter-claims",
+    evidence,
+    Claim(
+        "D11",
+        "4.5",
+        "λ, β and γ do best between 0.1 and 10.",
+        all_of(
+            *(
+                above(inside[name], points[name].values(), f"{symbol} outside", ["ACC"])
+                for name, symbol in SYMBOLS.items()
+            )
+        ),
+    ),
+    Claim(
+        "D12",
+        "4.5",
+        "Within that range, accuracy hardly depends on them.",
+        all_of(
+            *(beats(a, [b], ["ACC"]) for own in inside.values() for a, b in combinations(own, 2))
+        ),
+        of_equality=True,
+    ),
+)
+
+# %% tags=["answer"]
+import numpy as np
+
+ranges = {
+    symbol: max(
+        (100 * np.ptp(s.means()["AUC"][inside[name]].values) for s in shown), default=np.nan
+    )
+    for name, symbol in SYMBOLS.items()
+}
+chapter.answer(
+    *(
+        f"Between 0.1 and 10, {symbol} moves AUC by up to {most:.1f} points: "
+        + ("tune it." if most > 1 else "any value there will do.")
+        for symbol, most in ranges.items()
+        if np.isfinite(most)
+    )
+)

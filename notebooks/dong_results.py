@@ -11,76 +11,77 @@
 #
 # **With three incomplete modalities, does hLRR beat the other methods by the margins reported?**
 
+# %% [markdown]
+# ## The experiment
+#
+# These are Dong's [methods](methods.md). KNN-mean and DSAE are that paper's versions of KNN and SAE. The paper defines iMSF-2 by
+# the square loss, and later describes it as a method in two stages. We show that second reading too, as ScoreComp,
+# but the claims use the definition.
+
 # %% tags=["parameters"]
 cohort = ["simulated", "craig-schapiro"]
+task = None  # a name such as "AD vs NC", or None for each of Dong's tasks
+methods = ["Zero", "KNN-mean", "EM", "SVD", "iMSF-1", "iMSF-2", "ScoreComp"]
+methods += ["DMKL", "CH-CNMF", "DSAE", "LR", "Attf", "hLRR"]
+added = []
+seed = 0
+missing = 0.5  # the share who lose each modality but the first, in a cohort without gaps
 profile = "quick"
 out = "build"
 
-# %%
-from mlslib.evaluation import dong_experiments as dong
-from mlslib.evaluation import prose, tables
-from mlslib.plotting import comparison as figures
-from mlslib.publish.chapter import Chapter
-from mlslib.report import dong_figures
+# %% [markdown]
+# Every subject and every modality takes part. All the methods share the outer folds, and tune on the same inner ones.
 
-chapter = Chapter(cohort, profile, out)
-results = chapter.results(dong.comparison)
-chapter.answer(*prose.standings(results, "hLRR"))
+# %% tags=["experiment"]
+from mlslib.evaluation import Experiment, with_gaps
+from mlslib.publish import Chapter
+
+chapter = Chapter(cohort, profile, out, added)
+gapped = [with_gaps(each, missing) for each in chapter.cohorts]
+experiments = chapter.plan(
+    "dong.comparison",
+    [
+        Experiment(t, chapter.methods(methods, t.modalities), chapter.profile, seed)
+        for t in chapter.by_task(gapped, "dong", task)
+    ],
+)
+
+# %%
+from mlslib.evaluation import tables
+from mlslib.plotting import comparison_figure, differences_figure
+
+chapter.table("dong-plan", tables.plan_table(experiments), "One experiment for each task.")
+results = chapter.run(experiments)
 chapter.figure(
     "dong-overview",
-    map(figures.comparison, results),
-    "Accuracy and AUC on all subjects: the mean over folds and its 95% interval.",
+    [comparison_figure(result) for result in results],
+    "Accuracy and AUC on all subjects: the mean over folds and its 95% interval. The dotted line "
+    "is the accuracy of always naming the larger class.",
 )
 
 # %% [markdown]
-# The paper describes iMSF-2 in two ways, so both are here: iMSF-2 is the square-loss iMSF, and
-# ScoreComp the two-stage method. Every [method](methods.md) has its SVM's cost tuned.
+# (dong-table4)=
+# (dong-table5)=
+# (dong-table6)=
+# ## Tables 4 to 6: seven metrics
 #
-# The tables give accuracy, sensitivity, specificity, balanced accuracy, positive and negative predictive
+# The columns are accuracy, sensitivity, specificity, balanced accuracy, positive and negative predictive
 # value, and AUC. The first class named is the positive one. A predictive value is undefined if a method
 # never predicts that class in some fold.
 
-
 # %%
-def show(label, *names):
-    found = [r for r in results if r.task.name in names]
-    for k, r in enumerate(found, 1):
-        source = prose.provenance(r.cohort, chapter.profile)
-        chapter.table(
-            f"{label}-{k}",
-            tables.metric_table(r),
-            f"{r.task.name}, {source}. Mean ± standard deviation over folds (%).",
-        )
-    if not found:
-        chapter.say("No cohort in this build has such a task.")
+from mlslib.evaluation.prose import provenance
 
-
-# %% [markdown]
-# (dong-table4)=
-# ## Table 4: AD vs NC
-
-# %%
-show("dong-table4", "AD vs NC")
-
-# %% [markdown]
-# (dong-table5)=
-# ## Table 5: AD vs MCI
-
-# %%
-show("dong-table5", "AD vs MCI")
-
-# %% [markdown]
-# (dong-table6)=
-# ## Table 6: MCI vs NC
-
-# %%
-show("dong-table6", "MCI vs NC")
-
-# %% [markdown]
-# ## Other tasks
-
-# %%
-show("dong-table-other", *({r.task.name for r in results} - {"AD vs NC", "AD vs MCI", "MCI vs NC"}))
+NUMBERS = {"AD vs NC": 4, "AD vs MCI": 5, "MCI vs NC": 6}
+for k, result in enumerate(results, 1):
+    number = NUMBERS.get(result.title)
+    chapter.table(
+        f"dong-table{number or '-other'}-{k}",
+        tables.metric_table(result),
+        (f"Table {number}: " if number else "")
+        + f"{result.title}, {provenance(result.cohort, chapter.profile)}. "
+        "Mean ± standard deviation over folds (%).",
+    )
 
 # %% [markdown]
 # (dong-fig2)=
@@ -90,24 +91,134 @@ show("dong-table-other", *({r.task.name for r in results} - {"AD vs NC", "AD vs 
 # margin.
 
 # %%
+from mlslib.plotting import panel, plot_roc
+
+
+def draw(result):
+    figure, ax = panel(result.title, result, height=3.3)
+    plot_roc(result, highlight="hLRR", ax=ax)
+    return figure
+
+
 chapter.figure(
     "dong-fig2",
-    map(dong_figures.roc_figure, results),
+    map(draw, results),
     "ROC curves averaged over folds. The band is the 95% interval of hLRR's sensitivity.",
 )
 for metric in ("ACC", "AUC"):
     chapter.table(
         f"dong-{metric}",
         tables.pairwise_table(results, "hLRR", metric),
-        f"hLRR minus each method in {metric} points, with 95% intervals; * marks p < 0.05 after Holm's correction",
-        folded=metric == "ACC",
+        f"hLRR minus each method in {metric} points; * marks p < 0.05 after Holm's correction",
+        folded=True,
     )
-chapter.table(
-    "dong-grids", tables.grid_table(results), "The grids, and how often an edge won", folded=True
+chapter.table("dong-grids", tables.grid_table(results), "The grids", folded=True)
+
+# %% [markdown]
+# (dong-results-claims)=
+# ## The claims
+#
+# The [verdicts](claims.ipynb) rest on the strongest evidence that there is for this experiment. A simulation has a *ceiling*: the score of
+# a classifier that knows how the data were made. No method can lead another by more than the ceiling does.
+
+# %%
+evidence = chapter.evidence("dong.comparison")
+chapter.figure(
+    "dong-evidence",
+    [differences_figure(s, "hLRR") for source in evidence for s in source.overall],
+    "hLRR minus each method, with 95% intervals. To the right of zero, hLRR is ahead. "
+    "The grey band is ±1 point.",
 )
 
 # %% [markdown]
-# ## The claims
+# Two claims are general, and any cohort can test them. The rest name one of ADNI's tasks, and most of those name a margin too.
 
 # %%
-chapter.claims("dong_results")
+from mlslib.evaluation import method_names
+from mlslib.evaluation.claims import Claim, all_of, beats
+
+rivals = [name for name in method_names(methods) if name not in ("hLRR", "ScoreComp")]
+general = chapter.judge(
+    "dong-results-claims",
+    evidence,
+    Claim("D8", "4.3", "hLRR has the best ROC curve.", beats("hLRR", rivals, ["AUC"])),
+    Claim(
+        "D14",
+        "4.3",
+        "hLRR makes fewer false negatives and fewer false positives than the others.",
+        beats("hLRR", rivals, ["SEN", "SPE"]),
+    ),
+)
+
+# %%
+from mlslib.evaluation.claims import Comparison, Verdict
+from mlslib.evaluation.statistics import unpaired_difference
+
+
+def on_ad(others, metrics, margin=0.0):
+    return beats("hLRR", others, metrics, "AD vs NC", margin)
+
+
+def is_hardest(source):
+    """Only real subjects can say this: in a simulation, we set how hard each task is."""
+    for easier in [] if source.simulated else ["AD vs NC", "AD vs MCI"]:
+        if len(pair := source.about(easier) + source.about("MCI vs NC")) == 2:
+            a, b = (r.table("ACC").filter([*rivals, "hLRR"]).mean(axis=1) for r in pair)
+            yield Comparison(easier, "ACC", unpaired_difference(a, b, pair[0].test_to_train))
+
+
+specific = chapter.judge(
+    "dong-results-claims",
+    evidence,
+    Claim(
+        "D1",
+        "4.3",
+        "AD vs NC: hLRR is about 3 points more accurate than imputation.",
+        on_ad(["Zero", "KNN-mean", "EM", "SVD"], ["ACC"], 0.03),
+    ),
+    Claim(
+        "D2",
+        "4.3",
+        "AD vs NC: hLRR's AUC is about 7 points above iMSF's.",
+        on_ad(["iMSF-1", "iMSF-2"], ["AUC"], 0.07),
+    ),
+    Claim(
+        "D3",
+        "4.3",
+        "AD vs NC: hLRR is about 3 to 8 points more accurate than the rest.",
+        all_of(
+            on_ad(["DMKL", "DSAE"], ["ACC"], 0.03),
+            on_ad(["Attf"], ["ACC"], 0.07),
+            on_ad(["LR", "CH-CNMF"], ["ACC"], 0.08),
+        ),
+    ),
+    Claim(
+        "D4",
+        "4.3",
+        "AD vs NC: hLRR has the best specificity, positive predictive value and AUC.",
+        on_ad(rivals, ["SPE", "PPV", "AUC"]),
+    ),
+    Claim(
+        "D5",
+        "4.3",
+        "AD vs MCI: hLRR is about 9 points more accurate than the others.",
+        beats("hLRR", rivals, ["ACC"], "AD vs MCI", 0.09),
+    ),
+    Claim(
+        "D6",
+        "4.3",
+        "MCI vs NC: hLRR leads by at least 10 points in accuracy and AUC.",
+        beats("hLRR", rivals, ["ACC", "AUC"], "MCI vs NC", 0.10),
+    ),
+    Claim("D7", "4.3", "MCI vs NC is the hardest of the three tasks.", is_hardest, aside=True),
+)
+
+# %% tags=["answer"]
+from mlslib.evaluation.answers import who_leads
+from mlslib.evaluation.prose import join
+
+beyond = [key for key in ("D1", "D2", "D3", "D5", "D6") if specific[key] == Verdict.UNTESTABLE]
+chapter.answer(
+    *who_leads(evidence, "hLRR", rivals),
+    f"The margins of {join(beyond)} cannot be tested on these data." if beyond else "",
+)

@@ -11,36 +11,45 @@
 #
 # **Did this build get the same numbers as ours?**
 
-# %% tags=["parameters"]
-cohort = ["simulated", "craig-schapiro"]
-profile = "quick"
-out = "build"
-
-# %%
-from mlslib.publish import drift
-from mlslib.publish.chapter import Chapter
-from mlslib.publish.summary import Summary
-
-chapter = Chapter(cohort, profile, out)
-summary = Summary.of(chapter.evidence)
-reference = Summary.reference(profile, chapter.cohorts)
-chapter.answer(drift.finding(summary, reference))
-
 # %% [markdown]
 # ## What moved
 #
 # Every build compares each method's mean accuracy, balanced accuracy and AUC, in every experiment, with
-# the stored results for the same profile and data. `mlslib reproduce --check` fails on drift.
+# the stored results for the same profile and data. `mlslib reproduce --check` fails on drift, or if a verdict changes.
+
+# %% tags=["parameters"]
+cohort = ["simulated", "craig-schapiro"]
+added = []
+profile = "quick"
+out = "build"
+
+# %% tags=["summary"]
+import pandas as pd
+
+from mlslib.publish import summary as limits
+from mlslib.publish.reproduce import Build
+
+build = Build(cohort, profile, out, added)
+chapter, summary = build.setting, build.summary()
+reference = summary.reference()
+chapter.say(
+    "Another processor rounds differently, which can tip the choice between two nearly tied "
+    f"settings. So a result has drifted only if it moves by more than {100 * limits.TOLERANCE:g} "
+    f"points and by more than {limits.TOLERANCE_IN_SUBJECTS} test subjects, if the results of one "
+    f"experiment move by more than {100 * limits.MEAN_TOLERANCE:g} points on average, or if it "
+    "appears, vanishes or starts to fail."
+)
 
 # %%
-chapter.say(drift.RULE)
 if reference:
-    chapter.table("drift", drift.moves_table(summary, reference), "The largest moves, in points.")
-    chapter.table(
-        "drift-verdicts",
-        drift.changed_verdicts(summary, reference),
-        "Verdicts that changed. Those on run time depend on the machine.",
+    drift = summary.drift(reference)
+    moved = drift[drift["moved"] > 1e-4]  # the stored numbers are rounded
+    table = moved.set_index("method")[["cohort", "design", "task"]].assign(
+        move=100 * moved["moved"].values
     )
+    chapter.table("drift", table.head(15), "The largest moves, in points.")
+    changed = summary.changed_verdicts(reference)
+    chapter.table("drift-verdicts", changed.set_index("claim"), "Verdicts that changed.")
 
 # %% [markdown]
 # ## Versions, seeds, data and hardware
@@ -49,9 +58,22 @@ if reference:
 # its last digits.
 
 # %%
+from mlslib.evaluation.prose import join
+
+builds = {"This build": summary} | ({"Reference": reference} if reference else {})
+made = {
+    name: {
+        **own.environment["versions"],
+        "hardware": own.environment["hardware"],
+        "folds": "{outer} × {repeats}, {inner} inner".format(**own.environment["profile"]),
+        "seed": join(own.environment["seeds"]),
+        **{f"data: {name}": found for name, found in own.environment["data"].items()},
+    }
+    for name, own in builds.items()
+}
 chapter.table(
     "environment",
-    drift.environment_table(summary, reference),
+    pd.DataFrame(made).rename_axis("Item"),
     "The data hashes cover features and labels.",
 )
 
@@ -59,8 +81,31 @@ chapter.table(
 # ## Run times
 
 # %%
+seconds = {
+    name: own.metrics.groupby("design")["seconds"].sum().round() for name, own in builds.items()
+}
 chapter.table(
     "run-times",
-    drift.times_table(summary, reference),
-    "Seconds of fitting, summed over folds, when each result was first computed. Experiments that share a fit each count it.",
+    pd.DataFrame(seconds).rename_axis("Experiment"),
+    "Seconds of fitting, summed over folds, when each result was first computed. Experiments that "
+    "share a fit each count it.",
 )
+
+# %% tags=["answer"]
+if not reference:
+    chapter.answer(
+        "No reference is stored for these data and this profile, so nothing is compared."
+    )
+elif limits.has_drifted(drift):
+    cause = (
+        f"{drift['drifted'].sum()} moved beyond the tolerance"
+        if drift["drifted"].any()
+        else "one experiment's moved too far on average"
+    )
+    chapter.answer(
+        f"No. Of {len(drift):,} results, {len(moved):,} differ from the reference, and {cause}."
+    )
+else:
+    chapter.answer(
+        f"Yes. Of {len(drift):,} results, {len(drift) - len(moved):,} equal the reference, and none moved beyond the tolerance."
+    )

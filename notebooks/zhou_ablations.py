@@ -11,103 +11,178 @@
 #
 # **Do the latent space and the ensemble each add accuracy?**
 
+# %% [markdown]
+# An *ablation* removes one part of a method, to see what that part was worth. Each is made twice here: with the
+# published algorithm (ALM), and at the *optimum* of the same objective. The paper does not give the ALM's schedule, so
+# where it stops is partly our choice. The claims are therefore judged at the optimum.
+
 # %% tags=["parameters"]
 cohort = ["simulated", "craig-schapiro"]
+task = None  # a name such as "AD vs MCI", or None for each of Zhou's tasks
+seed = 0
+missing = 0.5  # the share who lose the second modality, in a cohort without gaps
 profile = "quick"
 out = "build"
 
-# %%
-from mlslib.evaluation import prose, tables
-from mlslib.evaluation import zhou_experiments as zhou
-from mlslib.plotting import comparison as figures
-from mlslib.publish.chapter import Chapter
+# %% [markdown]
+# The model has $h = 40$ latent dimensions and `size` classifiers. Its sparsity $\gamma$ is tuned in units of the root of
+# that size, so that one classifier and forty search the same range of models. The `paper` profile searches
+# the published grid.
+
+# %% tags=["experiment"]
+from mlslib import IMLS
+from mlslib.evaluation import Experiment, with_gaps
+from mlslib.evaluation.methods import powers
+from mlslib.models.tuning import Tuned
+from mlslib.publish import Chapter
 
 chapter = Chapter(cohort, profile, out)
-latent = chapter.results(zhou.latent_ablation)
-ensembles = {
-    "CMLS": chapter.results(zhou.complete_ensemble),
-    "IMLS": chapter.results(zhou.incomplete_ensemble),
-}
-chapter.answer(
-    prose.how_often(
-        "With the published solver, the latent space",
-        [r.difference("CMLS (ALM)", "FeatConcat (ALM)", "AUC") for r in latent],
-    ),
-    prose.how_often(
-        "Against one classifier, with both retuned, the ensemble",
-        [
-            r.difference(f"{name} (ALM)", f"{name}_s (ALM)", "AUC")
-            for name, found in ensembles.items()
-            for r in found
-        ],
-    ),
-)
+SOLVERS = {"optimum": "exact", "ALM": "alm"}
+
+
+def retuned(modalities, solver, size):
+    gammas = [units * size**0.5 for units in (5, 1.5, 0.5, 0.15)]
+    published = dict.fromkeys(("lam", "beta", "gamma"), powers(-6, 3)[::-1])
+    grid = chapter.profile.pick({"gamma": gammas[:3]}, {"gamma": gammas}, published)
+    model = IMLS(modalities, lam=1.0, beta=1.0, n_components=40, n_classifiers=size, solver=solver)
+    return Tuned(model, grid)
+
 
 # %% [markdown]
-# Each comparison is made twice: with the published algorithm (ALM), and at the *optimum* of the same
-# objective.
-#
 # (zhou-fig7)=
 # ## Figure 7: without the latent space
 #
-# FeatConcat+ensemble trains the same forty classifiers on the concatenated features. At its optimum it
+# FeatConcat trains the same forty classifiers on the features side by side. At its optimum it
 # is one ordinary linear SVM. It also loses CMLS's feature selection, so a difference here is as much
 # about sparsity as about the latent space.
 
+
+# %% tags=["experiment"]
+def with_and_without(modalities):
+    at_optimum, by_alm = (chapter.methods("FeatConcat", modalities)["FeatConcat"] for _ in SOLVERS)
+    by_alm.set_params(estimator__solver="alm")
+    if chapter.profile.name == "quick":  # the ALM is slow, so it gets the middle of the grid
+        by_alm.set_params(grid={"lam": powers(0, 2)[::-1]})
+    return {
+        "CMLS (optimum)": retuned(modalities, "exact", 40),
+        "FeatConcat (optimum)": at_optimum,
+        "CMLS (ALM)": retuned(modalities, "alm", 40),
+        "FeatConcat (ALM)": by_alm,
+    }
+
+
+complete = chapter.by_task([c.select(c.pair).complete() for c in chapter.cohorts], "zhou", task)
+latent = chapter.plan(
+    "zhou.latent_ablation",
+    [Experiment(t, with_and_without(t.modalities), chapter.profile, seed) for t in complete],
+)
+
 # %%
+from mlslib.plotting import comparison_figure, differences_figure
+
 chapter.figure(
     "zhou-fig7",
-    map(figures.comparison, latent),
-    "CMLS and FeatConcat+ensemble by each solver: the mean over folds and its 95% interval.",
-)
-pairs = {label: (f"CMLS ({label})", f"FeatConcat ({label})") for label in zhou.SOLVERS.values()}
-chapter.figure(
-    "zhou-fig7-differences",
-    [figures.differences(r, pairs) for r in latent],
-    "CMLS minus FeatConcat+ensemble on the same folds.",
+    [comparison_figure(result) for result in chapter.run(latent)],
+    "CMLS and FeatConcat by each solver: the mean over folds and its 95% interval.",
 )
 
 # %% [markdown]
 # (zhou-fig8)=
 # ## Figure 8: without the ensemble
 #
-# CMLS_s and IMLS_s have one classifier in place of forty. At the optimum, $C$ only
+# CMLS_s and IMLS_s have one classifier in place of forty. At the optimum, the number of classifiers only
 # [rescales the penalties](zhou_reduction.ipynb). The *fixed* rows keep $\lambda = \beta = 0.1$ and
 # $\gamma = 1$, so they measure a change of regularisation. The other rows retune $\gamma$, which
-# is the fair test. Below the `paper` profile its grid is in units of $\sqrt C$, so at the optimum one
-# classifier and forty solve the same problems, and any difference for the ALM comes from the algorithm.
+# is the fair test: any difference that is left for the ALM comes from the algorithm.
+
+
+# %% tags=["experiment"]
+def forty_and_one(name, modalities):
+    models = {}
+    for label, solver in SOLVERS.items():
+        for suffix, size in (("", 40), ("_s", 1)):
+            models[f"{name}{suffix} ({label})"] = retuned(modalities, solver, size)
+            models[f"{name}{suffix} ({label}, fixed)"] = IMLS(
+                modalities, 0.1, 0.1, 1.0, n_components=40, n_classifiers=size, solver=solver
+            )
+    return models
+
+
+paired = chapter.having(lambda each: len(each.pair) == 2, "IMLS's part needs two modalities.")
+gapped = chapter.by_task([with_gaps(c.select(c.pair), missing) for c in paired], "zhou", task)
+ensembles = {
+    name: chapter.plan(
+        design,
+        [Experiment(t, forty_and_one(name, t.modalities), chapter.profile, seed) for t in tasks],
+    )
+    for name, design, tasks in [
+        ("CMLS", "zhou.complete_ensemble", complete),
+        ("IMLS", "zhou.incomplete_ensemble", gapped),
+    ]
+}
 
 # %%
+from mlslib.evaluation import tables
+
 variants = ["ALM", "optimum", "ALM, fixed", "optimum, fixed"]
 chapter.figure(
     "zhou-fig8",
     [
-        figures.differences(
-            r,
+        differences_figure(
+            result,
             {v: (f"{name} ({v})", f"{name}_s ({v})") for v in variants},
-            title=f"{r.task.name}: {name} − {name}_s",
+            title=f"{result.title}: {name} − {name}_s",
         )
-        for name, found in ensembles.items()
-        for r in found
+        for name, planned in ensembles.items()
+        for result in chapter.run(planned)
     ],
     "Forty classifiers minus one, on the same folds, with 95% intervals.",
 )
-everything = latent + ensembles["CMLS"] + ensembles["IMLS"]
-chapter.table(
-    "zhou-ablation-means",
-    tables.means_table(everything),
-    "Mean accuracy / AUC (%) of every variant",
-    folded=True,
-)
-chapter.table(
-    "zhou-ablation-grids",
-    tables.grid_table(everything),
-    "The grids, and how often an edge won",
-    folded=True,
-)
+everything = chapter.run(latent + ensembles["CMLS"] + ensembles["IMLS"])
+means, grids = tables.means_table(everything), tables.grid_table(everything)
+chapter.table("zhou-ablation-means", means, "Mean accuracy / AUC (%)", folded=True)
+chapter.table("zhou-ablation-grids", grids, "The grids", folded=True)
 
 # %% [markdown]
+# (zhou-ablation-claims)=
 # ## The claims
+#
+# The ensemble needs no experiment, since the [proof](zhou_reduction.ipynb) holds for any data.
 
 # %%
-chapter.claims("zhou_ablations")
+from mlslib.evaluation.claims import Claim, Verdict, beats
+
+evidence = chapter.evidence("zhou.latent_ablation")
+pairs = {label: (f"CMLS ({label})", f"FeatConcat ({label})") for label in SOLVERS}
+chapter.figure(
+    "zhou-fig7-differences",
+    [differences_figure(s, pairs) for source in evidence for s in source.overall],
+    "CMLS minus FeatConcat by each solver, with 95% intervals. The grey band is ±1 point.",
+)
+proof = "By proof: at the optimum the classifiers are identical, so one does all that forty do."
+verdicts = chapter.judge(
+    "zhou-ablation-claims",
+    evidence,
+    Claim(
+        "Z12",
+        "4.4",
+        "The latent space beats concatenation.",
+        beats("CMLS (optimum)", ["FeatConcat (optimum)"]),
+    ),
+    Claim(
+        "Z13",
+        "4.4",
+        "An ensemble beats a single classifier.",
+        settled=(Verdict.NO_DIFFERENCE, proof),
+    ),
+)
+
+# %% tags=["answer"]
+from mlslib.evaluation.answers import what_changes
+
+chapter.answer(
+    what_changes(
+        evidence, "The latent space, with the feature selection that it brings,", *pairs["optimum"]
+    ),
+    "The ensemble makes no difference: at the optimum, its classifiers are identical.",
+)

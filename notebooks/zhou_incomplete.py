@@ -12,51 +12,107 @@
 # **When many subjects lack the second modality, does IMLS beat imputation and the other methods made
 # for incomplete data?**
 
+# %% [markdown]
+# ## The experiment
+#
+# Zero and KNN fill the gaps and then fit an SVM. The other [methods](methods.md) learn from the
+# incomplete table directly. Several were published as *transductive*, which means that they see all the test
+# subjects at once. Here each scores a held-out subject alone, as a clinic would.
+
 # %% tags=["parameters"]
 cohort = ["simulated", "craig-schapiro"]
+task = None  # a name such as "AD vs MCI", or None for each of Zhou's tasks
+methods = ["Zero", "KNN", "iMSF-R", "iMSF-L", "MSC", "DAIMC", "iMVWL", "IMLS"]
+added = []
+seed = 0
+missing = 0.5  # the share who lose the second modality, in a cohort without gaps
 profile = "quick"
 out = "build"
 
-# %%
-from mlslib.evaluation import prose, tables
-from mlslib.evaluation import zhou_experiments as zhou
-from mlslib.plotting import comparison as figures
-from mlslib.publish.chapter import Chapter
+# %% [markdown]
+# Everyone with either modality takes part. A cohort with real gaps keeps them. In one without, a random
+# share of the subjects lose the second modality, and every figure says so.
 
-chapter = Chapter(cohort, profile, out)
-results = chapter.results(zhou.incomplete)
-chapter.answer(*prose.standings(results, "IMLS"))
+# %% tags=["experiment"]
+from mlslib.evaluation import Experiment, with_gaps
+from mlslib.publish import Chapter
+
+chapter = Chapter(cohort, profile, out, added)
+paired = chapter.having(lambda each: len(each.pair) == 2, "This experiment needs two modalities.")
+gapped = [with_gaps(each.select(each.pair), missing) for each in paired]
+experiments = chapter.plan(
+    "zhou.incomplete",
+    [
+        Experiment(t, chapter.methods(methods, t.modalities), chapter.profile, seed)
+        for t in chapter.by_task(gapped, "zhou", task)
+    ],
+)
+
+# %%
+from mlslib.evaluation import tables
+
+chapter.table("zhou-incomplete-plan", tables.plan_table(experiments), "One experiment per task.")
+results = chapter.run(experiments)
 
 # %% [markdown]
 # (zhou-fig5)=
 # ## Figure 5: all methods on all subjects
-#
-# Zero and KNN fill the gaps and then fit an SVM. The other [methods](methods.md) learn from the
-# incomplete table directly. Several were published as transductive; here each scores a held-out
-# subject without seeing the other test subjects.
 
 # %%
+from mlslib.plotting import comparison_figure, differences_figure
+
 chapter.figure(
     "zhou-fig5",
-    map(figures.comparison, results),
-    "Accuracy and AUC on all subjects: the mean over folds and its 95% interval.",
+    [comparison_figure(result) for result in results],
+    "Accuracy and AUC on all subjects: the mean over folds and its 95% interval. The dotted line "
+    "is the accuracy of always naming the larger class.",
 )
 for metric in ("ACC", "AUC"):
     chapter.table(
         f"zhou-incomplete-{metric}",
         tables.pairwise_table(results, "IMLS", metric),
-        f"IMLS minus each method in {metric} points, with 95% intervals; * marks p < 0.05 after Holm's correction",
-        folded=metric == "ACC",
+        f"IMLS minus each method in {metric} points; * marks p < 0.05 after Holm's correction",
+        folded=True,
     )
-chapter.table(
-    "zhou-incomplete-grids",
-    tables.grid_table(results),
-    "The grids, and how often an edge won",
-    folded=True,
-)
+chapter.table("zhou-incomplete-grids", tables.grid_table(results), "The grids", folded=True)
 
 # %% [markdown]
+# (zhou-incomplete-claims)=
 # ## The claims
+#
+# The [verdicts](claims.ipynb) rest on the strongest evidence that there is for this experiment.
 
 # %%
-chapter.claims("zhou_incomplete")
+evidence = chapter.evidence("zhou.incomplete")
+chapter.figure(
+    "zhou-incomplete-evidence",
+    [differences_figure(s, "IMLS") for source in evidence for s in source.overall],
+    "IMLS minus each method, with 95% intervals. To the right of zero, IMLS is ahead. "
+    "The grey band is ±1 point.",
+)
+
+# %%
+from mlslib.evaluation import method_names
+from mlslib.evaluation.claims import Claim, above, all_of, beats
+
+rivals = [name for name in method_names(methods) if name != "IMLS"]
+verdicts = chapter.judge(
+    "zhou-incomplete-claims",
+    evidence,
+    Claim("Z8", "4.3", "On incomplete data, IMLS beats every other method.", beats("IMLS", rivals)),
+    Claim(
+        "Z9",
+        "4.3",
+        "Among the comparison methods, MSC (in AUC) and DAIMC do relatively well.",
+        all_of(
+            above(["MSC"], rivals, "the rest, for MSC", ["AUC"]),
+            above(["DAIMC"], rivals, "the rest, for DAIMC"),
+        ),
+        aside=True,
+    ),
+)
+
+# %% tags=["answer"]
+from mlslib.evaluation.answers import who_leads
+
+chapter.answer(*who_leads(evidence, "IMLS", rivals))

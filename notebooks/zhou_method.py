@@ -18,20 +18,45 @@
 # (zhou-fig1)=
 # ## Figure 1: the framework
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "hide-input"]
 cohort = ["simulated", "craig-schapiro"]
 profile = "quick"
 out = "build"
 
-# %%
-from mlslib.plotting import diagrams
-from mlslib.publish.chapter import Chapter
+# %% tags=["hide-input"]
+from mlslib.plotting.diagrams import arrow, box, canvas
+from mlslib.plotting.style import BLUE, GREEN, GREY, ORANGE, VERMILION
+from mlslib.publish import Chapter
 
 chapter = Chapter(cohort, profile, out)
+
+published, ax = canvas("As published", 3.1)
+for x, name, ink, projection in ((24, "MRI", BLUE, "V₁"), (76, "PET", ORANGE, "V₂")):
+    box(ax, (x, 92), (40, 13), f"{name} regions", ink)
+    arrow(ax, (x, 85), (50 + (x - 50) / 3, 71), f"sparse {projection}")
+box(ax, (50, 64), (62, 13), "one latent space H\nh dimensions", VERMILION)
+for x, name in ((17, "w₁, b₁"), (43, "w₂, b₂"), (83, "C-th")):
+    arrow(ax, (50 + (x - 50) / 2, 57), (x, 43))
+    box(ax, (x, 36), (22, 13), f"SVM\n{name}", GREEN)
+    arrow(ax, (x, 29), (50 + (x - 50) / 3, 15))
+ax.text(63, 36, "…", ha="center", va="center")
+box(ax, (50, 8), (62, 13), "mean score → diagnosis", GREY)
+
+reduced, ax = canvas("At the optimum", 3.1)
+for x, name, ink, k in ((21, "MRI", BLUE, "₁"), (79, "PET", ORANGE, "₂")):
+    box(ax, (x, 92), (38, 13), f"{name} regions", ink)
+    arrow(ax, (x, 85), (x, 64), f"sparse v{k}")
+    box(ax, (x, 57), (30, 13), f"one score p{k}", ink)
+    arrow(ax, (x, 50), (50 + (x - 50) / 3, 15))
+ax.annotate("", (63, 57), (37, 57), arrowprops={"arrowstyle": "<|-|>", "color": VERMILION})
+ax.text(50, 54, "pushed\nto agree", ha="center", va="top", color=VERMILION, size=8)
+box(ax, (50, 8), (62, 13), "mean score → diagnosis", GREY)
+
 chapter.figure(
     "zhou-fig1",
-    [diagrams.framework(), diagrams.reduced_framework()],
-    "The projections, the latent space and the classifiers are learned together. The second panel is the same model at its optimum.",
+    [published, reduced],
+    "The projections, the latent space and the classifiers are learned together. The second panel "
+    "is the same model at its optimum.",
 )
 
 # %% [markdown]
@@ -78,10 +103,31 @@ chapter.figure(
 #
 # CMLS (Eq. 7) is the case in which every $O_m$ is the identity, so one solver serves both.
 
-# %%
+
+# %% tags=["hide-input"]
+def who_is_used(title, keeps_incomplete):
+    figure, ax = canvas(title, 1.7)
+    subjects = ((True, True), (True, True), (True, False), (False, True))
+    for y, has in zip((87, 62, 37, 12), subjects, strict=True):
+        for x, name, ink, present in zip(
+            (11, 34), ("MRI", "PET"), (BLUE, ORANGE), has, strict=True
+        ):
+            box(ax, (x, y), (20, 19), name if present else "missing", ink, absent=not present)
+        if keeps_incomplete or all(has):
+            arrow(ax, (46, y), (62, y))
+            used = " and ".join(name for name, on in zip(("V₁", "V₂"), has, strict=True) if on)
+            box(ax, (81, y), (36, 19), f"h from {used}", VERMILION)
+        else:
+            box(ax, (81, y), (36, 19), "left out", GREY, absent=True)
+    return figure
+
+
 chapter.figure(
     "zhou-fig2",
-    [diagrams.who_is_used(False), diagrams.who_is_used(True)],
+    [
+        who_is_used("CMLS needs both modalities", False),
+        who_is_used("IMLS uses what each subject has", True),
+    ],
     "Each row is a subject.",
 )
 
@@ -101,5 +147,5 @@ chapter.figure(
 # | $P_1$, $P_2$ | Add $\mu$ times each constraint's violation |
 #
 # **The default** (`solver="exact"`) finds the global minimum, using the
-# [reduction](zhou_reduction.ipynb) in the second panel of Figure 1. The comparisons use it, tuned by
-# `IMLSCV`. The ablations and the parameter analysis show both.
+# [reduction](zhou_reduction.ipynb) in the second panel of Figure 1. The comparisons use `IMLSCV`,
+# which tunes along a path of that reduced problem. The ablations and the parameter analysis show both.

@@ -11,54 +11,165 @@
 #
 # **Which of CMLS's five parameters matter?**
 
+# %% [markdown]
+# ## The experiment
+
 # %% tags=["parameters"]
 cohort = ["simulated", "craig-schapiro"]
+task = None  # a name such as "AD vs MCI", or None for each of Zhou's tasks
+seed = 0
 profile = "quick"
 out = "build"
 
-# %%
-from mlslib.evaluation import zhou_experiments as zhou
-from mlslib.publish.chapter import Chapter
-from mlslib.report import zhou_figures
+# %% [markdown]
+# Two parameters vary at a time, over the paper's ranges. The others stay at `CENTRE`, inside the ranges that
+# the paper recommends. Nothing is tuned, and each setting is fitted by both solvers.
+
+# %% tags=["experiment"]
+from itertools import product
+
+from mlslib import IMLS
+from mlslib.evaluation import Experiment
+from mlslib.evaluation.methods import powers
+from mlslib.publish import Chapter
 
 chapter = Chapter(cohort, profile, out)
-results = chapter.results(zhou.parameters)
-spread = zhou_figures.spread_table(results)
-if results:
-    most = spread.max()
-    chapter.answer(
-        *(
-            f"{start}, the choice of λ, β and γ moves accuracy by up to {most[f'λ, β, γ: {solver}']:.1f} points, "
-            f"C by up to {most[f'C: {solver}']:.1f}, and h by up to {most[f'h: {solver}']:.1f}."
-            for start, solver in (
-                ("At the optimum", "optimum"),
-                ("With the published solver", "ALM"),
-            )
+CENTRE = {"lam": 0.1, "beta": 0.1, "gamma": 1.0, "n_classifiers": 40, "n_components": 40}
+PLANES = [("lam", "beta"), ("lam", "gamma"), ("beta", "gamma"), ("n_classifiers", "n_components")]
+weights = chapter.profile.pick([1e-6, 1e-3, 0.1, 1.0, 10.0, 1e3], powers(-6, 3), powers(-6, 3))
+sizes = chapter.profile.pick((10, 40, 80), range(10, 81, 10), range(10, 81, 10))
+
+settings = {
+    f"{solver} {down}={a} {across}={b}": {**CENTRE, down: a, across: b, "solver": solver}
+    for solver, (down, across) in product(("exact", "alm"), PLANES)
+    for a, b in product(sizes if down == "n_classifiers" else weights, repeat=2)
+}
+
+# %% tags=["experiment"]
+complete = chapter.by_task([c.select(c.pair).complete() for c in chapter.cohorts], "zhou", task)
+experiments = chapter.plan(
+    "zhou.parameters",
+    [
+        Experiment(
+            t,
+            {name: IMLS(t.modalities, **setting) for name, setting in settings.items()},
+            chapter.profile,
+            seed,
+            n_folds=chapter.profile.sweep_folds,
         )
-    )
+        for t in complete
+    ],
+)
+
+# %%
+results = chapter.run(experiments)
+evidence = chapter.evidence("zhou.parameters")
+shown = results
 
 # %% [markdown]
 # (zhou-fig9)=
 # ## Figure 9: two parameters at a time
 #
-# The other parameters stay at $\lambda = \beta = 0.1$, $\gamma = 1$ and $C = h = 40$, inside the ranges
-# that the paper recommends. At the optimum the predictor depends only on $\lambda\beta$ and
-# $\lambda\gamma^2/C$, so $h$ cannot matter; with the ALM, it changes the random start and where the
-# iterations stop. Large flat areas are settings that select nothing and predict the larger class.
+# At the optimum the predictor depends only on $\lambda\beta$ and $\lambda\gamma^2/C$, so $h$ cannot matter. With the
+# ALM, it changes the random start and where the iterations stop. Large flat areas are settings that select
+# nothing, and so predict the larger class.
 
 # %%
+import numpy as np
+import pandas as pd
+
+from mlslib.plotting import panel, plot_heatmap
+
+SOLVERS = {"exact": "optimum", "alm": "ALM"}
+AXES = dict(zip(CENTRE, ["log₁₀ λ", "log₁₀ β", "log₁₀ γ", "C", "h"], strict=True))
+
+
+def plane(scores, solver, down, across):
+    """Mean accuracy in percent, with one parameter down and another across."""
+    values = sizes if down == "n_classifiers" else weights
+    accuracy = 100 * scores.means()["ACC"]
+    cells = [[accuracy[f"{solver} {down}={a} {across}={b}"] for b in values] for a in values]
+    ticks = values if down == "n_classifiers" else np.log10(values)
+    return pd.DataFrame(cells, pd.Index(ticks, name=AXES[down]), pd.Index(ticks, name=AXES[across]))
+
+
+def draw(scores, solver):
+    figure, axes = panel(f"{scores.title}: {SOLVERS[solver]}", scores, height=3.1, nrows=2, ncols=2)
+    limits = 100 * scores.means()["ACC"].quantile([0.02, 1])
+    for ax, names in zip(axes.flat, PLANES, strict=True):
+        plot_heatmap(plane(scores, solver, *names), tuple(limits), ax)
+    figure.colorbar(ax.images[0], ax=axes, label="ACC (%)", shrink=0.7, aspect=30, pad=0.02)
+    return figure
+
+
 chapter.figure(
     "zhou-fig9",
-    [zhou_figures.planes_figure(r, solver) for r in results for solver in zhou.SOLVERS],
-    f"Held-out accuracy of CMLS at fixed settings, over {chapter.profile.sweep_folds} of the outer folds. "
-    "The best cell of a plane is partly luck, so read the broad pattern.",
-)
-chapter.table(
-    "zhou-parameter-spread", spread, "Points of accuracy between the best and the worst value."
+    (draw(scores, solver) for scores in shown for solver in SOLVERS),
+    "Held-out accuracy of CMLS at fixed settings. Both solvers share a task's colour scale.",
 )
 
 # %% [markdown]
-# ## The claims
+# How many points of accuracy separate the best value from the worst?
+
 
 # %%
-chapter.claims("zhou_parameters")
+def spreads(scores, solver):
+    *by_weights, by_sizes = (plane(scores, solver, *names).to_numpy() for names in PLANES)
+    found = np.ptp(by_weights), np.ptp(by_sizes, axis=0).max(), np.ptp(by_sizes, axis=1).max()
+    return pd.Series(found, [f"{name}: {SOLVERS[solver]}" for name in ("λ, β, γ", "C", "h")])
+
+
+spread = pd.DataFrame({s.label: pd.concat(spreads(s, solver) for solver in SOLVERS) for s in shown})
+chapter.table(
+    "zhou-parameter-spread",
+    spread.round(1).rename_axis("Parameters"),
+    "Points of accuracy between the best and the worst value.",
+)
+
+# %% [markdown]
+# (zhou-parameter-claims)=
+# ## The claims
+#
+# The paper recommends ranges for each of its three tasks. The test sets the mean accuracy inside a task's ranges against
+# that of all the other cells of the first three planes, at the optimum.
+
+# %%
+from mlslib.evaluation.claims import Claim, Verdict, above, all_of
+
+RECOMMENDED = {
+    "MCI vs NC": lambda s: 1e-3 <= s["lam"] <= 0.1 and 1e-3 <= s["beta"] <= 0.1 and s["gamma"] >= 1,
+    "AD vs MCI": lambda s: 0.01 <= s["lam"] <= 1 and s["beta"] >= 0.1 and s["gamma"] >= 1,
+    "pMCI vs sMCI": lambda s: 0.01 <= s["lam"] <= 1 and s["gamma"] >= 1,
+}
+cells = [name for name in settings if name.startswith(("exact lam", "exact beta"))]
+inside_is_better = [
+    above([c for c in cells if inside(settings[c])], cells, "the other settings", ["ACC"], name)
+    for name, inside in RECOMMENDED.items()
+]
+proof = "By proof: at the optimum h has no effect, and C only rescales γ."
+verdicts = chapter.judge(
+    "zhou-parameter-claims",
+    evidence,
+    Claim(
+        "Z14",
+        "4.5",
+        "On each task, accuracy is better within the recommended ranges of λ, β and γ.",
+        all_of(*inside_is_better),
+    ),
+    Claim(
+        "Z15",
+        "4.5",
+        "Accuracy is better with C from 30 to 60 and h from 40 to 50.",
+        settled=(Verdict.NO_DIFFERENCE, proof),
+    ),
+)
+
+# %% tags=["answer"]
+if shown:
+    most = spread.max(axis=1)
+    chapter.answer(
+        f"Tune the penalties, and leave the sizes alone. At the optimum, λ, β and γ move accuracy "
+        f"by up to {most['λ, β, γ: optimum']:.1f} points. The number of classifiers C only rescales "
+        f"γ, and moves it by up to {most['C: optimum']:.1f}; the latent size h moves it by "
+        f"{most['h: optimum']:.1f}."
+    )

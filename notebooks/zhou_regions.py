@@ -11,65 +11,159 @@
 #
 # **Which regions does CMLS select, and are they the right ones?**
 
+# %% [markdown]
+# ## The experiment
+#
+# The paper ranks regions by how often CMLS selects them. Ordinary folds share most of their training subjects, so they
+# agree even about noise, and a fit that is tuned for accuracy keeps dozens of weak features. Counted that way, many regions reach
+# 100%. So CMLS is fitted here to random *halves* of the complete subjects, and a fit selects only its `top` largest weights
+# in each modality.
+
 # %% tags=["parameters"]
 cohort = ["simulated", "craig-schapiro"]
+task = None  # a name such as "AD vs MCI", or None for each of Zhou's tasks
+top = 10
+seed = 0
 profile = "quick"
 out = "build"
 
-# %%
-from mlslib.evaluation import zhou_experiments as zhou
-from mlslib.plotting import regions
-from mlslib.publish.chapter import Chapter
+# %% tags=["experiment"]
+from dataclasses import replace
+
+from mlslib.evaluation import Experiment, build
+from mlslib.publish import Chapter
 
 chapter = Chapter(cohort, profile, out)
-results = chapter.results(zhou.complete, quiet=True)
-chapter.answer(*regions.findings(results))
-chapter.note(
-    *chapter.evidence.reasons([zhou.complete]),
-    *(
-        f"{each.name} names no brain atlas, so its features are charted but not drawn."
-        for each in chapter.cohorts
-        if not each.atlas
-    ),
+halves = replace(chapter.profile, outer=2, repeats=chapter.profile.pick(10, 25, 50))
+complete = chapter.by_task([c.select(c.pair).complete() for c in chapter.cohorts], "zhou", task)
+experiments = chapter.plan(
+    "zhou.regions",
+    [Experiment(t, build("CMLS", t.modalities, chapter.profile), halves, seed) for t in complete],
 )
 
 # %% [markdown]
-# Features are ranked by the share of outer folds in which CMLS gives them a weight, and ties go to the
-# larger mean weight. In a simulation, a star marks a region where disease was planted. A region without
-# disease can still earn a weight, because it helps to cancel the noise in one with it.
-#
-# The paper's 93-region template is in no package that we found, so the simulation uses AAL-90.
-#
-# (zhou-fig10)=
-# ## Figure 10: the first modality
+# `weights` has a row for each fit and a column for each feature. Ties in frequency go to the larger mean weight.
 
 # %%
-chapter.figure(
-    "zhou-fig10",
-    [panel for r in results for panel in regions.region_panels(r, 0)],
-    "The ten most often selected features of the first modality.",
-)
+import pandas as pd
+
+
+def is_selected(result, modality):
+    """Fits × features: true for a fit's largest weights in a modality."""
+    size = result.weights("CMLS")[result.cohort.modalities[modality]].abs()
+    return (size.rank(axis=1, ascending=False, method="first") <= top) & (size > 0)
+
+
+def frequencies(result, modality):
+    """The most often selected features, with the percentage of fits that select them."""
+    often = 100 * is_selected(result, modality).mean()
+    table = pd.DataFrame({"often": often, "size": result.weights("CMLS")[often.index].abs().mean()})
+    return table[often > 0].sort_values(["often", "size"], ascending=False)["often"].head(top)
+
+
+results = chapter.run(experiments)
+
+# %% [markdown]
+# (zhou-fig10)=
+# ## Figure 10: the first modality
+#
+# In a simulation, a star marks a region where disease was planted. A region without disease can still earn a weight,
+# because it helps to cancel the noise in one with it. The paper's 93-region template is in no package that we found, so the
+# simulation uses the 90 regions of the AAL atlas. A cohort that names no atlas gets no brain.
+
+# %%
+from mlslib.plotting import panel, plot_brain, plot_features
+
+
+def draw(position):
+    label = "Fits that select it (%)"
+    for result in (r for r in results if position < len(r.cohort.pair)):
+        modality = result.cohort.pair[position]
+        often, title = frequencies(result, modality), f"{result.title}: {modality}"
+        figure, ax = panel(title, result, height=0.55 + 0.16 * max(len(often), 3))
+        plot_features(often, result.cohort, ax=ax).set(xlim=(0, 100), xlabel=label)
+        yield figure
+        if result.cohort.atlas and often.index.isin(result.cohort.regions).any():
+            figure, ax = panel(title, result, height=2.15)
+            plot_brain(often, result.cohort, label, 100, ax)
+            yield figure
+
+
+chapter.figure("zhou-fig10", draw(0), "The most often selected features of the first modality.")
 
 # %% [markdown]
 # (zhou-fig11)=
 # ## Figure 11: the second modality
 
 # %%
-chapter.figure(
-    "zhou-fig11",
-    [panel for r in results for panel in regions.region_panels(r, 1)],
-    "The ten most often selected features of the second modality.",
-)
-chapter.table(
-    "zhou-recovery",
-    regions.recovery(results),
-    "Planted regions among the top ten, in simulated data.",
-)
+chapter.figure("zhou-fig11", draw(1), "The most often selected features of the second modality.")
 
 # %% [markdown]
+# (zhou-region-claims)=
 # ## The claim
 #
-# Only a simulation knows which regions the disease alters, so only it can test this.
+# The paper finds that its regions agree with earlier studies. Only a simulation knows which regions the disease alters, so we
+# test the general form on ten fresh draws. One fit to each draw must put *most* of the altered regions
+# among its ten largest weights. Chance would put one in nine there.
+
+# %% tags=["experiment"]
+from mlslib.cohort import simulate
+
+draws = [simulate(seed=k) for k in range(1, 11)] if chapter.is_default else []
+planted = chapter.plan(
+    "zhou.planted",
+    [
+        Experiment(t, build("CMLS", t.modalities), seed=seed, n_folds=1)
+        for draw in draws
+        for t in draw.select(draw.pair).complete().by_task("zhou", task)
+    ],
+)
 
 # %%
-chapter.claims("zhou_regions")
+from mlslib.evaluation.claims import Claim, beats
+from mlslib.evaluation.evidence import Evidence, Sample
+
+rows = []
+for k, result in enumerate(chapter.run(planted)):
+    for modality in result.cohort.pair:
+        selected = is_selected(result, modality).iloc[0]
+        share = selected[selected.index.isin(result.cohort.planted)].mean()
+        rows.append((k * len(draws) // len(planted), result.title, modality, share))
+found = pd.DataFrame(rows, columns=["draw", "Task", "Modality", "share"])
+
+evidence = []
+if draws:
+    by_draw = pd.DataFrame({"CMLS": found.groupby("draw")["share"].mean(), "half of them": 0.5})
+    sample = Sample("Planted regions", "simulated data", {"Share found": by_draw})
+    evidence = [Evidence(f"{len(draws)} simulated cohorts", [sample], {}, simulated=True)]
+    recovery = found.pivot_table("share", "Task", "Modality", sort=False).map("{:.0%}".format)
+    chapter.table("zhou-recovery", recovery, "Planted regions among a fit's largest weights.")
+
+verdicts = chapter.judge(
+    "zhou-region-claims",
+    evidence,
+    Claim(
+        "Z16",
+        "4.6",
+        "The top selected regions are those that the disease alters.",
+        beats("CMLS", ["half of them"], ["Share found"]),
+    ),
+)
+
+# %% tags=["answer"]
+from mlslib.evaluation.prose import join
+
+sentences = [
+    f"For {result.label}, the most often selected of {modality} are {join(leaders)}."
+    for result in results
+    for modality in result.cohort.pair[:1]
+    if not result.cohort.planted and len(leaders := frequencies(result, modality).index[:3])
+]
+if draws:
+    share = found["share"].mean()
+    sentences.insert(
+        0,
+        f"Read a list of selected regions as a set of leads. In simulation, a fit's {top} largest "
+        f"weights in a modality hold {share:.0%} of the regions that the disease alters.",
+    )
+chapter.answer(*sentences)

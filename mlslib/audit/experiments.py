@@ -17,7 +17,7 @@ from sklearn.pipeline import Pipeline
 from mlslib._common import Array, Split
 from mlslib.cohort.adjusting import adjusted, adjusting_columns
 from mlslib.cohort.cohort import Cohort
-from mlslib.evaluation.experiment import Design, Experiment, NotApplicable, with_gaps
+from mlslib.evaluation.experiment import Experiment, NotApplicable, with_gaps
 from mlslib.evaluation.profiles import Profile
 from mlslib.grouping import pattern_codes
 from mlslib.models.fusion.estimator import FusionClassifier
@@ -137,7 +137,7 @@ def repeated_visits(cohort: Cohort, profile: Profile, seed: int = 0) -> list[Exp
     ]
 
 
-DESIGNS: tuple[Design, ...] = (
+DESIGNS = (
     pattern_audit,
     pattern_accuracy,
     modality_gains,

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -16,8 +15,7 @@ from mlslib.audit.permutation import permutation_test
 from mlslib.audit.records import Record
 from mlslib.audit.tables import COLUMNS, Findings, merged
 from mlslib.cohort.cohort import Cohort, Task
-from mlslib.evaluation.evidence import Evidence
-from mlslib.evaluation.experiment import Experiment
+from mlslib.evaluation.experiment import Experiment, NotApplicable
 from mlslib.evaluation.profiles import Profile
 from mlslib.evaluation.prose import caveats, join, provenance
 from mlslib.evaluation.results import Results
@@ -123,8 +121,7 @@ def study_findings(
     if isinstance(permutations, bool) or not isinstance(permutations, Integral) or permutations < 0:
         raise InputError(f"permutations must be a whole number from 0 up, not {permutations!r}.")
     cohort = cohort if task is None else replace(cohort, tasks=(task,))
-    evidence = Evidence([cohort], profile, store)
-    plans = [evidence.plan(partial(own.design, seed=seed), cohort) for own in analyses]
+    plans = [planned(own, cohort, profile, seed) for own in analyses]
     running: dict[str, Any] = {"n_jobs": n_jobs, "progress": progress}
     fitted = iter(evaluate([e for runnable, _ in plans for e in runnable], store, **running))
     parts = []
@@ -143,6 +140,19 @@ def study_findings(
         experiment = designs.adjusted_experiment(main, {name: model}, profile, seed)
         parts.append(_permuted(experiment, int(permutations), store, running))
     return merged(parts)
+
+
+def planned(
+    analysis: Analysis, cohort: Cohort, profile: Profile, seed: int = 0
+) -> tuple[list[Experiment], list[str]]:
+    """The experiments that can run, and a sentence on each reason why others cannot."""
+    try:
+        experiments = analysis.design(cohort, profile, seed)
+        reasons = [e.obstacle for e in experiments if e.obstacle]
+    except NotApplicable as reason:
+        experiments, reasons = [], [str(reason)]
+    runnable = [experiment for experiment in experiments if not experiment.obstacle]
+    return runnable, [f"Left out for {cohort.name}. {reason}" for reason in reasons]
 
 
 def stored_findings(name: str, analysis: Analysis) -> Findings:

@@ -16,7 +16,7 @@ from sklearn.svm import SVC
 from mlslib._common import Array, Split
 from mlslib.grouping import Modalities
 from mlslib.models.base import ClassWeight, ModalClassifier, Setting, Sweep
-from mlslib.models.tuning import Tuned, shared_settings
+from mlslib.models.tuning import shared_settings
 from mlslib.models.views import Target, Views
 
 
@@ -156,17 +156,3 @@ class Boosting(Ordinary):
                     stages = np.hstack(list(model.staged_decision_function(views.X[test])))
                     fold[members, :, t] = stages.T[sizes[members] - 1]
         return Sweep(scores, lambda k: self._with(settings[k])._fit(views, targets))
-
-
-def ordinary_classifiers(modalities: Modalities) -> dict[str, Tuned]:
-    """The four by name, with balanced classes, tuned for AUC on the same grid in every profile."""
-    table: dict[str, tuple[Any, dict[str, Sequence[Any]]]] = {
-        "Logistic": (Logistic, {"C": (1e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0, 10.0, 100.0)}),
-        "RBF SVM": (KernelSVM, {"gamma": (0.03, 0.2, 1.0), "C": (0.1, 1.0, 10.0, 100.0)}),
-        "Forest": (Forest, {"breadth": (1.0, 3.0), "min_leaf": (5, 1)}),
-        "Boosting": (Boosting, {"depth": (1, 3), "n_trees": (25, 50, 100, 200)}),
-    }
-    return {
-        name: Tuned(wrapper(modalities, "balanced"), grid, scoring="roc_auc")
-        for name, (wrapper, grid) in table.items()
-    }

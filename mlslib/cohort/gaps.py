@@ -1,4 +1,4 @@
-"""Remove whole modalities from a cohort on purpose."""
+"""Damage a cohort on purpose: remove whole modalities, or corrupt single cells."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -36,3 +36,12 @@ def impose_gaps(
             X.loc[rows, cohort.modalities[name]] = np.nan
             gaps[name] = float(1 - (1 - gaps.get(name, 0)) * (1 - rows.sum() / had.sum()))
     return replace(cohort, X=X, imposed_gaps=gaps)
+
+
+def impose_errors(cohort: Cohort, share: float = 0.05, size: float = 5.0, seed: int = 0) -> Cohort:
+    """Move a random ``share`` of the cells up or down by ``size`` standard deviations."""
+    if not 0 <= share <= 1:
+        raise InputError(f"The share to corrupt must be between 0 and 1, not {share}.")
+    X, rng = cohort.X.astype(float), np.random.default_rng(seed)
+    errors = size * rng.choice([-1, 1], X.shape) * (rng.random(X.shape) < share)
+    return replace(cohort, X=X + X.std().fillna(0).to_numpy() * errors)

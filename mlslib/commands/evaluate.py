@@ -14,12 +14,11 @@ from mlslib.audit.tables import ALPHA, COLUMNS, Findings
 from mlslib.cohort.adjusting import adjusted, adjusting_columns
 from mlslib.cohort.cohort import Cohort, Task
 from mlslib.commands.cohorts import choose_tasks, introduce, read
-from mlslib.commands.methods import default_methods, find_methods
 from mlslib.commands.outputs import claim, refuse_unwritable
 from mlslib.commands.terminal import say, show, warn
 from mlslib.evaluation.experiment import Experiment
 from mlslib.evaluation.export import write_csv
-from mlslib.evaluation.methods import Method
+from mlslib.evaluation.methods import Method, find_methods
 from mlslib.evaluation.metrics import METRICS
 from mlslib.evaluation.profiles import Profile, get_profile
 from mlslib.evaluation.prose import caveats
@@ -28,6 +27,8 @@ from mlslib.evaluation.runner import evaluate as run
 from mlslib.evaluation.statistics import Effect, holm
 from mlslib.evaluation.store import Store
 
+_CHEAP, _COSTLY = ("fusion", "imls", "zero"), ("hlrr", "knn")
+_MOST_FOR_COSTLY = 2000
 _FILES = {
     "metrics.csv": "cohort,task,method,metric,mean,low,high,folds,failed_folds,adjusted_for",
     "differences.csv": "cohort,task,method,minus,metric,estimate,low,high,p,p_holm",
@@ -57,7 +58,7 @@ def evaluate(request: Request) -> None:
     targets = [claim(request.out / name, _FILES[name].encode(), request.source) for name in _FILES]
     cohort, profile = read(request.source), get_profile(request.profile)
     introduce(cohort)
-    methods = find_methods(request.methods or default_methods(cohort), cohort)
+    methods = _methods(request.methods, cohort)
     tasks = choose_tasks(cohort, request.tasks)
     experiments = _runnable([_experiment(cohort, t, methods, profile, request) for t in tasks])
     store = Store.under(request.out)
@@ -80,6 +81,16 @@ def evaluate(request: Request) -> None:
         warn(text)
     if all(len(results.failures()) == len(methods) for results in all_results):
         raise InputError("Every method failed, so there is no comparison.")
+
+
+def _methods(names: Sequence[str], cohort: Cohort) -> list[Method]:
+    """The named methods. The user's own classes, if named alone, join the default ones."""
+    if any(":" not in name for name in names):
+        return find_methods(names)
+    if len(cohort) <= _MOST_FOR_COSTLY:
+        return find_methods([*_CHEAP, *_COSTLY, *names])
+    say(f"hLRR and KNN are slow above {_MOST_FOR_COSTLY:,} subjects, so they need --method.")
+    return find_methods([*_CHEAP, *names])
 
 
 def _experiment(

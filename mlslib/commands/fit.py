@@ -9,10 +9,9 @@ from mlslib._common import Array, InputError, listing
 from mlslib.cohort.adjusting import adjusted, adjusting_columns, model_input
 from mlslib.cohort.cohort import Cohort
 from mlslib.commands.cohorts import choose_tasks, introduce, read
-from mlslib.commands.methods import find_methods
 from mlslib.commands.outputs import claim
 from mlslib.commands.terminal import say, show, warn, working
-from mlslib.evaluation.methods import Method
+from mlslib.evaluation.methods import Method, find_methods
 from mlslib.evaluation.profiles import PROFILES
 from mlslib.models.calibration import calibrate, enough_folds
 from mlslib.models.predictor import Predictor, steps_of
@@ -26,7 +25,7 @@ def fit(source: str, out: Path, method_name: str, task_name: str | None, adjust:
     """Fit and save a model, and say what it holds."""
     target = claim(out, MAGIC, source)
     cohort = read(source)
-    (method,) = find_methods([method_name], cohort)
+    (method,) = find_methods([method_name])
     introduce(cohort)
     cohort, y = _classes(cohort, task_name)
     with working(f"Fitting {method.name}"):

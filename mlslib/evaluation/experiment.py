@@ -1,9 +1,9 @@
 """An experiment: some estimators, one task, and the folds that they all share."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -122,17 +122,6 @@ class Experiment:
         return balanced_folds(y, observed, n_folds, self.seed, groups)
 
 
-# A design lists a chapter's experiments for a cohort, usually one for each task.
-Design: TypeAlias = Callable[[Cohort, Profile], list[Experiment]]
-
-
-def per_task(cohort: Cohort, paper: str) -> list[Cohort]:
-    """The cohort cut down to each task that a paper's experiments use."""
-    if not cohort.tasks_of(paper):
-        raise NotApplicable("It defines no task for this paper; a study file can name one.")
-    return [cohort.for_task(task) for task in cohort.tasks_of(paper)]
-
-
-def with_gaps(cohort: Cohort) -> Cohort:
-    """The cohort as it is if it has gaps; otherwise half lose each modality but the first."""
-    return impose_gaps(cohort, 0.5) if cohort.availability.all(axis=None) else cohort
+def with_gaps(cohort: Cohort, share: float = 0.5) -> Cohort:
+    """The cohort if it has gaps; otherwise this share loses each modality but the first."""
+    return impose_gaps(cohort, share) if cohort.availability.all(axis=None) else cohort

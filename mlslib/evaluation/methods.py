@@ -1,17 +1,30 @@
-"""The table of methods: what each is called, how it is built, and where it is compared.
+"""The table of methods: what each is called, and how it is built and tuned.
 
-The comparisons are Zhou's on ``complete`` data, on a ``single`` modality, on ``incomplete`` data,
-on everyone's ``first`` modality and on that ``first+`` whatever else they have, and ``dong``'s.
+The book, the commands and the audit all build their estimators here, so one name means one
+estimator everywhere.
 """
 
-from collections.abc import Callable, Sequence
+import inspect
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
+from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import get_tags
+
+from mlslib._common import InputError, listing
 from mlslib.baselines.attf import Attf
 from mlslib.baselines.cca import CCA
 from mlslib.baselines.chcnmf import CHCNMF
+from mlslib.baselines.concat import FeatConcatEnsemble
 from mlslib.baselines.daimc import DAIMC
 from mlslib.baselines.dmf import DMF
 from mlslib.baselines.dmkl import DMKL
@@ -24,15 +37,17 @@ from mlslib.baselines.lr import LR
 from mlslib.baselines.mdcr import MDCR
 from mlslib.baselines.mlan import MLAN
 from mlslib.baselines.msc import MSC
+from mlslib.baselines.ordinary import Boosting, Forest, KernelSVM, Logistic
 from mlslib.baselines.pca import PCA
 from mlslib.baselines.sae import SAE
 from mlslib.baselines.scorecomp import ScoreComp
 from mlslib.baselines.svd import SVD
 from mlslib.baselines.zero import Zero
-from mlslib.evaluation.hlrr_experiments import hlrr_method
-from mlslib.evaluation.profiles import Profile
+from mlslib.evaluation.profiles import Profile, get_profile
 from mlslib.grouping import Modalities
 from mlslib.models.base import ModalClassifier
+from mlslib.models.fusion.estimator import FusionClassifier
+from mlslib.models.hlrr.cv import HLRRCV
 from mlslib.models.imls.cv import IMLSCV
 from mlslib.models.linear import COSTS
 from mlslib.models.tuning import Tuned
@@ -44,14 +59,87 @@ class Method:
 
     name: str
     family: str
-    comparisons: str
     build: Callable[[Modalities, Profile], Any]
 
 
-def build_all(comparison: str, modalities: Modalities, profile: Profile) -> dict[str, Any]:
-    """The estimators of one comparison by name, in the table's order."""
-    rows = [method for method in METHODS if comparison in method.comparisons.split()]
-    return {method.name: method.build(modalities, profile) for method in rows}
+def build(
+    names: str | Iterable[str], modalities: Modalities, profile: Profile | str = "quick"
+) -> dict[str, Any]:
+    """Unfitted estimators by name, each of which tunes itself when it is fitted.
+
+    Parameters
+    ----------
+    names : str or sequence of str
+        Rows of ``METHODS`` in any letter case, or your own classes as ``package.module:Class``.
+        One string may hold several, with commas between them.
+    modalities : dict or None
+    profile : Profile or str
+        Sets the size of the grids.
+
+    Examples
+    --------
+    >>> list(build(["imls", "Zero", "sklearn.svm:SVC"], {"csf": ["tau", "p_tau"]}))
+    ['IMLS', 'Zero', 'SVC']
+    """
+    return {row.name: row.build(modalities, get_profile(profile)) for row in find_methods(names)}
+
+
+def method_names(names: str | Iterable[str]) -> list[str]:
+    """The keys that ``build`` would give."""
+    return [row.name for row in find_methods(names)]
+
+
+def find_methods(names: str | Iterable[str]) -> list[Method]:
+    """The row for each name, once. See ``build`` for the forms of a name."""
+    rows = {name.lower(): row for name, row in METHODS.items()}
+    found: dict[str, Method] = {}
+    for name in map(str.strip, names.split(",") if isinstance(names, str) else names):
+        if ":" in name:
+            row = _imported(name)
+            taken = row.name.lower() in rows or row.name in {r.name for r in found.values()}
+            found.setdefault(name, Method(name, row.family, row.build) if taken else row)
+        elif name.lower() in rows:
+            found.setdefault(name.lower(), rows[name.lower()])
+        else:
+            raise InputError(
+                f"{listing([name])} is not a method. Choose from {', '.join(METHODS)}, "
+                "or name a class of your own as package.module:Class."
+            )
+    return list(found.values())
+
+
+def _imported(address: str) -> Method:
+    # As in a notebook or under `python -m`, a module in the current folder counts.
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)
+    try:
+        kind = resolve_name(address)
+    except (ImportError, AttributeError, ValueError, SyntaxError) as error:
+        raise InputError(f"The method {listing([address])} cannot be imported: {error}") from None
+    scores = hasattr(kind, "decision_function") or hasattr(kind, "predict_proba")
+    if not (inspect.isclass(kind) and hasattr(kind, "get_params") and scores):
+        raise InputError(
+            f"{listing([address])} is not a scikit-learn classifier with decision_function or "
+            "predict_proba."
+        )
+    return Method(kind.__name__, "added", partial(_adapted, kind))
+
+
+def _adapted(kind: type, modalities: Modalities, _: Profile) -> Any:
+    """A user's class, given what it needs to face the same data as the others."""
+    is_modal = "modalities" in inspect.signature(kind).parameters
+    try:
+        model = kind(modalities=modalities) if is_modal else kind()
+    except TypeError as error:
+        raise InputError(f"Every parameter of {kind.__name__} needs a default: {error}") from None
+    if is_modal:
+        grid = getattr(kind, "grid", None)
+        return Tuned(model, grid) if grid and isinstance(model, ModalClassifier) else model
+    columns = [column for block in (modalities or {}).values() for column in block]
+    steps = [ColumnTransformer([("used", "passthrough", columns)])] if columns else []
+    if not get_tags(model).input_tags.allow_nan:
+        steps += [SimpleImputer(keep_empty_features=True), StandardScaler()]
+    return make_pipeline(*steps, model)
 
 
 def powers(low: int, high: int, step: int = 1) -> list[float]:
@@ -149,73 +237,97 @@ def dmkl(modalities: Modalities, profile: Profile) -> Tuned:
     return with_svm(DMKL(modalities), n_layers=profile.pick((2,), (1, 2), (1, 2, 3)))
 
 
-# Families: proposed, plain, imputation, fusion, incomplete (learners for incomplete data), deep.
-METHODS = (
-    Method("ORI", "plain", "complete single first", lambda m, _: with_svm(Zero(m))),
-    Method(
-        "PCA",
-        "plain",
-        "complete single first",
-        lambda m, _: with_svm(PCA(m), variance=(0.3, 0.5, 0.7, 0.8, 0.9, 0.95)),
-    ),
+def hlrr(modalities: Modalities, profile: Profile) -> HLRRCV:
+    """The widest grid is the published one, less the values that repeat its new ends.
+
+    Z is exactly zero for γ ≤ 1/N, and a smaller λ or β changes the objective by less than the
+    solver's tolerance.
+    """
+    return HLRRCV(
+        modalities,
+        lams=profile.pick((0.1,), (0.1,), tuple(powers(-5, 7))),
+        betas=profile.pick((10.0,), (1.0, 10.0), tuple(powers(-4, 7))),
+        gammas=profile.pick((3.0, 6.0), (1.5, 3.0, 6.0), tuple(powers(-3, 7))),
+    )
+
+
+def concatenation(modalities: Modalities, profile: Profile) -> Tuned:
+    """Zhou's forty classifiers without the latent space, at their optimum."""
+    lams = profile.pick(powers(-2, 3), powers(-1, 2), powers(-6, 3))
+    return Tuned(FeatConcatEnsemble(modalities, n_classifiers=40, growth=1.1), {"lam": lams[::-1]})
+
+
+def ordinary(kind: type, **grid: Sequence[Any]) -> Callable[[Modalities, Profile], Tuned]:
+    """One of scikit-learn's classifiers, on the same grid in every profile."""
+    return lambda modalities, _: Tuned(kind(modalities, "balanced"), grid, scoring="roc_auc")
+
+
+# Families: proposed, plain, imputation, fusion, incomplete (learners for incomplete data), deep
+# and ordinary. Where the papers have two names for one estimator, both are rows.
+_ROWS = (
+    Method("Fusion", "proposed", lambda m, _: FusionClassifier(m)),
+    Method("CMLS", "proposed", imls),
+    Method("IMLS", "proposed", imls),
+    Method("hLRR", "proposed", hlrr),
+    Method("ORI", "plain", lambda m, _: with_svm(Zero(m))),
+    Method("PCA", "plain", lambda m, _: with_svm(PCA(m), variance=(0.3, 0.5, 0.7, 0.8, 0.9, 0.95))),
     Method(
         "Lasso",
         "plain",
-        "complete single first",
         # Zhou's decades, and the half steps where the selection changes most.
         lambda m, _: with_svm(Lasso(m), lam=sorted([*powers(-4, 2), 3, 30], reverse=True)),
     ),
-    Method("CCA", "fusion", "complete", cca),
-    Method("MLAN", "fusion", "complete", mlan),
-    Method("DMF", "fusion", "complete single", dmf),
-    Method("MDCR", "fusion", "complete", mdcr),
-    Method("SAE", "deep", "complete single first", sae),
-    Method("Zero", "imputation", "incomplete dong", lambda m, _: with_svm(Zero(m))),
+    Method("LR", "plain", lambda m, _: Tuned(LR(m), {"C": COSTS})),
+    Method("FeatConcat", "plain", concatenation),
+    Method("Zero", "imputation", lambda m, _: with_svm(Zero(m))),
     Method(
         "KNN",
         "imputation",
-        "incomplete",
         lambda m, _: with_svm(KNN(m, weights="distance"), n_neighbors=(5, 10, 15, 20, 25)),
     ),
     Method(
-        "KNN",
+        "KNN-mean",
         "imputation",
-        "dong",
         lambda m, _: with_svm(KNN(m), n_neighbors=(3, 5, 7, 9, 11, 15, 20)),
     ),
-    Method("iMSF-R", "incomplete", "incomplete", lambda m, _: imsf(m, "square")),
-    Method("iMSF-L", "incomplete", "incomplete", lambda m, _: imsf(m, "logistic")),
-    Method("MSC", "incomplete", "incomplete first+", msc),
-    Method("DAIMC", "incomplete", "incomplete", daimc),
-    Method("iMVWL", "incomplete", "incomplete", imvwl),
     # With half of a block missing, generalised cross-validation (None) can settle on the mean.
-    Method("EM", "imputation", "dong", lambda m, _: with_svm(EM(m), ridge=(None, 3.0, 1.0))),
+    Method("EM", "imputation", lambda m, _: with_svm(EM(m), ridge=(None, 3.0, 1.0))),
     # Dong's ranks barely constrain 93 missing values from 90 observed ones, so lower ones join.
     Method(
-        "SVD",
-        "imputation",
-        "dong",
-        lambda m, _: with_svm(SVD(m), rank=(5, 10, 20, 40, 80, 85, 90, 95)),
+        "SVD", "imputation", lambda m, _: with_svm(SVD(m), rank=(5, 10, 20, 40, 80, 85, 90, 95))
     ),
-    # Dong defines iMSF-2 by the square loss, and then describes it as ScoreComp. Both are here.
-    Method("iMSF-1", "incomplete", "dong", lambda m, _: imsf(m, "logistic")),
-    Method("iMSF-2", "incomplete", "dong", lambda m, _: imsf(m, "square")),
+    Method("Attf", "imputation", lambda m, _: with_svm(Attf(m), ridge=(0.0, *powers(0, 3)))),
+    Method("CCA", "fusion", cca),
+    Method("MLAN", "fusion", mlan),
+    Method("DMF", "fusion", dmf),
+    Method("MDCR", "fusion", mdcr),
+    Method("CH-CNMF", "fusion", lambda m, _: with_svm(CHCNMF(m), n_components=(5, 10, 20, 40))),
+    Method("iMSF-R", "incomplete", lambda m, _: imsf(m, "square")),
+    Method("iMSF-L", "incomplete", lambda m, _: imsf(m, "logistic")),
+    Method("iMSF-1", "incomplete", lambda m, _: imsf(m, "logistic")),
+    Method("iMSF-2", "incomplete", lambda m, _: imsf(m, "square")),
+    Method("MSC", "incomplete", msc),
+    Method("DAIMC", "incomplete", daimc),
+    Method("iMVWL", "incomplete", imvwl),
     Method(
         "ScoreComp",
         "incomplete",
-        "dong",
         lambda m, _: Tuned(ScoreComp(m), {"C": powers(-2, 1), "ridge": powers(-2, 2, 2)}),
     ),
-    Method("DMKL", "deep", "dong", dmkl),
+    Method("SAE", "deep", sae),
+    Method("DSAE", "deep", partial(sae, noise=0.2)),
+    Method("DMKL", "deep", dmkl),
     Method(
-        "CH-CNMF", "fusion", "dong", lambda m, _: with_svm(CHCNMF(m), n_components=(5, 10, 20, 40))
+        "Logistic",
+        "ordinary",
+        ordinary(Logistic, C=(1e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0, 10.0, 100.0)),
     ),
-    Method("SAE", "deep", "dong", lambda m, profile: sae(m, profile, noise=0.2)),
-    Method("LR", "plain", "dong", lambda m, _: Tuned(LR(m), {"C": COSTS})),
     Method(
-        "Attf", "imputation", "dong", lambda m, _: with_svm(Attf(m), ridge=(0.0, *powers(0, 3)))
+        "RBF SVM",
+        "ordinary",
+        ordinary(KernelSVM, gamma=(0.03, 0.2, 1.0), C=(0.1, 1.0, 10.0, 100.0)),
     ),
-    Method("CMLS", "proposed", "complete single", imls),
-    Method("IMLS", "proposed", "incomplete first+", imls),
-    Method("hLRR", "proposed", "dong", hlrr_method),
+    Method("Forest", "ordinary", ordinary(Forest, breadth=(1.0, 3.0), min_leaf=(5, 1))),
+    Method("Boosting", "ordinary", ordinary(Boosting, depth=(1, 3), n_trees=(25, 50, 100, 200))),
 )
+METHODS = {row.name: row for row in _ROWS}

@@ -30,8 +30,10 @@ PROFILES = {
 }
 
 
-def get_profile(name: str) -> Profile:
+def get_profile(name: str | Profile) -> Profile:
     """Look a profile up by name."""
+    if isinstance(name, Profile):
+        return name
     if name not in PROFILES:
         raise InputError(f"Unknown profile {name!r}; choose from {listing(PROFILES)}.")
     return PROFILES[name]

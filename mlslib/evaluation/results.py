@@ -31,6 +31,21 @@ class Results:
         """The experiment's task."""
         return self.experiment.task
 
+    @property
+    def methods(self) -> list[str]:
+        """The names of the estimators."""
+        return list(self.folds)
+
+    @property
+    def title(self) -> str:
+        """The task's name."""
+        return self.task.name
+
+    @property
+    def label(self) -> str:
+        """The task and the cohort, as a sentence or a table's heading names them."""
+        return f"{self.task.name} ({self.cohort.name})"
+
     @cached_property
     def test_to_train(self) -> float:
         """The mean size of a test fold over that of a training fold."""
@@ -59,13 +74,6 @@ class Results:
         """How far the mean of some methods is above the mean of others, paired by fold."""
         above, below = (self.table(metric)[list(side)].to_numpy() for side in (methods, others))
         return corrected_mean(above.mean(axis=1) - below.mean(axis=1), self.test_to_train)
-
-    def joined(self, other: "Results") -> "Results":
-        """The methods of two experiments that have the same subjects and folds."""
-        a, b = (np.concatenate([test for _, test in r.experiment.splits]) for r in (self, other))
-        if not (self.cohort.X.index.equals(other.cohort.X.index) and np.array_equal(a, b)):
-            raise ValueError("Only experiments on the same subjects and folds can be joined.")
-        return Results(self.experiment, self.folds | other.folds)
 
     def failures(self) -> dict[str, list[str]]:
         """The error of each failed fold, for the methods that have any."""

@@ -21,12 +21,18 @@ class Effect:
     high: float
     p: float
 
-    def points(self) -> str:
-        """In percentage points, such as ``+1.2 (−0.4 to +2.8)``."""
+    def text(self, scale: float = 1, form: str = ".2f", unit: str = "") -> str:
+        """The estimate and then its interval, such as ``0.93 (0.81 to 1.05)``."""
         if np.isnan(self.estimate):
             return "undefined"
-        mid, low, high = (f"{100 * value:+.1f}" for value in (self.estimate, self.low, self.high))
-        return (mid if np.isnan(self.low) else f"{mid} ({low} to {high})").replace("-", "−")
+        mid, low, high = (f"{scale * v:{form}}" for v in (self.estimate, self.low, self.high))
+        return (mid + unit + ("" if np.isnan(self.low) else f" ({low} to {high})")).replace(
+            "-", "−"
+        )
+
+    def points(self) -> str:
+        """A difference in percentage points, such as ``+1.2 (−0.4 to +2.8)``."""
+        return self.text(100, "+.1f")
 
 
 def corrected_mean(values: ArrayLike, test_to_train: float) -> Effect:
@@ -73,6 +79,16 @@ class Ranking:
     statistic: float
     p: float
     critical_difference: float
+
+    def lead(self, method: str, other: str) -> Effect:
+        """How many ranks one method is ahead of another, by Nemenyi's test over all pairs."""
+        ranks, half = self.mean_ranks, self.critical_difference
+        gap, spread = (
+            float(ranks[other] - ranks[method]),
+            stats.studentized_range(len(ranks), np.inf),
+        )
+        p = spread.sf(abs(gap) / half * spread.ppf(LEVEL))
+        return Effect(gap, gap - half, gap + half, float(p))
 
 
 def friedman_nemenyi(table: pd.DataFrame) -> Ranking:

@@ -1,15 +1,27 @@
-"""The tables that many chapters share."""
+"""Results as tables for reading."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
+from mlslib.evaluation.claims import ERROR_RATE
+from mlslib.evaluation.evidence import Scores
+from mlslib.evaluation.experiment import Experiment
 from mlslib.evaluation.metrics import METRICS
-from mlslib.evaluation.prose import where
+from mlslib.evaluation.prose import power_label
 from mlslib.evaluation.results import Results
-from mlslib.evaluation.statistics import holm
-from mlslib.plotting.style import power_label
+from mlslib.evaluation.statistics import Effect, holm
+
+
+def plan_table(experiments: Iterable[Experiment]) -> pd.DataFrame:
+    """What each experiment will do: its subjects, its folds and its number of methods."""
+    rows = [
+        (e.task.name, e.cohort.name, len(e.y), len(e.splits), e.profile.inner, len(e.estimators))
+        for e in experiments
+    ]
+    columns = ["Task", "Cohort", "Subjects", "Outer folds", "Inner folds", "Estimators"]
+    return pd.DataFrame(rows, columns=columns).set_index("Task")
 
 
 def metric_table(results: Results, metrics: Sequence[str] = METRICS) -> pd.DataFrame:
@@ -25,25 +37,39 @@ def metric_table(results: Results, metrics: Sequence[str] = METRICS) -> pd.DataF
     return table.rename_axis("Method")
 
 
-def means_table(all_results: Sequence[Results]) -> pd.DataFrame:
+def means_table(all_scores: Sequence[Scores]) -> pd.DataFrame:
     """Methods × tasks, with mean accuracy and AUC in percent."""
     columns: dict[str, dict[str, str]] = {}
-    for results in all_results:
-        for method, row in (100 * results.means()).iterrows():
+    for scores in all_scores:
+        for method, row in (100 * scores.means()).iterrows():
             cell = "failed" if np.isnan(row["ACC"]) else f"{row['ACC']:.1f} / {row['AUC']:.1f}"
-            columns.setdefault(where(results), {})[method] = cell
+            columns.setdefault(scores.label, {})[method] = cell
     return pd.DataFrame(columns).rename_axis("Method")
 
 
-def pairwise_table(all_results: Sequence[Results], method: str, metric: str) -> pd.DataFrame:
+def leads(scores: Scores, method: str, metric: str) -> pd.DataFrame:
+    """A method's lead over each other one: the ``effect``, and Holm's adjusted ``p``."""
+    others = [name for name in scores.methods if name != method and method in scores.methods]
+    return with_holm({name: scores.difference(method, name, metric) for name in others})
+
+
+def with_holm(effects: Mapping[str, Effect]) -> pd.DataFrame:
+    """One family of tests: each ``effect``, its adjusted ``p``, and its ``text`` in points.
+
+    The text has a star where the adjusted p is below 0.05.
+    """
+    p = holm([effect.p for effect in effects.values()])
+    texts = [
+        e.points() + " *" * bool(q < ERROR_RATE) for e, q in zip(effects.values(), p, strict=True)
+    ]
+    return pd.DataFrame({"effect": list(effects.values()), "p": p, "text": texts}, list(effects))
+
+
+def pairwise_table(all_scores: Sequence[Scores], method: str, metric: str) -> pd.DataFrame:
     """A method's lead over each other one, in points; a star where Holm's adjusted p < 0.05."""
-    columns = {}
-    for results in all_results:
-        gaps = {o: results.difference(method, o, metric) for o in results.folds if o != method}
-        stars = np.where(holm([gap.p for gap in gaps.values()]) < 0.05, " *", "")
-        cells = [gap.points() + star for gap, star in zip(gaps.values(), stars, strict=True)]
-        columns[where(results)] = pd.Series(cells, index=list(gaps))
-    return pd.DataFrame(columns).fillna("").rename_axis(f"{method} minus")
+    columns = {scores.label: leads(scores, method, metric)["text"] for scores in all_scores}
+    rivals = list(dict.fromkeys(name for column in columns.values() for name in column.index))
+    return pd.DataFrame(columns, rivals).fillna("").rename_axis(f"{method} minus")
 
 
 def grid_table(all_results: Sequence[Results]) -> pd.DataFrame:

@@ -1,10 +1,10 @@
-"""Drawings of Zhou's method. They show no data."""
+"""Boxes and arrows, for drawing how a method works."""
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
 
-from mlslib.plotting.style import BLUE, GREEN, GREY, INK, MUTED, ORANGE, VERMILION, panel
+from mlslib.plotting.style import INK, MUTED, panel
 
 Point = tuple[float, float]
 
@@ -33,50 +33,3 @@ def arrow(ax: Axes, start: Point, end: Point, label: str = "") -> None:
     side = 1 if start[0] >= end[0] else -1
     middle = (start[0] + end[0]) / 2 + 4 * side, (start[1] + end[1]) / 2 - 1
     ax.text(*middle, label, ha="left" if side > 0 else "right", va="center", size=8)
-
-
-def framework() -> Figure:
-    """Modalities, latent space, classifiers and their mean."""
-    figure, ax = canvas("As published", 3.1)
-    for x, name, ink, projection in ((24, "MRI", BLUE, "V₁"), (76, "PET", GREEN, "V₂")):
-        box(ax, (x, 92), (40, 13), f"{name} regions", ink)
-        arrow(ax, (x, 85), (50 + (x - 50) / 3, 71), f"sparse {projection}")
-    box(ax, (50, 64), (62, 13), "one latent space H\nh dimensions", VERMILION)
-    for x, name in ((17, "w₁, b₁"), (43, "w₂, b₂"), (83, "C-th")):
-        arrow(ax, (50 + (x - 50) / 2, 57), (x, 43))
-        box(ax, (x, 36), (22, 13), f"SVM\n{name}", ORANGE)
-        arrow(ax, (x, 29), (50 + (x - 50) / 3, 15))
-    ax.text(63, 36, "…", ha="center", va="center")
-    box(ax, (50, 8), (62, 13), "mean score → diagnosis", GREY)
-    return figure
-
-
-def reduced_framework() -> Figure:
-    """The same model at its optimum."""
-    figure, ax = canvas("At the optimum", 3.1)
-    for x, name, ink, k in ((21, "MRI", BLUE, "₁"), (79, "PET", GREEN, "₂")):
-        box(ax, (x, 92), (38, 13), f"{name} regions", ink)
-        arrow(ax, (x, 85), (x, 64), f"sparse v{k}")
-        box(ax, (x, 57), (30, 13), f"one score p{k}", ink)
-        arrow(ax, (x, 50), (50 + (x - 50) / 3, 15))
-    ax.annotate("", (63, 57), (37, 57), arrowprops={"arrowstyle": "<|-|>", "color": VERMILION})
-    ax.text(50, 54, "pushed\nto agree", ha="center", va="top", color=VERMILION, size=8)
-    box(ax, (50, 8), (62, 13), "mean score → diagnosis", GREY)
-    return figure
-
-
-def who_is_used(keeps_incomplete: bool) -> Figure:
-    """Which subjects reach the latent space under CMLS, or under IMLS."""
-    title = "IMLS uses what each subject has" if keeps_incomplete else "CMLS needs both modalities"
-    figure, ax = canvas(title, 1.7)
-    subjects = ((True, True), (True, True), (True, False), (False, True))
-    for y, has in zip((87, 62, 37, 12), subjects, strict=True):
-        for x, name, ink, present in zip((11, 34), ("MRI", "PET"), (BLUE, GREEN), has, strict=True):
-            box(ax, (x, y), (20, 19), name if present else "missing", ink, absent=not present)
-        if keeps_incomplete or all(has):
-            arrow(ax, (46, y), (62, y))
-            used = " and ".join(name for name, on in zip(("V₁", "V₂"), has, strict=True) if on)
-            box(ax, (81, y), (36, 19), f"h from {used}", VERMILION)
-        else:
-            box(ax, (81, y), (36, 19), "left out", GREY, absent=True)
-    return figure

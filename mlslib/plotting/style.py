@@ -1,20 +1,22 @@
 """One look for every figure. A figure is a row of small panels, which wraps on a phone."""
 
 import textwrap
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
 import numpy as np
-import seaborn as sns
+from cycler import cycler
 from matplotlib import colors, rcParams, ticker
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
 from mlslib.cohort.cohort import Cohort
-from mlslib.evaluation.benchmark import ORDINARY
+from mlslib.evaluation.evidence import Sample, Scores
 from mlslib.evaluation.methods import METHODS
 from mlslib.evaluation.profiles import Profile
-from mlslib.evaluation.prose import provenance
+from mlslib.evaluation.prose import power_label, provenance
 from mlslib.evaluation.results import Results
 
 WIDTH = 3.7  # inches: one column of a journal page
@@ -32,14 +34,13 @@ _FAMILIES = {
     "fusion": GREEN,
     "incomplete": PURPLE,
     "deep": ORANGE,
+    "ordinary": SKY,
 }
-_OTHERS = dict(zip(ORDINARY, (BLUE, SKY, GREEN, ORANGE), strict=True))
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def panel(
     title: str,
-    source: Results | Cohort | str,
+    source: Scores | Cohort | str,
     profile: Profile | None = None,
     height: float = 2.6,
     width: float = WIDTH,
@@ -52,6 +53,8 @@ def panel(
     _apply_style()
     if isinstance(source, Results):
         profile, source = source.experiment.profile, source.cohort
+    if isinstance(source, Sample):
+        source = source.origin
     origin = source if isinstance(source, str) else provenance(source, profile)
     heading, note = textwrap.fill(title, int(12 * width)), textwrap.fill(origin, int(17.5 * width))
     rows = 0.18 * (heading.count("\n") + 1), 0.13 * (note.count("\n") + 1) * bool(note)
@@ -67,36 +70,57 @@ def panel(
 def colour(method: str) -> str:
     """A method's colour: its family's hue, in a shade of its own. Variants share it."""
     name = method.split(" (")[0].removesuffix("_s")
-    family = next((row.family for row in METHODS if row.name == name), None)
+    family = METHODS[name].family if name in METHODS else None
     if family is None or family == "proposed":
-        return _FAMILIES[family] if family else _OTHERS.get(name, INK)
-    relatives = list(dict.fromkeys(row.name for row in METHODS if row.family == family))
+        return _FAMILIES[family] if family else INK
+    relatives = [row.name for row in METHODS.values() if row.family == family]
     shift = np.linspace(-0.3, 0.35, len(relatives) + 2)[1 + relatives.index(name)]
     rgb = np.array(colors.to_rgb(_FAMILIES[family]))
     return colors.to_hex(tuple(rgb + shift * (rgb if shift < 0 else 1 - rgb)))
 
 
-def power_label(value: float, _: object = None) -> str:
-    """0.1, 1 and 10 as they are, and more distant powers of ten as 10⁻³."""
-    exponent = np.log10(value) if value > 0 else 0.5
-    if abs(exponent) < 1.5 or not np.isclose(exponent, round(exponent)):
-        return f"{value:g}"
-    return "10" + str(round(exponent)).translate(_SUPERSCRIPTS)
+def axes_or_new(ax: Axes | None) -> Axes:
+    """These axes, or else pyplot's current ones."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot  # it picks a backend, which a figure of our own does not need
+
+    return pyplot.gca()
 
 
-def log_ticks(axis: Axis) -> None:
-    """Label a logarithmic axis. Matplotlib's own labels need mathtext, which is off."""
-    axis.set_major_formatter(ticker.FuncFormatter(power_label))
-    axis.set_minor_formatter(ticker.NullFormatter())
+def label_rows(ax: Axes, names: Iterable[str]) -> None:
+    """Name the rows of a horizontal plot, from the top down. Users' text stays text."""
+    labels = [shorten(str(name)) for name in names]
+    ax.set_yticks(range(len(labels)), labels, parse_math=False)
+    ax.set_ylim(max(len(labels), 1) - 0.4, -0.6)
+    ax.grid(axis="x")
+    ax.set_axisbelow(True)
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+
+
+def shorten(name: str, most: int = 30) -> str:
+    """A long name would squeeze a plot away. Its ends say the most."""
+    return name if len(name) <= most else f"{name[: most - 11]}…{name[-10:]}"
+
+
+def log_ticks(*axes: Axis) -> None:
+    """Label logarithmic axes. Matplotlib's own labels need mathtext, which is off."""
+    for axis in axes:
+        axis.set_major_formatter(ticker.FuncFormatter(power_label))
+        axis.set_minor_formatter(ticker.NullFormatter())
 
 
 @cache
 def _apply_style() -> None:
-    sns.set_theme("paper", "ticks", palette=list(SERIES), font="DejaVu Sans")
     rcParams.update(
         {
             # Users' column names and labels can contain dollar signs.
             "text.parse_math": False,
+            "axes.prop_cycle": cycler(color=SERIES),
+            "lines.linewidth": 1.2,
+            "lines.markersize": 4.8,
+            "grid.linewidth": 0.8,
             "font.size": 8,
             "axes.labelsize": 8,
             "axes.titlesize": 8.5,

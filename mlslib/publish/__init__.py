@@ -1,1 +1,5 @@
 """Runs the notebooks, builds the site, and compares a build with the reference."""
+
+from mlslib.publish.chapter import Chapter
+
+__all__ = ["Chapter"]

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from mlslib.audit.experiments import ADJUSTED, UNADJUSTED
 from mlslib.audit.measures import ACC_GAIN, AUC_GAIN, EVERYONE, STABLE
-from mlslib.audit.run import STORED, Analysis, stored_findings, study_findings
+from mlslib.audit.run import STORED, Analysis, planned, stored_findings, study_findings
 from mlslib.audit.tables import Findings, cells
 from mlslib.plotting.style import BLUE, FAINT, INK, MUTED, ORANGE, panel
 from mlslib.publish.chapter import Chapter
@@ -19,6 +19,13 @@ from mlslib.readers.load import BUILT_IN
 
 _MOST_CURVES = 6
 _LABEL_WIDTH = 26
+
+
+def plan(chapter: Chapter, *analyses: Analysis) -> None:
+    """Declare the experiments of some analyses."""
+    for analysis in analyses:
+        found = [e for c in chapter.cohorts for e in planned(analysis, c, chapter.profile)[0]]
+        chapter.plan(f"study.{analysis.design.__name__}", found)
 
 
 def own(chapter: Chapter, analysis: Analysis) -> list[Findings]:

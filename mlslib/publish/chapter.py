@@ -1,134 +1,180 @@
-"""What a notebook calls: it fetches results, and shows prose, figures and tables.
+"""What a notebook calls to declare its experiments, run them, and judge claims on the results."""
 
-Everything shown is escaped, so users' text stays text.
-"""
-
-import re
-from collections.abc import Iterable, Sequence
-from html import escape
-from io import BytesIO
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
-from IPython.display import HTML, Image, display
-from matplotlib.backends.backend_pdf import PdfPages
-from matplotlib.figure import Figure
 
-from mlslib._common import atomic
+from mlslib._common import InputError, listing
+from mlslib.cohort.cohort import Cohort
+from mlslib.evaluation.claims import Claim, Verdict, judge
 from mlslib.evaluation.evidence import Evidence
-from mlslib.evaluation.experiment import Design
+from mlslib.evaluation.experiment import Experiment
 from mlslib.evaluation.export import write_csv
+from mlslib.evaluation.methods import build, find_methods
 from mlslib.evaluation.profiles import get_profile
 from mlslib.evaluation.prose import caveats
 from mlslib.evaluation.results import Results
+from mlslib.evaluation.runner import evaluate
 from mlslib.evaluation.store import Store
-from mlslib.publish.summary import verdicts
-from mlslib.readers.load import load_cohort
-from mlslib.report.claims.tables import in_detail
-from mlslib.report.verdict import NOT_TESTED, Verdict
+from mlslib.grouping import Modalities
+from mlslib.publish.page import Link, Page
+from mlslib.publish.stored import declaration, is_stored, stored_evidence
+from mlslib.publish.summary import DEFAULT_COHORTS, REFERENCE, VERDICTS
+from mlslib.readers.load import built_in_name, load_cohort
 
-_DPI = 200
+Source = str | Cohort
 
 
-class Chapter:
-    """One notebook's cohorts, profile and output folder.
+class Chapter(Page):
+    """One notebook's cohorts, profile, output folder and experiments.
 
-    Results are kept in ``out/results``, or in the folder that ``MLSLIB_STORE`` names. Figures are
-    also saved in ``out/figures`` and tables in ``out/tables``, under their labels.
+    Parameters
+    ----------
+    cohort : str, Cohort or a sequence of them
+        What ``load_cohort`` takes, or returns.
+    profile : str
+    out : str
+        Fitted folds are kept in ``out/results``, or in the folder that ``MLSLIB_STORE`` names.
+    added : sequence of str
+        Methods that join every comparison, as ``build`` names them.
+
+    Attributes
+    ----------
+    is_default : bool
+        Whether the cohorts are the book's own.
+    designs : dict
+        The experiments that were planned under each name.
     """
 
-    def __init__(self, cohort: str | Sequence[str], profile: str, out: str) -> None:
-        sources = [cohort] if isinstance(cohort, str) else cohort
-        self.cohorts = [load_cohort(source) for source in sources]
-        self.profile = get_profile(profile)
-        self.out = Path(out)
-        self.store = Store.under(self.out)
-        self.evidence = Evidence(self.cohorts, self.profile, self.store)
+    def __init__(
+        self,
+        cohort: Source | Sequence[Source],
+        profile: str,
+        out: str | Path,
+        added: str | Sequence[str] = (),
+    ) -> None:
+        super().__init__(out)
+        sources = [cohort] if isinstance(cohort, Source) else list(cohort)
+        self.cohorts = [s if isinstance(s, Cohort) else load_cohort(s) for s in sources]
+        self.is_default = are_default(sources)
+        self.profile, self.store = get_profile(profile), Store.under(self.out)
+        self.designs: dict[str, list[Experiment]] = {}
+        self.left_out: list[str] = []
+        self._added = find_methods(added)
+        self._extras: list[Any] = []
+        self._results: dict[Experiment, Results] = {}
 
-    def results(self, design: Design, quiet: bool = False) -> list[Results]:
-        """A design's results for each cohort and task, fitted now if they are not stored.
+    def having(self, condition: Callable[[Cohort], object], otherwise: str) -> list[Cohort]:
+        """The cohorts that meet a condition. The page says why the others are left out."""
+        self.left_out += [_left_out(c, otherwise) for c in self.cohorts if not condition(c)]
+        return [cohort for cohort in self.cohorts if condition(cohort)]
 
-        Unless ``quiet``, say what could not run, failed or did not converge. The list can be empty.
+    def by_task(
+        self, cohorts: Iterable[Cohort], paper: str | None, task: str | None
+    ) -> list[Cohort]:
+        """Each cohort cut down to each of a paper's tasks, or to the one named."""
+        known = dict.fromkeys(t.name for c in self.cohorts for t in c.tasks)
+        if task is not None and task not in known:
+            raise InputError(f"Unknown task {listing([task])}; there are {listing(known, 20)}.")
+        found = [(cohort, cohort.by_task(paper, task)) for cohort in cohorts]
+        reason = "It defines no such task; a study file can name one."
+        self.left_out += [_left_out(cohort, reason) for cohort, tasks in found if not tasks]
+        return [each for _, tasks in found for each in tasks]
+
+    def methods(self, names: str | Iterable[str], modalities: Modalities) -> dict[str, Any]:
+        """``build`` for these names at the chapter's profile, followed by the ``added`` methods."""
+        models = build(names, modalities, self.profile)
+        for row in self._added:
+            if row.name not in models:
+                models[row.name] = row.build(modalities, self.profile)
+                self._extras.append(models[row.name])
+        return models
+
+    @property
+    def added(self) -> set[int]:
+        """The ids of the estimators that ``methods`` added."""
+        return set(map(id, self._extras))
+
+    def plan(self, design: str, experiments: Iterable[Experiment]) -> list[Experiment]:
+        """Declare experiments under a name, and return those that can run. Nothing is fitted."""
+        planned = list(experiments)
+        self.left_out += [_left_out(e.cohort, e.obstacle) for e in planned if e.obstacle]
+        self.designs[design] = [experiment for experiment in planned if not experiment.obstacle]
+        return self.designs[design]
+
+    def run(self, experiments: Sequence[Experiment]) -> list[Results]:
+        """Fit whatever is not stored. Say what was left out, failed or did not converge."""
+        new = [experiment for experiment in experiments if experiment not in self._results]
+        fitted = evaluate(new, self.store)
+        self._results.update(zip(new, fitted, strict=True))
+        self.note(*dict.fromkeys(self.left_out), *caveats(fitted))
+        self.left_out = []
+        return [self._results[experiment] for experiment in experiments]
+
+    def stored(self, name: str) -> pd.DataFrame:
+        """The stored results of a long experiment."""
+        return pd.read_csv(REFERENCE / f"{name}.csv")
+
+    def keep(self, name: str, table: pd.DataFrame) -> None:
+        """Save a long experiment's results in ``out/summary``, as ``stored`` reads them."""
+        write_csv(table, self.out / "summary" / f"{name}.csv", index=False)
+
+    def elsewhere(self, design: str) -> list[Evidence]:
+        """A design's stored results on real cohorts and on fresh draws, in that order.
+
+        There are none on other cohorts than the book's, or once the experiment has been edited.
         """
-        results = self.evidence.results(design)
-        if not quiet:
-            self.note(*self.evidence.reasons([design]), *caveats(results))
-        return results
+        if self.is_default and is_stored(design, declaration(self.designs[design], self.added)):
+            return stored_evidence(design)
+        return []
 
-    def claims(self, page: str) -> None:
-        """Show the verdicts on the claims whose evidence is on a page."""
-        caption = f"Verdicts from this build ({self.profile.name} profile). Effects are in points."
-        self.table(f"claims-{page}", in_detail(verdicts(self.evidence, page)), caption)
+    def evidence(self, design: str) -> list[Evidence]:
+        """The stored results if they apply, and otherwise this page's own for each cohort."""
+        if stored := self.elsewhere(design):
+            return stored
+        by_cohort: dict[str, list[Results]] = {}
+        for results in self.run(self.designs[design]):
+            by_cohort.setdefault(results.cohort.name, []).append(results)
+        own = [Evidence.of_cohort(found) for found in by_cohort.values()]
+        return sorted(own, key=lambda evidence: evidence.simulated)
 
-    def say(self, *paragraphs: str) -> None:
-        """Show computed prose."""
-        _show(paragraphs, "prose")
-
-    def answer(self, *paragraphs: str) -> None:
-        """Show the chapter's conclusion in a box."""
-        _show(paragraphs, "admonition tip answer", "Answer")
-
-    def note(self, *paragraphs: str) -> None:
-        """Show a caveat."""
-        _show(paragraphs, "admonition note", "Note")
-
-    def warn(self, *paragraphs: str) -> None:
-        """Show something that the reader must not miss."""
-        _show(paragraphs, "admonition warning", "Warning")
-
-    def figure(self, label: str, panels: Iterable[Figure], caption: str) -> None:
-        """Show panels side by side over one caption. With no panels, show nothing."""
-        panels = list(panels)
-        if not panels:
-            return
-        with atomic(self.out / "figures" / f"{label}.pdf") as scratch, PdfPages(scratch) as pages:
-            for figure in panels:
-                png = BytesIO()
-                figure.savefig(png, format="png", dpi=_DPI, metadata={"Software": None})
-                figure.set_layout_engine("none")  # the layout is solved, and costs half the time
-                pages.savefig(figure, dpi=_DPI)
-                width = round(92 * figure.get_figwidth())
-                display(Image(png.getvalue(), width=width), metadata={"alt": caption})
-        _show([caption], "caption-text")
-
-    def table(self, label: str, table: pd.DataFrame, caption: str, folded: bool = False) -> None:
-        """Show a table under its caption, or behind it if ``folded``. If empty, show nothing."""
-        if table.empty:
-            return
-        write_csv(table, self.out / "tables" / f"{label}.csv")
-        body = f'<div class="table-scroll">{_html_table(table.reset_index())}</div>'
-        if folded:
-            display(HTML(f"<details><summary>{escape(caption)}</summary>{body}</details>"))
-        else:
-            display(HTML(f'<div class="caption-text"><p>{escape(caption)}</p></div>{body}'))
+    def judge(
+        self, anchor: str, evidence: Sequence[Evidence], *claims: Claim
+    ) -> dict[str, Verdict]:
+        """Show each claim's verdict, and return them. ``anchor`` labels the page's evidence."""
+        rows = [
+            (c.key, c.section, c.statement, c.aside, *map(str, judge(c, evidence)), "", anchor)
+            for c in claims
+        ]
+        verdicts = pd.DataFrame(rows, columns=VERDICTS)
+        caption = "Differences are in percentage points, with 95% intervals."
+        self.table(f"claims-{claims[0].key}", verdict_table(verdicts), caption)
+        self._report(verdicts=verdicts.to_dict("records"))
+        return {row.claim: Verdict(row.verdict) for row in verdicts.itertuples()}
 
 
-def _html_table(table: pd.DataFrame) -> str:
-    names = [escape(str(name)) for name in table.columns]
-    head = "".join(f"<th>{name}</th>" for name in names)
-    rows = "".join(
-        "<tr>"
-        + "".join(f'<td data-label="{n}">{_cell(v)}</td>' for n, v in zip(names, row, strict=True))
-        + "</tr>"
-        for row in table.itertuples(index=False)
-    )
-    return f'<table class="dataframe"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>'
+def are_default(sources: Sequence[Source]) -> bool:
+    """Whether these name the book's own cohorts."""
+    names = [built_in_name(source) if isinstance(source, str) else None for source in sources]
+    return tuple(names) == DEFAULT_COHORTS
 
 
-def _cell(value: object) -> str:
-    """Numbers stay on one line, sentences get room, and verdicts get their colour."""
-    text = "–" if pd.isna(value) else f"{value:.4g}" if isinstance(value, float) else str(value)
-    if text in {*Verdict, NOT_TESTED}:
-        return f'<span class="verdict {text.replace(" ", "-")}">{text}</span>'
-    if len(text) > 32:
-        return f'<div class="long">{escape(text)}</div>'
-    # In a tight table, an interval may drop below its estimate.
-    parts = re.split(r" (?=\()", text)
-    return " ".join(f'<span class="whole">{escape(part)}</span>' for part in parts if part)
+def verdict_table(verdicts: pd.DataFrame, brief: bool = False) -> pd.DataFrame:
+    """Claims with their verdicts, and the evidence: in full, or as a link to its page."""
+    rows = []
+    for row in verdicts.itertuples():
+        title = f"{row.claim} (§{row.section}{', an aside' * row.aside}). {row.statement}"
+        link = Link(row.decided_by or "the reason", f"{row.page}.html#{row.anchor}")
+        decided = (
+            f"Decided by {row.decided_by}. "
+            if row.evidence.count("On ") > 1 and row.decided_by
+            else ""
+        )
+        rows.append((title, row.verdict, link if brief else decided + row.evidence))
+    return pd.DataFrame(rows, columns=["Claim", "Verdict", "Evidence"]).set_index("Claim")
 
 
-def _show(paragraphs: Iterable[str], classes: str, title: str = "") -> None:
-    body = "".join(f"<p>{escape(text)}</p>" for text in paragraphs if text)
-    heading = f'<p class="admonition-title">{title}</p>' if title else ""
-    if body:
-        display(HTML(f'<div class="{classes}">{heading}{body}</div>'))
+def _left_out(cohort: Cohort, reason: str) -> str:
+    return f"Left out for {cohort.name}. {reason}"

@@ -1,10 +1,11 @@
-"""Run a notebook through papermill, and make the result fit to publish."""
+"""Collect a notebook's experiments, run it through papermill, and make it fit to publish."""
 
 import os
 import tempfile
+import traceback
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import jupytext
 import nbformat
@@ -14,7 +15,7 @@ from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
 from papermill.exceptions import PapermillExecutionError
 
-from mlslib._common import atomic
+from mlslib._common import InputError, atomic, bundled
 
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
@@ -29,51 +30,130 @@ class _ThisInterpreter(AsyncKernelManager):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings, kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
         if os.name == "posix":
-            self._sockets = tempfile.TemporaryDirectory()
+            # A socket's path holds only about 100 bytes, which a long TMPDIR would use up.
+            is_short = len(os.fsencode(tempfile.gettempdir())) < 70
+            self._sockets = tempfile.TemporaryDirectory(dir=None if is_short else "/tmp")
             self.transport, self.ip = "ipc", str(Path(self._sockets.name) / "kernel")
 
 
-def run_notebook(source: Path, target: Path, parameters: Mapping[str, Any], key: str) -> None:
-    """Execute a jupytext file into ``target``, unless that was built with the same ``key``."""
-    if target.exists() and nbformat.read(target, 4).metadata.get("mlslib") == key:
-        return
-    notebook = jupytext.read(source)
-    notebook.metadata["kernelspec"] = _KERNEL
-    with tempfile.TemporaryDirectory() as folder:
-        prepared = Path(folder) / target.name
-        nbformat.write(notebook, prepared)
-        # Papermill would only warn, and run with the default.
-        if unknown := set(parameters) - set(papermill.inspect_notebook(prepared)):
-            raise BuildError(f"{source.name} has no parameter {sorted(unknown)}.")
+class Notebook:
+    """A jupytext file. Its cells can carry these tags:
+
+    ``parameters``
+        Papermill's: the values that a build or a reader may override.
+    ``experiment``
+        Declares experiments and fits nothing. A build runs these cells first, for all notebooks.
+    ``answer``
+        Its output is shown at the top of the page.
+    ``summary``
+        Reads every other notebook's results, so this notebook runs after them.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.name, self.text = path, path.stem, path.read_text("utf-8")
+        self.cells = jupytext.reads(self.text, "py:percent").cells
+
+    @classmethod
+    def all(cls) -> list[Self]:
+        """The book's notebooks."""
+        return [cls(path) for path in sorted(bundled("notebooks").glob("*.py"))]
+
+    def tagged(self, tag: str) -> list[str]:
+        """The code of the cells with a tag."""
+        return [cell.source for cell in self.cells if tag in cell.metadata.get("tags", ())]
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """The parameters, with their default values."""
+        values: dict[str, Any] = {}
+        exec("\n".join(self.tagged("parameters")), {}, values)
+        return values
+
+    def taking(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of a build's parameters that this notebook has."""
+        return {name: parameters[name] for name in self.defaults if name in parameters}
+
+    def declare(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
+        """Run the ``experiment`` cells in this process, and return the names that they define."""
+        names = {"__name__": "__main__", **self.defaults, **self.taking(parameters)}
+        try:
+            for code in self.tagged("experiment"):
+                exec(compile(code, self.path.name, "exec", dont_inherit=True), names)
+        except InputError:
+            raise
+        except Exception as error:
+            raise BuildError(f"{self.path.name} failed:\n{traceback.format_exc(-3)}") from error
+        return names
+
+    def run(
+        self, target: Path, parameters: Mapping[str, Any], key: str, shown: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        """Execute into ``target``, unless that was built with the same ``key``.
+
+        ``shown`` are the parameters as a reader may see them. Returns what the notebook reported.
+        """
+        if target.exists():
+            earlier = nbformat.read(target, 4).metadata.get("mlslib")
+            if isinstance(earlier, dict) and earlier.get("key") == key:
+                return earlier
+        changed = {k: v for k, v in self.taking(shown).items() if v != self.defaults[k]}
+        executed = _for_publication(self._execute(self.taking(parameters)), key, changed)
+        with atomic(target) as scratch:
+            nbformat.write(executed, scratch)
+        return executed.metadata.mlslib
+
+    def _execute(self, parameters: dict[str, Any]) -> NotebookNode:
+        notebook = jupytext.reads(self.text, "py:percent")
+        notebook.metadata["kernelspec"] = _KERNEL
         try:
             executed = papermill.execute_notebook(
-                prepared,
+                notebook,
                 None,
-                dict(parameters),
+                parameters,
                 progress_bar=False,
                 kernel_manager_class=_ThisInterpreter,
                 # A kernel logs the signal that shuts it down as an error.
                 extra_arguments=["--log-level=CRITICAL"],
             )
         except PapermillExecutionError as error:
-            raise BuildError(f"{source.name} failed:\n{error}") from None
-    if any(cell.cell_type == "code" and not cell.execution_count for cell in executed.cells):
-        raise BuildError(f"{source.name} stopped before its last cell.")
-    with atomic(target) as scratch:
-        nbformat.write(_for_publication(executed, key), scratch)
+            raise BuildError(f"{self.path.name} failed:\n{error}") from None
+        if any(cell.cell_type == "code" and not cell.execution_count for cell in executed.cells):
+            raise BuildError(f"{self.path.name} stopped before its last cell.")
+        return executed
 
 
-def _for_publication(notebook: NotebookNode, key: str) -> NotebookNode:
-    """Fold the code away. Drop parameters, metadata and printed text: they can hold paths."""
-    language = notebook.metadata.language_info
-    notebook.metadata = {"kernelspec": _KERNEL, "language_info": language, "mlslib": key}
-    notebook.cells = [c for c in notebook.cells if "injected-parameters" not in c.metadata.tags]
+def _for_publication(notebook: NotebookNode, key: str, changed: Mapping[str, Any]) -> NotebookNode:
+    """Drop metadata, printed text and the injected parameters: they can hold paths."""
+    reported: dict[str, Any] = {"key": key}
+    cells, answers = [], []
     for cell in notebook.cells:
         cell.metadata = {"tags": cell.metadata.tags}
+        if "injected-parameters" in cell.metadata.tags:
+            lines = [f"{name} = {value!r}" for name, value in changed.items()]
+            cell.source = "\n".join(["# In this build", *lines]) if lines else ""
         if cell.cell_type == "code":
-            cell.outputs = [shown for shown in cell.outputs if shown.output_type == "display_data"]
-            cell.metadata.tags.append("hide-input" if cell.outputs else "remove-cell")
-            for shown in cell.outputs:
-                if "alt" in shown.metadata:
-                    cell.metadata["mystnb"] = {"image": {"alt": shown.metadata.pop("alt")}}
+            cell.outputs = _visible(cell, reported)
+        if "answer" in cell.metadata.tags and cell.outputs:
+            top = nbformat.v4.new_code_cell(metadata={"tags": ["remove-input"]}, id="answer")
+            top.outputs, cell.outputs = cell.outputs, []
+            answers.append(top)
+        if cell.source:
+            cells.append(cell)
+    notebook.cells = [*cells[:1], *answers, *cells[1:]]
+    language = notebook.metadata.language_info
+    notebook.metadata = {"kernelspec": _KERNEL, "language_info": language, "mlslib": reported}
     return notebook
+
+
+def _visible(cell: NotebookNode, reported: dict[str, Any]) -> list[NotebookNode]:
+    """What a cell displayed for the reader. What it told the build goes into ``reported``."""
+    outputs = []
+    for shown in cell.outputs:
+        if shown.output_type == "display_data" and "mlslib" in shown.metadata:
+            for kind, items in shown.metadata.mlslib.items():
+                reported.setdefault(kind, []).extend(items)
+        elif shown.output_type == "display_data":
+            outputs.append(shown)
+            if "alt" in shown.metadata:
+                cell.metadata["mystnb"] = {"image": {"alt": shown.metadata.pop("alt")}}
+    return outputs

@@ -3,8 +3,8 @@
 import json
 import os
 import platform
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
-from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
@@ -14,13 +14,14 @@ import pandas as pd
 
 from mlslib._common import atomic, bundled
 from mlslib.cohort.cohort import Cohort
-from mlslib.evaluation.evidence import Evidence
 from mlslib.evaluation.export import write_csv
 from mlslib.evaluation.fingerprint import NUMERICAL_LIBRARIES, digest, table_digest
-from mlslib.evaluation.plan import DESIGNS, design_name
-from mlslib.report.claims import CLAIMS
-from mlslib.report.claims.claim import verdict_table
+from mlslib.evaluation.profiles import Profile
+from mlslib.evaluation.results import Results
 
+DEFAULT_COHORTS = ("simulated", "craig-schapiro")
+REFERENCE = bundled("data") / "reference"
+VERDICTS = "claim section statement aside verdict decided_by evidence page anchor".split()  # noqa: SIM905
 KEY = ["cohort", "design", "experiment", "task", "method"]
 COMPARED = ["ACC", "BAC", "AUC"]
 # Another processor rounds differently, which can tip the choice between two nearly tied settings
@@ -39,29 +40,43 @@ class Summary:
     environment: dict[str, Any]
 
     @classmethod
-    def of(cls, evidence: Evidence) -> Self:
-        """Summarise every experiment in the book."""
-        evidence.fit(evidence.experiments(DESIGNS))
-        return cls(_metrics(evidence), verdicts(evidence), _environment(evidence))
+    def load(cls, folder: Path) -> Self:
+        """Read what ``save`` wrote. The copy in JSON keeps users' text as it was."""
+        environment = json.loads((folder / "environment.json").read_bytes())
+        verdicts = pd.DataFrame(
+            json.loads((folder / "verdicts.json").read_bytes()), columns=VERDICTS
+        )
+        text = dict.fromkeys(["cohort", "design", "task", "method"], str)
+        metrics = pd.read_csv(folder / "metrics.csv", dtype=text)
+        return cls(metrics, verdicts, environment)
 
-    @classmethod
-    def reference(cls, profile: str, cohorts: list[Cohort]) -> Self | None:
-        """The stored summary for a profile, cut to those cohorts whose data it was made from."""
-        folder = bundled("data") / "reference" / profile
+    def reference(self) -> Self | None:
+        """The stored summary for this profile, cut to the cohorts whose data are the same."""
+        folder, data = REFERENCE / self.environment["profile"]["name"], self.environment["data"]
         if not folder.is_dir():
             return None
-        environment = json.loads((folder / "environment.json").read_bytes())
-        same = [c.name for c in cohorts if environment["data"].get(c.name) == data_digest(c)]
-        tables = [pd.read_csv(folder / f"{name}.csv") for name in ("metrics", "verdicts")]
-        metrics, found = (table[table["cohort"].isin(same)] for table in tables)
-        return cls(metrics, found, environment) if same else None
+        stored = self.load(folder)
+        same = [name for name in data if stored.environment["data"].get(name) == data[name]]
+        if same == list(stored.environment["data"]) == list(data):
+            return stored
+        # Only a default build reruns the slices of stored results, or takes verdicts from those.
+        rows = stored.metrics["cohort"].isin(same) & stored.metrics["design"].isin(
+            self.metrics["design"]
+        )
+        return (
+            type(self)(stored.metrics[rows], stored.verdicts[:0], stored.environment)
+            if same
+            else None
+        )
 
     def save(self, folder: Path) -> None:
-        """Write the files that ``reference`` reads."""
+        """Write the metrics, the verdicts and the environment."""
         write_csv(self.metrics.round(4), folder / "metrics.csv", index=False)
-        write_csv(self.verdicts.round(4), folder / "verdicts.csv", index=False)
-        with atomic(folder / "environment.json") as scratch:
-            scratch.write_text(json.dumps(self.environment, indent=2) + "\n", "ascii")
+        write_csv(self.verdicts, folder / "verdicts.csv", index=False)
+        documents = {"verdicts": self.verdicts.to_dict("records"), "environment": self.environment}
+        for name, document in documents.items():
+            with atomic(folder / f"{name}.json") as scratch:
+                scratch.write_text(json.dumps(document, indent=2) + "\n", "ascii")
 
     def drift(self, reference: "Summary") -> pd.DataFrame:
         """For each row, the largest move in a metric and whether it is beyond the tolerance.
@@ -69,6 +84,7 @@ class Summary:
         A row that only one side has, or that failed on only one side, has moved without limit.
         """
         ours = self.metrics[self.metrics["cohort"].isin(reference.metrics["cohort"])]
+        ours = ours[~ours.get("added", pd.Series(False, ours.index))]
         both = ours.merge(reference.metrics, "outer", KEY, suffixes=("", " before"), indicator=True)
         now, before = (
             both[[name + end for name in COMPARED]].to_numpy() for end in ("", " before")
@@ -79,6 +95,13 @@ class Summary:
         table = both[[*KEY, "AUC", "AUC before"]].assign(moved=moved, drifted=moved > allowed)
         return table.sort_values("moved", ascending=False, ignore_index=True)
 
+    def changed_verdicts(self, reference: "Summary") -> pd.DataFrame:
+        """The claims whose verdict is not the reference's: ``verdict`` and ``verdict before``."""
+        both = self.verdicts.merge(reference.verdicts, on="claim", suffixes=("", " before"))
+        return both.loc[
+            both["verdict"] != both["verdict before"], ["claim", "verdict", "verdict before"]
+        ]
+
 
 def has_drifted(drift: pd.DataFrame) -> bool:
     """Whether any row is beyond its tolerance, or the rows of any design are on average."""
@@ -86,44 +109,38 @@ def has_drifted(drift: pd.DataFrame) -> bool:
     return bool(drift["drifted"].any() or (mean_moves > MEAN_TOLERANCE).any())
 
 
-def verdicts(evidence: Evidence, page: str | None = None) -> pd.DataFrame:
-    """One row for each cohort and each claim; by default all, or else those of one page."""
-    claims = [claim for claim in CLAIMS if page in (None, claim.page)]
-    tables = [
-        verdict_table(claims, partial(evidence.results, cohort=cohort)).assign(cohort=cohort.name)
-        for cohort in evidence.cohorts
-    ]
-    return pd.concat(tables, ignore_index=True)
-
-
 def data_digest(cohort: Cohort) -> str:
     """A hash of features and labels, in single precision so that every processor agrees."""
     return digest(table_digest(cohort.X.astype("float32")), table_digest(cohort.y.to_frame()))[:16]
 
 
-def _metrics(evidence: Evidence) -> pd.DataFrame:
-    tables = []
-    for cohort in evidence.cohorts:
-        for design in DESIGNS:
-            for number, results in enumerate(evidence.results(design, cohort)):
-                table = results.means()[COMPARED].rename_axis("method").reset_index()
-                key = cohort.name, design_name(design), number, results.task.name
-                table[KEY[:-1]] = key
-                table["tested"] = sum(len(test) for _, test in results.experiment.splits)
-                table["seconds"] = [
-                    round(sum(sum(fold.seconds.values()) for fold in folds), 1)
-                    for folds in results.folds.values()
-                ]
-                tables.append(table[[*KEY, *COMPARED, "tested", "seconds"]])
-    return pd.concat(tables, ignore_index=True)
+def metric_rows(design: str, all_results: Iterable[Results], added: set[int]) -> list[pd.DataFrame]:
+    """A table for each experiment of a design. ``added`` are the ids of the user's estimators."""
+    tables: list[pd.DataFrame] = []
+    names: list[str] = []
+    for results in all_results:
+        table = results.means()[COMPARED].rename_axis("method").reset_index()
+        table[KEY[:-1]] = (
+            results.cohort.name,
+            design,
+            names.count(results.cohort.name),
+            results.title,
+        )
+        table["tested"] = sum(len(test) for _, test in results.experiment.splits)
+        table["seconds"] = [round(results.seconds(m).sum(axis=None), 1) for m in results.methods]
+        table["added"] = [id(model) in added for model in results.experiment.estimators.values()]
+        tables.append(table[[*KEY, *COMPARED, "tested", "seconds", "added"]])
+        names.append(results.cohort.name)
+    return tables
 
 
-def _environment(evidence: Evidence) -> dict[str, Any]:
+def environment(cohorts: Sequence[Cohort], profile: Profile, seeds: set[int]) -> dict[str, Any]:
+    """How a build was made."""
     libraries = {name: version(name) for name in ("mlslib", *NUMERICAL_LIBRARIES, "pandas")}
     return {
-        "profile": asdict(evidence.profile),
-        "seeds": sorted({experiment.seed for experiment in evidence.experiments(DESIGNS)}),
-        "data": {cohort.name: data_digest(cohort) for cohort in evidence.cohorts},
+        "profile": asdict(profile),
+        "seeds": sorted(seeds),
+        "data": {cohort.name: data_digest(cohort) for cohort in cohorts},
         "versions": {"python": platform.python_version(), **libraries},
         "hardware": f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores",
     }

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from mlslib.baselines.zero import Zero
-from mlslib.commands.methods import default_methods
+from mlslib.commands.evaluate import _methods
 from mlslib.evaluation.experiment import Experiment
 from mlslib.evaluation.methods import with_svm
 from mlslib.evaluation.runner import evaluate
@@ -40,8 +40,10 @@ def test_the_tables_hold_the_evaluators_figures(clinic, make_clinic, run):
 
 def test_a_large_cohort_leaves_out_the_costly_defaults_and_says_so(capsys):
     cohort = load_cohort("craig-schapiro")
-    assert {"hlrr", "knn"} < set(default_methods(cohort)) and not capsys.readouterr().out
-    assert default_methods(cohort.take(np.arange(2001) % 333)) == ("fusion", "imls", "zero")
+    assert {"hLRR", "KNN"} < {row.name for row in _methods([], cohort)}
+    assert not capsys.readouterr().out
+    large = _methods(["sklearn.svm:SVC"], cohort.take(np.arange(2001) % 333))
+    assert [row.name for row in large] == ["Fusion", "IMLS", "Zero", "SVC"]
     assert "--method" in capsys.readouterr().out
 
 
@@ -65,8 +67,7 @@ def test_a_site_that_is_the_only_signal_is_adjusted_away(clinic, run):
 @pytest.mark.parametrize(
     "option, message",
     [
-        (["--method", "svm"], "'svm' is not a method. Choose from fusion"),
-        (["--method", "cca"], "needs subjects with every modality"),
+        (["--method", "svm"], "'svm' is not a method. Choose from Fusion"),
         (["--task", "AD vs MCI"], "has 'AD vs NC'"),
     ],
 )

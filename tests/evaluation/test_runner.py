@@ -36,7 +36,7 @@ def fits(monkeypatch):
     return seen
 
 
-@pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
+@pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
 def test_no_score_depends_on_test_labels_or_other_test_subjects(method, make_cohort):
     cohort = make_cohort(n=60)
     estimators = {"it": method.build(cohort.modalities, QUICK)}
@@ -65,7 +65,7 @@ def test_pure_noise_scores_at_chance(make_cohort):
     means = []
     for seed in range(4):
         cohort = make_cohort(n=100, widths=(60, 40), effect=0, seed=seed)
-        cheap = [method for method in METHODS if method.name in ("IMLS", "Lasso", "PCA")]
+        cheap = [method for method in METHODS.values() if method.name in ("IMLS", "Lasso", "PCA")]
         estimators = {method.name: method.build(cohort.modalities, QUICK) for method in cheap}
         means.append(run(Experiment(cohort, estimators)).means()["AUC"])
     assert_allclose(np.mean(means, axis=0), 0.5, atol=0.08)

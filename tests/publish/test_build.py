@@ -1,23 +1,21 @@
 import csv
 import json
-import re
 from dataclasses import replace
 
 import pandas as pd
 import pytest
 
-from mlslib._common import bundled
 from mlslib.evaluation.export import write_csv
 from mlslib.publish import site
-from mlslib.publish.notebooks import BuildError, run_notebook
+from mlslib.publish.notebooks import BuildError, Notebook
 from mlslib.publish.summary import KEY, Summary, has_drifted
 
-PARAMETERS = '# %% tags=["parameters"]\nout = "build"\n\n# %%\n'
+PARAMETERS = '# %% [markdown]\n# # Title\n\n# %% tags=["parameters"]\nout = seed = 0\n\n# %%\n'
 
 
-def execute(folder, code, parameters=None, key="k"):
+def execute(folder, code, parameters=None, shown=None):
     (folder / "page.py").write_text(PARAMETERS + code)
-    run_notebook(folder / "page.py", folder / "page.ipynb", parameters or {}, key)
+    Notebook(folder / "page.py").run(folder / "page.ipynb", parameters or {}, "key", shown or {})
     return (folder / "page.ipynb").read_text()
 
 
@@ -26,8 +24,20 @@ def test_a_published_notebook_holds_no_local_path_and_is_reused(tmp_path):
     for _ in range(2):
         text = execute(tmp_path, code, {"out": str(tmp_path)})
     assert str(tmp_path) not in text and "/tmp" not in text
-    assert json.loads(text)["cells"][1]["outputs"][0]["data"]["text/plain"] == ["42"]
+    assert json.loads(text)["cells"][2]["outputs"][0]["data"]["text/plain"] == ["42"]
     assert (tmp_path / "runs").read_text() == "x"
+
+
+def test_the_answer_leads_the_page_and_the_build_hears_what_was_reported(tmp_path):
+    code = (
+        "from mlslib.publish.page import Page\npage = Page(out)\npage.finding('Stale.', False)\n\n"
+        "# %% tags=['answer']\npage.answer(page.finding(f'It is {seed}.', True))"
+    ).replace("['answer']", '["answer"]')
+    notebook = json.loads(execute(tmp_path, code, {"out": str(tmp_path), "seed": 7}, {"seed": 7}))
+    title, answer, _, injected, first, last = notebook["cells"]
+    assert "It is 7." in str(answer["outputs"]) and not first["outputs"] + last["outputs"]
+    assert injected["source"][-1] == "seed = 7" and "page.answer" in last["source"][0]
+    assert notebook["metadata"]["mlslib"]["unsupported"] == ["Stale."]
 
 
 @pytest.mark.parametrize(
@@ -35,20 +45,12 @@ def test_a_published_notebook_holds_no_local_path_and_is_reused(tmp_path):
     [
         ("1 / 0", {}, "ZeroDivisionError"),
         ("import sys\nsys.exit(0)\n\n# %%\npass", {}, "before its last cell"),
-        ("pass", {"otu": "x"}, "no parameter"),
     ],
 )
 def test_a_broken_notebook_fails_the_build(code, parameters, message, tmp_path):
     with pytest.raises(BuildError, match=message):
         execute(tmp_path, code, parameters)
     assert not (tmp_path / "page.ipynb").exists()
-
-
-def test_every_figure_and_table_of_both_papers_has_a_label():
-    text = "".join(path.read_text() for path in bundled("notebooks").glob("*.py"))
-    counts = {"zhou-fig": 11, "zhou-table": 2, "dong-fig": 6, "dong-table": 8}
-    expected = [f"{kind}{k + 1}" for kind, n in counts.items() for k in range(n)]
-    assert sorted(re.findall(r"\(((?:zhou|dong)-(?:fig|table)\d+)\)=", text)) == sorted(expected)
 
 
 def test_a_new_book_replaces_only_the_old_ones_files(tmp_path):

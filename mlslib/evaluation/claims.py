@@ -1,0 +1,251 @@
+"""Claims, and the rule that turns their comparisons into a verdict."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TypeAlias
+
+import numpy as np
+from scipy.special import ndtri
+
+from mlslib.evaluation.evidence import Evidence
+from mlslib.evaluation.prose import join
+from mlslib.evaluation.statistics import Effect, holm
+
+# The chance of a false "holds" or "reversed", shared among a claim's sources of evidence.
+ERROR_RATE = 0.05
+# A difference whose whole interval lies within this of zero is none to speak of.
+NEGLIGIBLE = 0.01
+CEILING = "Ceiling"
+_POWER = 0.8
+
+
+class Verdict(StrEnum):
+    """What the evidence says of a claim."""
+
+    HOLDS = "holds"
+    SMALLER = "smaller than claimed"
+    REVERSED = "reversed"
+    NO_DIFFERENCE = "no difference to speak of"
+    UNRESOLVED = "unresolved"
+    UNTESTABLE = "cannot be tested here"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One measured difference, which is positive if it goes the way that the claim says.
+
+    Attributes
+    ----------
+    rival, measure : str
+        What it is against, and what was measured.
+    margin : float
+        The lead that the paper names, if it names one.
+    headroom : float
+        The lead that the best possible classifier would have.
+    is_rank : bool
+        A difference of mean ranks, whose p-value already allows for all pairs of methods.
+    """
+
+    rival: str
+    measure: str
+    effect: Effect
+    margin: float = 0.0
+    headroom: float = np.inf
+    is_rank: bool = False
+
+    @property
+    def is_negligible(self) -> bool:
+        """Whether the whole interval lies within ±1 point."""
+        return not self.is_rank and self.effect.low > -NEGLIGIBLE and self.effect.high < NEGLIGIBLE
+
+    def __str__(self) -> str:
+        return self.effect.text(form="+.1f") if self.is_rank else self.effect.points()
+
+
+Test: TypeAlias = Callable[[Evidence], Iterable[Comparison]]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A paper's statement in our words, and how to test it.
+
+    Attributes
+    ----------
+    key, section, statement : str
+    test : callable or None
+        Yields the comparisons that some evidence offers, or nothing if it cannot test the claim.
+    aside : bool
+        The paper says this in passing.
+    of_equality : bool
+        The claim is that the differences are small, not that they are positive.
+    settled : (Verdict, str) or None
+        A verdict that needs no data, such as a proof's, with its reason.
+    """
+
+    key: str
+    section: str
+    statement: str
+    test: Test | None = None
+    aside: bool = False
+    of_equality: bool = False
+    settled: tuple[Verdict, str] | None = None
+
+
+def beats(
+    method: str,
+    rivals: Iterable[str],
+    metrics: Sequence[str] = ("ACC", "AUC"),
+    task: str | None = None,
+    margin: float = 0.0,
+) -> Test:
+    """The test that a method is above each rival in each metric: in general, or on one task."""
+    others = [name for name in rivals if name != method]
+
+    def test(evidence: Evidence) -> Iterator[Comparison]:
+        relevant = [scores for scores in evidence.about(task) if method in scores.methods]
+        for scores in relevant:
+            means = scores.means()
+            for metric in metrics:
+                best = means[metric].get(CEILING, 1.0)
+                measure = metric if len(relevant) == 1 else f"{metric}, {scores.title}"
+                for rival in (name for name in others if name in scores.methods):
+                    lead = scores.difference(method, rival, metric)
+                    yield Comparison(rival, measure, lead, margin, best - means[metric][rival])
+
+    return test
+
+
+def above(
+    methods: Iterable[str],
+    others: Iterable[str],
+    name: str,
+    metrics: Sequence[str] = ("ACC", "AUC"),
+    task: str | None = None,
+) -> Test:
+    """The test that the mean of some methods is above the mean of others, called ``name``."""
+    upper = list(methods)
+    lower = [other for other in others if other not in upper]
+
+    def test(evidence: Evidence) -> Iterator[Comparison]:
+        for scores in (relevant := evidence.about(task)):
+            sides = [[m for m in side if m in scores.methods] for side in (upper, lower)]
+            for metric in metrics if all(sides) else ():
+                alone = len(relevant) == 1 and task is None
+                measure = metric if alone else f"{metric}, {scores.title}"
+                yield Comparison(name, measure, scores.contrast(sides[0], sides[1], metric))
+
+    return test
+
+
+def all_of(*tests: Test) -> Test:
+    """The test that several things hold together."""
+    return lambda evidence: [found for test in tests for found in test(evidence)]
+
+
+def directions(comparisons: Sequence[Comparison], alpha: float = ERROR_RATE) -> list[int]:
+    """For each comparison: +1 if it is clearly ahead, −1 if clearly behind, and otherwise 0.
+
+    "Clearly" is p < alpha after Holm's correction, with an interval that is not within ±1 point.
+    """
+    adjusted = holm([found.effect.p for found in comparisons])
+    return [
+        int(np.sign(found.effect.estimate))
+        if (found.effect.p if found.is_rank else p) < alpha and not found.is_negligible
+        else 0
+        for found, p in zip(comparisons, adjusted, strict=True)
+    ]
+
+
+def decide(
+    comparisons: Sequence[Comparison], alpha: float = ERROR_RATE, of_equality: bool = False
+) -> Verdict:
+    """The verdict of one source of evidence.
+
+    A claim holds if every comparison is clearly ahead, and is reversed if any is clearly behind.
+    A claim of equality holds if every interval lies within ±1 point, and is reversed if a clear
+    difference lies wholly outside that.
+
+    Examples
+    --------
+    >>> lead = Comparison("Lasso", "AUC", Effect(0.03, 0.02, 0.04, 0.001))
+    >>> tie = Comparison("PCA", "AUC", Effect(0.0, -0.02, 0.02, 1.0))
+    >>> str(decide([lead])), str(decide([lead, tie]))
+    ('holds', 'unresolved')
+    """
+    signs = list(zip(comparisons, directions(comparisons, alpha), strict=True))
+    if of_equality:
+        if any(s and min(abs(c.effect.low), abs(c.effect.high)) > NEGLIGIBLE for c, s in signs):
+            return Verdict.REVERSED
+        return Verdict.HOLDS if all(c.is_negligible for c in comparisons) else Verdict.UNRESOLVED
+    if any(found.margin and found.margin > found.headroom for found in comparisons):
+        return Verdict.UNTESTABLE
+    if any(sign < 0 for _, sign in signs):
+        return Verdict.REVERSED
+    if all(sign > 0 for _, sign in signs):
+        short = any(found.effect.high < found.margin for found in comparisons)
+        return Verdict.SMALLER if short else Verdict.HOLDS
+    if all(sign > 0 or found.is_negligible for found, sign in signs):
+        return Verdict.NO_DIFFERENCE
+    return Verdict.UNRESOLVED
+
+
+def judge(claim: Claim, sources: Sequence[Evidence]) -> tuple[Verdict, str, str]:
+    """A claim's verdict, the name of the source that decided it, and what every source showed.
+
+    ``sources`` are in order of strength. The first that resolves the claim decides it, and the
+    error rate is divided equally among those that can test it.
+    """
+    tested = [(s, found) for s in sources if claim.test and (found := list(claim.test(s)))]
+    alpha = ERROR_RATE / max(len(tested), 1)
+    shown = " ".join(f"On {source.name}: {describe(found, alpha)}" for source, found in tested)
+    if claim.settled:
+        return claim.settled[0], "", f"{claim.settled[1]} {shown}".strip()
+    if not tested:
+        return Verdict.UNTESTABLE, "", "These data lack the task, scans or methods that it names."
+    verdicts = [(decide(found, alpha, claim.of_equality), source.name) for source, found in tested]
+    resolved = [pair for pair in verdicts if pair[0] != Verdict.UNRESOLVED]
+    return *(resolved or verdicts)[0], shown
+
+
+def describe(comparisons: Sequence[Comparison], alpha: float = ERROR_RATE) -> str:
+    """For each measure, who is behind, level and ahead; and what could not have been seen."""
+    signs = directions(comparisons, alpha)
+    parts = []
+    for measure in dict.fromkeys(found.measure for found in comparisons):
+        own = [(c, s) for c, s in zip(comparisons, signs, strict=True) if c.measure == measure]
+        if len(own) <= 2:
+            counts = join(f"{found} against {found.rival}" for found, _ in own)
+        else:
+            counts = standing({found.rival: sign for found, sign in own})
+        parts.append(f"{measure}, {counts}")
+    sentences = ["; ".join(parts) + "."]
+    if beyond := [c for c in comparisons if c.margin and c.margin > c.headroom]:
+        worst = min(beyond, key=lambda found: found.headroom - found.margin)
+        sentences.append(
+            f"No classifier could lead {worst.rival} by {100 * worst.margin:.0f} points: the most "
+            f"is {100 * max(worst.headroom, 0):.1f}."
+        )
+    open_ = [c for c, s in zip(comparisons, signs, strict=True) if not (s or c.is_negligible)]
+    if any(np.isnan(found.effect.low) for found in open_):
+        sentences.append("A fit failed, or there is only one fold, so an interval is missing.")
+    elif open_ and not open_[0].is_rank:
+        least = max(detectable(found.effect, alpha / len(comparisons)) for found in open_)
+        sentences.append(f"A lead under {100 * least:.1f} points could have been missed.")
+    return " ".join(sentences)
+
+
+def standing(signs: dict[str, int], most: int = 3) -> str:
+    """``ahead of 5, level with 2 (PCA and CCA) and behind 1 (Lasso)``."""
+    parts = []
+    for words, wanted in (("ahead of", 1), ("level with", 0), ("behind", -1)):
+        names = [name for name, sign in signs.items() if sign == wanted]
+        named = f" ({join(names)})" if 0 < len(names) <= most else ""
+        parts.append(f"{words} {len(names) or 'none'}{named}")
+    return join(parts)
+
+
+def detectable(effect: Effect, alpha: float) -> float:
+    """The smallest true difference that a test at this level finds 80% of the time, roughly."""
+    error = (effect.high - effect.low) / 2 / ndtri(0.975)
+    return float(error * (ndtri(1 - alpha / 2) + ndtri(_POWER)))

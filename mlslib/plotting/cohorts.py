@@ -1,0 +1,70 @@
+"""Who has which modality, and a number for each of a cohort's features."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from mlslib.cohort.cohort import Cohort
+from mlslib.grouping import exact_groups
+from mlslib.plotting.style import FAINT, MUTED, SERIES, axes_or_new, label_rows
+
+# A pattern with less than this share of the subjects has no room for its count.
+_NARROWEST = 1 / 16
+
+
+def modality_colour(cohort: Cohort, modality: str) -> str:
+    """A modality's colour, by its place in the cohort."""
+    return SERIES[list(cohort.modalities).index(modality) % len(SERIES)]
+
+
+def plot_availability(cohort: Cohort, ax: Axes | None = None) -> Axes:
+    """One band for each modality, filled where subjects have it; subjects sorted by pattern."""
+    ax = axes_or_new(ax)
+    groups = exact_groups(cohort.availability.to_numpy())
+    sizes = np.array([len(group.members) for group in groups])
+    starts = np.cumsum(sizes) - sizes
+    for m, name in enumerate(cohort.modalities):
+        fills = [modality_colour(cohort, name) if m in g.modalities else FAINT for g in groups]
+        ax.barh(m, sizes, 0.8, starts, color=fills, edgecolor="white", linewidth=0.8)
+    for start, size in zip(starts, sizes, strict=True):
+        if size > _NARROWEST * len(cohort):
+            ax.text(start + size / 2, -0.5, size, ha="center", va="bottom", color=MUTED, size=7.5)
+    label_rows(ax, cohort.modalities)
+    ax.grid(False)
+    ax.set(ylim=(len(cohort.modalities) - 0.5, -1), xlim=(0, len(cohort)))
+    ax.set_xlabel("Subjects (grey: missing)")
+    return ax
+
+
+def plot_features(
+    values: pd.Series, cohort: Cohort, errors: pd.Series | None = None, ax: Axes | None = None
+) -> Axes:
+    """A bar for each feature, in its modality's colour. A star marks a simulation's planted ones.
+
+    ``values`` and ``errors`` are indexed by feature, and ``errors`` are half-widths.
+    """
+    ax = axes_or_new(ax)
+    for name, columns in cohort.modalities.items():
+        if (rows := np.flatnonzero(values.index.isin(columns))).size:
+            spread = None if errors is None else errors[values.index[rows]]
+            ink = modality_colour(cohort, name)
+            ax.barh(
+                rows,
+                values.iloc[rows],
+                0.7,
+                xerr=spread,
+                label=name,
+                color=ink,
+                error_kw={"lw": 0.8},
+            )
+    ax.axvline(0, color=MUTED, linewidth=0.8)
+    label_rows(ax, [_label(feature, cohort) for feature in values.index])
+    if values.empty:
+        ax.text(0.5, 0.5, "none", transform=ax.transAxes, ha="center", color=MUTED)
+    return ax
+
+
+def _label(feature: str, cohort: Cohort) -> str:
+    is_long = len(feature) > 24 and feature in cohort.regions
+    name = f"{feature.split('_')[0]}_{cohort.regions[feature]}" if is_long else feature
+    return name + " ★" * (feature in cohort.planted)

@@ -1,1 +1,0 @@
-"""Figures, tables, claims and the book that holds them."""
