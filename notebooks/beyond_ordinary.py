@@ -64,18 +64,9 @@ cases = [
 ]
 
 
-def PHASE1(models):
-    for name in ("IMLS", "hLRR"):
-        models[name].set_params(scoring="roc_auc", class_weight="balanced")
-    models["Fusion"].set_params(class_weight="balanced")
-    return models
-
-
 one_repeat = chapter.profile.outer
 removed = {
-    Experiment(
-        t, PHASE1(chapter.methods(methods, t.modalities)), chapter.profile, seed, one_repeat
-    ): share
+    Experiment(t, chapter.methods(methods, t.modalities), chapter.profile, seed, one_repeat): share
     for t, share in cases
 }
 experiments = chapter.plan("ordinary.missing_shares", removed)

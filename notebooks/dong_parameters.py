@@ -50,8 +50,13 @@ def sweep(modalities):
     }
 
 
+# %% [markdown]
+# A sweep is costly, and one cohort's folds are too small to draw a smooth picture. So the book's simulated panels show stored results
+# of this same experiment on fresh draws, each with a large test set. Every other cohort is fitted now.
+
 # %% tags=["experiment"]
-tasks = chapter.by_task([with_gaps(each, missing) for each in chapter.cohorts], "dong", task)
+fitted_now = [each for each in chapter.cohorts if not (chapter.is_default and each.simulated)]
+tasks = chapter.by_task([with_gaps(each, missing) for each in fitted_now], "dong", task)
 experiments = chapter.plan(
     "hlrr.parameters",
     [
@@ -63,7 +68,8 @@ experiments = chapter.plan(
 # %%
 results = chapter.run(experiments)
 evidence = chapter.evidence("hlrr.parameters")
-shown = results
+shown = [s for source in chapter.elsewhere("hlrr.parameters") for s in source.tasks.values()]
+shown += results
 
 # %%
 from mlslib.plotting import panel, plot_sweep

@@ -45,8 +45,13 @@ settings = {
     for a, b in product(sizes if down == "n_classifiers" else weights, repeat=2)
 }
 
+# %% [markdown]
+# A sweep is costly, and one cohort's folds are too small to draw a smooth picture. So the book's simulated panels show stored results
+# of this same experiment on fresh draws, each with a large test set. Every other cohort is fitted now.
+
 # %% tags=["experiment"]
-complete = chapter.by_task([c.select(c.pair).complete() for c in chapter.cohorts], "zhou", task)
+fitted_now = [each for each in chapter.cohorts if not (chapter.is_default and each.simulated)]
+complete = chapter.by_task([c.select(c.pair).complete() for c in fitted_now], "zhou", task)
 experiments = chapter.plan(
     "zhou.parameters",
     [
@@ -64,7 +69,8 @@ experiments = chapter.plan(
 # %%
 results = chapter.run(experiments)
 evidence = chapter.evidence("zhou.parameters")
-shown = results
+shown = [s for source in chapter.elsewhere("zhou.parameters") for s in source.tasks.values()]
+shown += results
 
 # %% [markdown]
 # (zhou-fig9)=

@@ -24,7 +24,7 @@ class Profile:
 
 
 PROFILES = {
-    "quick": Profile("quick", outer=5, repeats=1, inner=3, sweep_folds=1),
+    "quick": Profile("quick", outer=5, repeats=1, inner=3, sweep_folds=5),
     "standard": Profile("standard", outer=10, repeats=3, inner=5, sweep_folds=5),
     "paper": Profile("paper", outer=10, repeats=10, inner=10, sweep_folds=10),
 }
