@@ -75,7 +75,7 @@ def run_fold(
         try:
             model = _with_folds(estimator, inner)
             start = time.perf_counter()
-            _fit(model, X.iloc[train], y[train], None if groups is None else groups[train])
+            fit_steps(model, X.iloc[train], y[train], None if groups is None else groups[train])
             if timed and hasattr(model, "refit"):
                 start = time.perf_counter() - model.tune_time_
                 model.refit(X.iloc[train], y[train])
@@ -114,7 +114,8 @@ def time_fold(
     return run_fold(estimator, X, y, split, inner, groups, timed=True)
 
 
-def _fit(model: Any, X: pd.DataFrame, y: Array, groups: Array | None) -> None:
+def fit_steps(model: Any, X: pd.DataFrame, y: Array, groups: Array | None) -> None:
+    """Fit a model, giving ``groups`` to it or to each step of its pipeline that takes them."""
     is_pipeline = isinstance(model, Pipeline)
     steps = {f"{name}__": step for name, step in model.steps} if is_pipeline else {"": model}
     takers = [prefix for prefix, step in steps.items() if has_fit_parameter(step, "groups")]
