@@ -107,13 +107,15 @@ def _as_text(cell: Any) -> Any:
 
 
 def _refuse(paths: list[Path], command: str) -> None:
-    if paths:
-        raise InputError(
-            f"{listing(sorted(paths), 3)} would be replaced, but mlslib {command} replaces only "
-            "files that it wrote and that nobody has changed since. It has no such record of "
-            f"{'these' if paths[1:] else 'this one'}. Choose another --out, or move "
-            f"{'them' if paths[1:] else 'it'} away."
-        )
+    if not paths:
+        return
+    folders = listing(sorted({path.parent for path in paths}))
+    many = f"{len(paths)} files in {folders}, such as {listing([min(paths)])},"
+    raise InputError(
+        f"{many if len(paths) > 4 else listing(sorted(paths))} could be lost: mlslib {command} "
+        "replaces only what it is on record as having written, unchanged. Choose another --out, "
+        f"or move {'them' if paths[1:] else 'it'} away."
+    )
 
 
 def _is_free(folder: Path, name: str, command: str) -> bool:

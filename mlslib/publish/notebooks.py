@@ -15,7 +15,9 @@ from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
 from papermill.exceptions import PapermillExecutionError
 
-from mlslib._common import InputError, atomic, bundled
+from mlslib._common import InputError, bundled
+from mlslib.outputs import Output
+from mlslib.publish.page import COMMAND
 
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
@@ -88,17 +90,19 @@ class Notebook:
     def run(
         self, target: Path, parameters: Mapping[str, Any], key: str, shown: Mapping[str, Any]
     ) -> dict[str, Any]:
-        """Execute into ``target``, unless that was built with the same ``key``.
+        """Execute into ``target``, unless that was built with the same ``key`` and lost no file.
 
         ``shown`` are the parameters as a reader may see them. Returns what the notebook reported.
         """
-        if target.exists():
+        if target.exists() and target.stat().st_size:
             earlier = nbformat.read(target, 4).metadata.get("mlslib")
             if isinstance(earlier, dict) and earlier.get("key") == key:
-                return earlier
+                files = [Path(parameters["out"], name) for name in earlier.get("files", ())]
+                if all(file.exists() for file in files):
+                    return earlier
         changed = {k: v for k, v in self.taking(shown).items() if v != self.defaults[k]}
         executed = _for_publication(self._execute(self.taking(parameters)), key, changed)
-        with atomic(target) as scratch:
+        with Output(target, COMMAND).writing() as scratch:
             nbformat.write(executed, scratch)
         return executed.metadata.mlslib
 

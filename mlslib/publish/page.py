@@ -12,11 +12,12 @@ from IPython.display import HTML, Image, display
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
-from mlslib._common import atomic
 from mlslib.evaluation.claims import Verdict
-from mlslib.evaluation.export import write_csv
+from mlslib.outputs import Output, check, write_csv
 
 _DPI = 200
+# A notebook run alone writes the same files as a build, under the same name.
+COMMAND = "reproduce"
 
 
 class Link(NamedTuple):
@@ -29,11 +30,18 @@ class Link(NamedTuple):
         return self.text
 
 
+def page_files(out: Path) -> list[Path]:
+    """The files that a page might replace. Its labels are known only once it has run."""
+    patterns = "figures/*.pdf", "tables/*.csv", "summary/*.csv", "summary/*.json"
+    return [path for pattern in patterns for path in out.glob(pattern) if path.name[0] != "."]
+
+
 class Page:
     """Figures are also saved in ``out/figures`` and tables in ``out/tables``, by label."""
 
     def __init__(self, out: str | Path) -> None:
         self.out = Path(out)
+        check(page_files(self.out), COMMAND)
 
     def say(self, *paragraphs: str) -> None:
         """Show computed prose."""
@@ -56,7 +64,7 @@ class Page:
         panels = list(panels)
         if not panels:
             return
-        with atomic(self.out / "figures" / f"{label}.pdf") as scratch, PdfPages(scratch) as pages:
+        with self._output(f"figures/{label}.pdf").writing() as scratch, PdfPages(scratch) as pages:
             for figure in panels:
                 png = BytesIO()
                 figure.savefig(png, format="png", dpi=_DPI, metadata={"Software": None})
@@ -72,7 +80,7 @@ class Page:
             return
         write_csv(
             table.map(lambda v: str(v) if isinstance(v, Link) else v),
-            self.out / "tables" / f"{label}.csv",
+            self._output(f"tables/{label}.csv"),
         )
         body = f'<div class="table-scroll">{_html_table(table.reset_index())}</div>'
         if folded:
@@ -85,6 +93,10 @@ class Page:
         if not holds:
             self._report(unsupported=[text])
         return text if holds else ""
+
+    def _output(self, name: str) -> Output:
+        self._report(files=[name])
+        return Output(self.out / name, COMMAND)
 
     def _report(self, **items: list[Any]) -> None:
         """Tell the build something, in an output that the reader does not see."""

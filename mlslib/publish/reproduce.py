@@ -16,8 +16,10 @@ from mlslib.evaluation.fingerprint import digest, table_digest
 from mlslib.evaluation.methods import find_methods
 from mlslib.evaluation.runner import evaluate, job_keys
 from mlslib.identity import Identifier
+from mlslib.outputs import check as check_outputs
 from mlslib.publish.chapter import Chapter
 from mlslib.publish.notebooks import BuildError, Notebook
+from mlslib.publish.page import COMMAND, page_files
 from mlslib.publish.site import build_site, check_destination
 from mlslib.publish.summary import (
     DEFAULT_COHORTS,
@@ -43,6 +45,7 @@ class Build:
         sources = [cohort] if isinstance(cohort, str) else list(map(str, cohort))
         added = added.split(",") if isinstance(added, str) else list(added)
         self.out, self.notebooks = Path(out).resolve(), Notebook.all()
+        check_outputs([*map(self.target, self.notebooks), *page_files(self.out)], COMMAND)
         self.setting = Chapter(sources, profile, self.out, added)
         names = [each.name for each in self.setting.cohorts]
         if len(set(names)) < len(names):

@@ -1,5 +1,6 @@
 """Turn the book's pages and the executed notebooks into HTML."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -7,21 +8,18 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from mlslib._common import InputError, bundled
-from mlslib.publish.notebooks import BuildError
-
-# Lists the files of a book, so that its successor replaces those and no others.
-_MANIFEST = ".mlslib-files"
+from mlslib._common import bundled
+from mlslib.outputs import check_tree, replace_tree
+from mlslib.publish.notebooks import BuildError, Notebook
+from mlslib.publish.page import COMMAND
 
 
 def check_destination(html: Path) -> None:
-    """Refuse a folder of someone else's files, before any long work."""
-    if (
-        html.exists()
-        and not (html / _MANIFEST).exists()
-        and (html.is_file() or any(html.iterdir()))
-    ):
-        raise InputError(f"{html} exists and is not a book of ours. Choose another --out.")
+    """Refuse, before any long work, a folder in which a new book would replace someone's file."""
+    book = bundled("book")
+    pages = [path.relative_to(book).with_suffix("").as_posix() for path in book.rglob("*.md")]
+    pages += [*(notebook.name for notebook in Notebook.all()), "search", "genindex"]
+    check_tree(html, COMMAND, [f"{page}.html" for page in pages])
 
 
 def build_site(notebooks: Sequence[Path], html: Path) -> None:
@@ -36,27 +34,13 @@ def build_site(notebooks: Sequence[Path], html: Path) -> None:
             shutil.copyfile(notebook, source / notebook.name)
         command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
         run = subprocess.run(
-            [*command, "build", "-W", "--keep-going", "-q", source], capture_output=True, text=True
+            [*command, "build", "-W", "--keep-going", "-q", source],
+            capture_output=True,
+            encoding="utf-8",
+            env=os.environ | {"PYTHONIOENCODING": "utf-8"},
         )
         built = source / "_build" / "html"
         pages = [built / f"{notebook.stem}.html" for notebook in notebooks]
         if run.returncode or not all(page.exists() for page in pages):
             raise BuildError(f"jupyter-book failed:\n{run.stderr[-4000:]}")
-        _replace(html, built, Path(folder) / "previous")
-
-
-def _replace(html: Path, built: Path, previous: Path) -> None:
-    (built / _MANIFEST).write_text("\n".join(sorted({*_files(built), _MANIFEST})), "utf-8")
-    if html.exists():
-        check_destination(html)
-        ours = (html / _MANIFEST).read_text("utf-8").split("\n") if _files(html) else []
-        for name in _files(html) - set(ours):
-            (built / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(html / name, built / name, follow_symlinks=False)
-        html.rename(previous)
-    built.rename(html)
-
-
-def _files(folder: Path) -> set[str]:
-    paths = [path for path in folder.rglob("*") if path.is_symlink() or path.is_file()]
-    return {path.relative_to(folder).as_posix() for path in paths}
+        replace_tree(html, COMMAND, built)

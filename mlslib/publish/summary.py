@@ -12,12 +12,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from mlslib._common import atomic, bundled
+from mlslib._common import bundled
 from mlslib.cohort.cohort import Cohort
-from mlslib.evaluation.export import write_csv
 from mlslib.evaluation.fingerprint import NUMERICAL_LIBRARIES, digest, table_digest
 from mlslib.evaluation.profiles import Profile
 from mlslib.evaluation.results import Results
+from mlslib.outputs import Output, write_csv
+from mlslib.publish.page import COMMAND
 
 DEFAULT_COHORTS = ("simulated", "craig-schapiro")
 REFERENCE = bundled("data") / "reference"
@@ -71,11 +72,11 @@ class Summary:
 
     def save(self, folder: Path) -> None:
         """Write the metrics, the verdicts and the environment."""
-        write_csv(self.metrics.round(4), folder / "metrics.csv", index=False)
-        write_csv(self.verdicts, folder / "verdicts.csv", index=False)
+        write_csv(self.metrics.round(4), Output(folder / "metrics.csv", COMMAND), index=False)
+        write_csv(self.verdicts, Output(folder / "verdicts.csv", COMMAND), index=False)
         documents = {"verdicts": self.verdicts.to_dict("records"), "environment": self.environment}
         for name, document in documents.items():
-            with atomic(folder / f"{name}.json") as scratch:
+            with Output(folder / f"{name}.json", COMMAND).writing() as scratch:
                 scratch.write_text(json.dumps(document, indent=2) + "\n", "ascii")
 
     def drift(self, reference: "Summary") -> pd.DataFrame:

@@ -5,9 +5,11 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from mlslib.evaluation.export import write_csv
-from mlslib.publish import site
+from mlslib import InputError
+from mlslib.outputs import write_csv
 from mlslib.publish.notebooks import BuildError, Notebook
+from mlslib.publish.page import Page
+from mlslib.publish.reproduce import reproduce
 from mlslib.publish.summary import KEY, Summary, has_drifted
 
 PARAMETERS = '# %% [markdown]\n# # Title\n\n# %% tags=["parameters"]\nout = seed = 0\n\n# %%\n'
@@ -53,21 +55,35 @@ def test_a_broken_notebook_fails_the_build(code, parameters, message, tmp_path):
     assert not (tmp_path / "page.ipynb").exists()
 
 
-def test_a_new_book_replaces_only_the_old_ones_files(tmp_path):
-    html = tmp_path / "html"
-    for page in ("old.html", "new.html"):
-        (tmp_path / "built").mkdir()
-        (tmp_path / "built" / page).write_text(page)
-        site._replace(html, tmp_path / "built", tmp_path / f"before-{page}")
-        (html / "CNAME").open("a").write("x")
-    assert sorted(path.name for path in html.glob("[!.]*")) == ["CNAME", "new.html"]
-    assert (html / "CNAME").read_text() == "xx"
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("notebooks/data.ipynb", "summary/metrics.csv", "figures/effects.pdf"),
+        *("tables/claims.csv", "html/index.html", "html/manual/python.html"),
+    ],
+)
+def test_a_users_file_stops_a_build_before_any_work(name, tmp_path):
+    (tmp_path / name).parent.mkdir(parents=True)
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(InputError, match=name):
+        reproduce(["no-such-cohort"], out=tmp_path)
+    assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == ["mine"]
 
 
-def test_someone_elses_folder_is_refused(tmp_path):
-    (tmp_path / "index.html").write_text("mine")
-    with pytest.raises(ValueError, match="not a book of ours"):
-        site.check_destination(tmp_path)
+def test_a_page_keeps_an_edited_table_and_writes_it_again_once_it_is_moved(tmp_path):
+    code = (
+        "import pandas as pd\nfrom mlslib.publish.page import Page\n"
+        "Page(out).table('t', pd.DataFrame({'a': [1]}), '')"
+    )
+    execute(tmp_path, code, {"out": str(tmp_path)})
+    page, table = Page(tmp_path), tmp_path / "tables" / "t.csv"
+    table.write_text("edited")
+    for act in (lambda: Page(tmp_path), lambda: page.table("t", pd.DataFrame({"a": [2]}), "")):
+        with pytest.raises(InputError, match="t.csv"):
+            act()
+    assert table.rename(tmp_path / "kept.csv").read_text() == "edited"
+    execute(tmp_path, code, {"out": str(tmp_path)})
+    assert pd.read_csv(table)["a"].tolist() == [1]
 
 
 def test_exported_text_is_not_a_formula(tmp_path):
