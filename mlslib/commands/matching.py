@@ -1,6 +1,7 @@
-"""Line a new cohort's columns up with a model's, by name and never by position."""
+"""Line a new cohort's columns and diagnoses up with a model's, by name and never by position."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any
 
@@ -8,29 +9,20 @@ import pandas as pd
 
 from mlslib._common import InputError, listing
 from mlslib.cohort.cohort import Cohort
-from mlslib.models.predictor import steps_of
+from mlslib.models.predictor import Predictor, model_modalities, steps_of
+from mlslib.readers.assemble import KNOWN_DIAGNOSIS
+from mlslib.readers.study.labels import label_key, stage_of
 from mlslib.readers.tables.cells import canonical, keyword
 
-
-def model_modalities(model: Any) -> dict[str, list[str]]:
-    """The columns of each modality that the model learned from."""
-    classifier = steps_of(model)[1]
-    if not hasattr(classifier, "feature_names_in_"):
-        raise InputError(
-            "The model was fitted to an array without column names, so no column can be matched "
-            "to it. Fit it to a DataFrame, or use mlslib fit."
-        )
-    scaler = classifier.scaler_
-    names = classifier.feature_names_in_[scaler.columns].tolist()
-    spans = zip(scaler.modalities, scaler.bounds[:-1], scaler.bounds[1:], strict=True)
-    return {modality: names[start:stop] for modality, start, stop in spans}
+# One or two subjects lack one column and have another by chance.
+_FEWEST_FOR_A_FILE = 3
 
 
-def match_columns(model: Any, cohort: Cohort) -> tuple[pd.DataFrame, list[str]]:
+def match_columns(model: Predictor, cohort: Cohort) -> tuple[pd.DataFrame, list[str]]:
     """The model's X for these subjects, and a sentence on each thing that differs.
 
     A modality that the cohort lacks altogether is NaN. One that lacks only some of its columns
-    is an error, because a misspelt name would otherwise pass for a gap.
+    is an error, unless gaps were usual there: a misspelt name would otherwise pass for a gap.
     """
     wanted = model_modalities(model)
     offered = cohort.modalities
@@ -48,15 +40,51 @@ def match_columns(model: Any, cohort: Cohort) -> tuple[pd.DataFrame, list[str]]:
     _refuse_renamed(absent, unknown)
     remarks = [f"{cohort.name} has no {name!r}, so nobody is scored on it." for name in absent]
     remarks += [f"The model does not use the modality {name!r}." for name in unknown]
-    sources: dict[str, str] = {}
+    blocks = []
     for name, theirs in pairs.items():
-        found, extra = _match_block(name, wanted[name], cohort.X[offered[theirs]])
-        sources |= found
-        if extra:
+        ours, new = _keyed(name, wanted[name]), _keyed(name, offered[theirs])
+        block = _with_levels(cohort.X[list(new.values())].set_axis(list(new), axis=1), ours)
+        if extra := [key for key in block if key not in ours]:
             remarks.append(f"The model does not use these columns of {name!r}: {listing(extra)}.")
-    X = cohort.X[list(sources.values())].set_axis(list(sources), axis=1)
-    X = pd.concat([X, _adjusting_values(model, cohort)], axis=1)
+        _refuse_missing(name, [*ours], [*block], name in model.patchy)
+        _refuse_split(name, block.reindex(columns=[*ours]), block[extra])
+        blocks.append(block.reindex(columns=[*ours]).rename(columns=ours))
+    X = pd.concat([*blocks, _adjusting_values(model, cohort)], axis=1)
     return X.reindex(columns=model.feature_names_in_), remarks
+
+
+def match_diagnoses(model: Predictor, cohort: Cohort) -> pd.Series | None:
+    """The diagnoses that the files give, each as an eligible one if it is of the same stage."""
+    if KNOWN_DIAGNOSIS not in cohort.subjects:
+        return None
+    known, spelling = cohort.subjects[KNOWN_DIAGNOSIS], {_kind(d): d for d in model.eligible}
+    return known.map({d: spelling.get(_kind(d), d) for d in known.dropna().unique()})
+
+
+def eligible_diagnoses(trained: Iterable[str], narrowed: bool) -> tuple[str, ...]:
+    """Whom a model is for, given its training diagnoses; empty for anyone.
+
+    It is for some only if its task ``narrowed`` the cohort, or all were at one stage, as MCI.
+    """
+    labels = sorted(set(trained))
+    if not narrowed and len(set(map(_kind, labels))) > 1:
+        return ()
+    # Those whose outcome is still open are plain MCI.
+    return tuple(dict.fromkeys(["MCI"] * (stage_of("MCI") in map(stage_of, labels)) + labels))
+
+
+def unused_modalities(model: Predictor) -> list[str]:
+    """A sentence on each modality from which nothing could be learned."""
+    return [
+        f"{name!r} is not used: too few training subjects had it, or its values did not vary."
+        for name in model_modalities(model)
+        if name not in model_modalities(model, used=True)
+    ]
+
+
+def _kind(label: str) -> int | str:
+    stage = stage_of(label)
+    return label_key(label) if stage is None else stage
 
 
 def _keyed(modality: str, columns: Iterable[str]) -> dict[str, str]:
@@ -79,41 +107,57 @@ def _refuse_renamed(
                 )
 
 
-def _match_block(
-    modality: str, columns: Sequence[str], block: pd.DataFrame
-) -> tuple[dict[str, str], list[str]]:
-    """The block's name for each of the model's columns, and its columns that are left over."""
-    wanted, offered = _keyed(modality, columns), _keyed(modality, block.columns)
-    extra = [key for key in offered if key not in wanted]
-    if missing := [key for key in wanted if key not in offered]:
-        close = get_close_matches(missing[0], extra, n=1)
+def _with_levels(block: pd.DataFrame, wanted: Collection[str]) -> pd.DataFrame:
+    """Add the levels of a category that no new subject has. One that is new makes it a gap."""
+    for stem in {key.split("=")[0] + "=" for key in wanted if "=" in key}:
+        if theirs := [key for key in block if key.startswith(stem)]:
+            ours = [key for key in wanted if key.startswith(stem)]
+            new = block[[key for key in theirs if key not in ours]].gt(0).any(axis=1)
+            known = block[theirs].notna().any(axis=1) & ~new
+            block[ours] = block.reindex(columns=ours).fillna(0).where(known, axis=0)
+    return block
+
+
+def _refuse_missing(modality: str, wanted: list[str], offered: list[str], patchy: bool) -> None:
+    """An export of a patchy modality, such as a proteome, lists only what was detected."""
+    missing = pd.Index(wanted).difference(offered, sort=False)
+    if len(missing) > patchy * len(wanted) / 2:
+        close = get_close_matches(missing[0], set(offered) - set(wanted), n=1)
         hint = f" Is {close[0]!r} meant to be {missing[0]!r}?" if close else ""
         raise InputError(
             f"{modality!r} lacks {len(missing)} of the model's {len(wanted)} columns: "
             f"{listing(missing)}.{hint} Add or rename them; if they were not measured, add them "
             "as empty columns, or remove the modality from the study file."
         )
-    if extra:
-        _refuse_split(
-            modality, block[[offered[key] for key in [*wanted, *extra]]], [*wanted], extra
-        )
-    return {column: offered[key] for key, column in wanted.items()}, extra
 
 
-def _refuse_split(modality: str, block: pd.DataFrame, wanted: list[str], extra: list[str]) -> None:
-    """Find a column that one of a modality's files spells differently from the others."""
-    known = block.notna().set_axis(wanted + extra, axis=1)
-    known = known[known.any(axis=1)]
+def _refuse_split(modality: str, wanted: pd.DataFrame, extra: pd.DataFrame) -> None:
+    """Find columns that one of a modality's files spells differently from the others.
+
+    Several subjects, but not all, lack them, and each has a twin that just those subjects have.
+    """
+    rows = wanted.notna().any(axis=1)
     gaps: dict[bytes, list[str]] = {}
-    for key in wanted:
-        if not known[key].all():
-            gaps.setdefault((~known[key]).to_numpy().tobytes(), []).append(key)
-    for key in extra:
-        if close := get_close_matches(key, gaps.get(known[key].to_numpy().tobytes(), []), n=1):
+    for key, lacking in wanted[rows].isna().items():
+        if _FEWEST_FOR_A_FILE <= lacking.sum() < len(lacking):
+            gaps.setdefault(lacking.to_numpy().tobytes(), []).append(str(key))
+    filled = {str(key): has.to_numpy().tobytes() for key, has in extra[rows].notna().items()}
+    for pattern, keys in gaps.items():
+        others = [key for key in filled if filled[key] == pattern and "=" not in key]
+        if all(_twin(key, others) for key in keys):
             raise InputError(
-                f"In {modality!r}, exactly the subjects who lack {close[0]!r} have {key!r}. "
-                "Give the column one name in every file, or exclude the one that is not meant."
+                f"In {modality!r}, exactly the subjects who lack {keys[0]!r} have "
+                f"{_twin(keys[0], others)!r}. Give the column one name in every file, or exclude "
+                "the one that is not meant."
             )
+
+
+def _twin(name: str, others: Iterable[str]) -> str | None:
+    """Another spelling of a name. A different number, as in abeta40 and abeta42, is no slip."""
+    digits = re.findall(r"\d", name)
+    bare = {o.removesuffix("_log"): o for o in others if re.findall(r"\d", o) == digits}
+    close = get_close_matches(name.removesuffix("_log"), bare, n=1, cutoff=0.8)
+    return bare[close[0]] if close else None
 
 
 def _adjusting_values(model: Any, cohort: Cohort) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """``mlslib predict``: a class, a probability and the modalities used, for each new subject."""
 
+import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,77 +11,94 @@ import pandas as pd
 from mlslib._common import InputError, listing
 from mlslib.cohort.cohort import Cohort
 from mlslib.commands.cohorts import describe, read
-from mlslib.commands.matching import match_columns, model_modalities
-from mlslib.commands.outputs import claim
+from mlslib.commands.matching import (
+    eligible_diagnoses,
+    match_columns,
+    match_diagnoses,
+    unused_modalities,
+)
+from mlslib.commands.outputs import output
 from mlslib.commands.terminal import counted, say, show, warn, working
-from mlslib.evaluation.export import write_csv
 from mlslib.grouping import pattern_names
-from mlslib.models.predictor import Predictor, steps_of
+from mlslib.models.predictor import Predictor, WithheldWarning, model_modalities
+from mlslib.outputs import write_csv
 from mlslib.saved.file import load_model
 
 _COLUMNS = ["class", "probability", "modalities"]
-_SIGNATURE = ",".join(["subject", *_COLUMNS, ""]).encode()
-_SHOWN = 10
-# In training standard deviations. Disease does not move half of a cohort this far; units do.
-_FAR = 5
-_ABSURD = 30  # for a single value
+_SHOWN, _REASONS_SHOWN = 10, 5
 
 
-def predict(model_path: Path, source: str, out: Path) -> None:
+def predict(model_path: Path, source: str, out: Path, any_diagnosis: bool = False) -> None:
     """Score a cohort with a saved model, and write a row for everyone in its files."""
-    target = claim(out, _SIGNATURE, source)
+    target = output(out, "predict", source)
     model = load_model(model_path)
     cohort = read(source, labels=False)
-    if isinstance(model, Predictor):
+    if isinstance(model, Predictor) and model.counts:
         sizes = ", ".join(f"{count} {name}" for name, count in model.counts.items())
         say(f"{model.method}, trained on {model.cohort}: {sizes}.")
     say(describe(cohort))
     with working("Scoring"):
-        table, remarks = predictions(model, cohort)
+        table, remarks = predictions(model, cohort, any_diagnosis)
     write_csv(table, target)
-    scored = table[table["class"].notna()]
-    title = "Predictions" if len(scored) <= _SHOWN else f"The first {_SHOWN} predictions"
-    sizes = ", ".join(f"{count} {name}" for name, count in scored["class"].value_counts().items())
-    show(title, scored[_COLUMNS].head(_SHOWN))
-    say()
-    say(f"Wrote {out}: {counted(len(scored), 'subject')} scored ({sizes}).")
+    if len(scored := table[table["class"].notna()]):
+        title = "Predictions" if len(scored) <= _SHOWN else f"The first {_SHOWN} predictions"
+        show(title, scored[_COLUMNS].head(_SHOWN))
+        sizes = ", ".join(f"{n} {name}" for name, n in scored["class"].value_counts().items())
+        say()
+        say(f"Wrote {out}: {counted(len(scored), 'subject')} scored ({sizes}).")
     for remark in remarks:
         warn(remark)
-    for reason, who in table[table["class"].isna()].groupby("note"):
-        warn(f"{counted(len(who), 'subject')} not scored ({reason}): {listing(who.index, 10)}.")
+    notes = table["note"][table["class"].isna()]
+    reasons = notes.value_counts().index
+    for reason in reasons[:_REASONS_SHOWN]:
+        who = notes.index[notes == reason]
+        warn(f"{counted(len(who), 'subject')} not scored ({reason}): {listing(who, 10)}.")
+    if rest := notes.isin(reasons[_REASONS_SHOWN:]).sum():
+        warn(f"{rest} more not scored. Their notes in {out} say why.")
+    if scored.empty:
+        raise InputError(f"Nobody could be scored. {out} gives each subject's reason.")
 
 
-def predictions(model: Any, cohort: Cohort) -> tuple[pd.DataFrame, list[str]]:
+def predictions(
+    model: Any, cohort: Cohort, any_diagnosis: bool = False
+) -> tuple[pd.DataFrame, list[str]]:
     """One row for each subject, with a note if they cannot be scored; and warnings for the user."""
+    model = model if isinstance(model, Predictor) else Predictor(model)
+    if model.ranges is None:  # It was not told whom it is for, but its classes may show it.
+        labels = [label for side in model.classes_ for label in str(side).split(" + ")]
+        model = replace(model, eligible=eligible_diagnoses(labels, narrowed=False))
     X, remarks = match_columns(model, cohort)
-    blocks = model_modalities(model)
-    known = pd.DataFrame({name: X[columns].count(axis=1) for name, columns in blocks.items()})
-    has = known > 0
-    needs_all = steps_of(model)[1]._needs_complete
-    usable = has.all(axis=1) if needs_all else has.any(axis=1)
-    reason = "the model needs every modality" if needs_all else "no modality that the model uses"
-    if not usable.any():
-        raise InputError(f"Nobody can be scored ({reason}). It uses {listing(blocks, 20)}.")
+    diagnosis = None if any_diagnosis else match_diagnoses(model, cohort)
+    notes = model.withheld(X, diagnosis)
+    scored, blocks = notes == "", model_modalities(model, used=True)
+    known = pd.DataFrame({name: X[own].count(axis=1) for name, own in blocks.items()}, X.index)
+    has = known[scored] > 0
 
-    table = _scores(model, X[usable])
-    table.insert(2, "modalities", pd.Series(pattern_names(has[usable]), has.index[usable]))
-    gaps = (has * [len(columns) for columns in blocks.values()] - known).sum(axis=1)
-    table["empty_cells"] = gaps[usable].astype("Int64")
-    table["note"] = ""
-    reasons = dict.fromkeys(X.index[~usable], reason) | dict(cohort.excluded)
+    with warnings.catch_warnings(action="ignore", category=WithheldWarning):
+        table = _scores(model, X, diagnosis)[scored]
+    table.insert(2, "modalities", pd.Series(pattern_names(has), has.index, object))
+    gaps = has * [len(columns) for columns in blocks.values()] - known[scored]
+    table["empty_cells"] = gaps.sum(axis=1).astype("Int64")
     table = table.reindex([*X.index, *cohort.excluded]).rename_axis("subject")
-    table["note"] = table["note"].fillna(pd.Series(reasons, dtype=object))
-    if not hasattr(model, "predict_proba"):
+    table["note"] = [*notes, *cohort.excluded.values()]
+    if not model.has_probabilities:
         remarks.append("This model gives no probabilities. Models from mlslib fit always do.")
-    return table, remarks + _unjoined(cohort) + _oddities(model, X[usable], has[usable])
+    for name, lacking in gaps.gt(0).items():
+        if lacking.any() and name not in model.patchy:
+            empty = X.loc[lacking.index[lacking], blocks[str(name)]].isna().sum()
+            remarks.append(
+                f"{counted(lacking.sum(), 'subject')} with {name!r} had to be scored without some "
+                f"of its values, which are empty: {listing(empty.index[empty > 0], 3)}."
+            )
+    return table, remarks + unused_modalities(model) + _unjoined(cohort)
 
 
-def _scores(model: Any, X: pd.DataFrame) -> pd.DataFrame:
+def _scores(model: Predictor, X: pd.DataFrame, diagnosis: pd.Series | None) -> pd.DataFrame:
     classes = np.array([str(label) for label in model.classes_], dtype=object)
-    if not hasattr(model, "predict_proba"):
-        found = {"class": model.predict(X).astype(str), "probability": np.nan}
+    if not model.has_probabilities:
+        found = {"class": model.predict(X, diagnosis).astype(str), "probability": np.nan}
         return pd.DataFrame(found, X.index)
-    chances = model.predict_proba(X)
+    chances = model.predict_proba(X, diagnosis)
     found = {"class": classes[chances.argmax(axis=1)], "probability": chances.max(axis=1)}
     return pd.DataFrame(
         found | dict(zip("probability_" + classes, chances.T, strict=True)), X.index
@@ -98,37 +117,3 @@ def _unjoined(cohort: Cohort) -> list[str]:
         f"Nobody with {listing(alone)} has another modality. Check that the tables spell IDs "
         f"alike ({examples}): otherwise one person is scored as several."
     ]
-
-
-def _oddities(model: Any, X: pd.DataFrame, has: pd.DataFrame) -> list[str]:
-    """Empty cells, and columns that seem to be in other units than in training."""
-    adjuster, classifier = steps_of(model)
-    scaler, blocks = classifier.scaler_, model_modalities(model)
-    X = X if adjuster is None else adjuster.transform(X)
-    remarks = []
-    for (name, columns), start in zip(blocks.items(), scaler.bounds, strict=False):
-        block, span = X.loc[has[name], columns], slice(start, start + len(columns))
-        if (gaps := block.isna()).any(axis=None):
-            worst = gaps.sum()[gaps.any()].sort_values(ascending=False, kind="stable").index
-            remarks.append(
-                f"{counted(gaps.any(axis=1).sum(), 'subject')} with {name!r} had to be scored "
-                f"without some of its values, which are empty: {listing(worst, 3)}."
-            )
-        distance = ((block - scaler.mean[span]) * scaler.gain[span]).abs()
-        if not (scaler.centre == scaler.mean).all():
-            continue  # The model does not standardise, so it holds no spreads.
-        # Counting empty cells as near spares a rare column, whose spread is badly known.
-        far = block.columns[(distance > _FAR).mean() > 0.5]
-        if len(far):
-            remarks.append(
-                f"Most values of {listing(far)} lie over {_FAR} standard deviations from the "
-                "training mean. Check their units: the predictions may be meaningless."
-            )
-        common = (gaps.mean() <= 0.5) & ~block.columns.isin(far)
-        if (absurd := distance.loc[:, common] > _ABSURD).any(axis=None):
-            remarks.append(
-                f"For {listing(block.index[absurd.any(axis=1)], 10)}, a value of "
-                f"{listing(absurd.columns[absurd.any()])} lies over {_ABSURD} standard deviations "
-                "from the training mean. Check for a slip, or a code such as 999."
-            )
-    return remarks

@@ -31,6 +31,7 @@ from mlslib.models.imls.estimator import CMLS, IMLS
 from mlslib.models.imls.latent import LatentRule
 from mlslib.models.linear import Hyperplane
 from mlslib.models.predictor import Predictor
+from mlslib.models.ranges import Ranges
 from mlslib.models.tuning import Tuned
 from mlslib.models.views import Scaler, Views
 from mlslib.solvers.convergence import Convergence
@@ -41,7 +42,7 @@ Fields = dict[str, Any]
 # Whatever else an estimator keeps, such as how long it took, is not stored.
 FITTED = (
     *("n_features_in_", "feature_names_in_", "classes_", "scaler_", "rules_", "adjustment_"),
-    *("best_params_", "best_score_", "grid_", "cv_results_", "offset_", "cutoffs_"),
+    *("best_params_", "best_score_", "grid_", "cv_results_", "offset_", "cutoffs_", "mixing_"),
 )
 
 
@@ -92,10 +93,10 @@ def _estimator(name: str, kind: type) -> Record:
 
 
 def _storable(params: Fields) -> Fields:
-    """Leave out the parameters that are objects and play no part in prediction."""
+    """Leave out objects and lists of subjects' folds, which play no part in prediction."""
     objects = [
         name
-        for name, wanted in (("cv", Integral | list | tuple), ("random_state", Integral))
+        for name, wanted in (("cv", Integral), ("random_state", Integral))
         if not isinstance(params.get(name), wanted | None)
     ]
     for name in objects:
@@ -118,6 +119,7 @@ def _without_times(diagnostics: Mapping[str, Any]) -> Fields:
     return {name: value for name, value in diagnostics.items() if not name.startswith("seconds")}
 
 
+_PREDICTOR = "estimator calibration method cohort counts"
 _CLASSIFIERS = (
     _estimator("fusion", FusionClassifier),
     _estimator("imls-cv", IMLSCV),
@@ -128,6 +130,7 @@ _CLASSIFIERS = (
     _estimator("zero", Zero),
     _estimator("knn", KNN),
     _estimator("tuned", Tuned),
+    _estimator("fusion-2", FusionClassifier),
 )
 RECORDS = (
     *_CLASSIFIERS,
@@ -140,7 +143,9 @@ RECORDS = (
         lambda s: {"start": s.start, "stop": s.stop, "step": s.step},
         lambda f: slice(f["start"], f["stop"], f["step"]),
     ),
-    _plain("predictor", Predictor, "estimator calibration method cohort counts"),
+    _plain("predictor", Predictor, _PREDICTOR),
+    _plain("predictor-2", Predictor, _PREDICTOR + " ranges adjusted_ranges eligible patchy"),
+    _plain("ranges", Ranges, "columns block low high small odd reach"),
     _plain("calibration", Calibration, "slope offsets"),
     _plain("adjustment", Adjustment, "columns levels coef centre seen mean explained confounding"),
     _plain("scaler", Scaler, "modalities columns bounds mean centre gain"),
@@ -167,4 +172,4 @@ RECORDS = (
 BY_NAME = {record.name: record for record in RECORDS}
 # A later entry for a type is the one that is written.
 BY_CLASS = {record.kind: record for record in RECORDS}
-SAVED_ESTIMATORS = tuple(record.kind.__name__ for record in _CLASSIFIERS)
+SAVED_ESTIMATORS = tuple(dict.fromkeys(record.kind.__name__ for record in _CLASSIFIERS))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mlslib.models.fusion.estimator import FusionRule
-from mlslib.models.predictor import steps_of
+from mlslib.models.predictor import Predictor, steps_of
 from mlslib.solvers.trees import Trees
 
 _MOST_FEATURES = 10_000_000
@@ -29,8 +29,11 @@ def check_model(model: Any) -> None:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the average subject has no site
         X = _average_subject(model)
-        scores = model.decision_function(X)
+        estimator = model.estimator if isinstance(model, Predictor) else model
+        scores = estimator.decision_function(X)
         model.predict(X)
+        if isinstance(model, Predictor) and model.calibration:
+            _require(np.isfinite(model.calibration.probabilities(scores)).all())
     n_classes = len(model.classes_)
     _require(scores.size == (1 if n_classes == 2 else n_classes) and np.isfinite(scores).all())
 

@@ -28,12 +28,16 @@ _SUBSAMPLE = 0.7
 
 
 class Growth(NamedTuple):
-    """Features tried at a node, the limits on a tree's size, and the curvature added to a split."""
+    """Features tried at a node, the limits on a tree's size, and the curvature added to a split.
+
+    ``min_leaf`` counts people: ``person_share`` is the part of a person that each row is.
+    """
 
     n_tried: int
     depth: int
     min_leaf: int
     damping: float
+    person_share: Array
 
 
 @dataclass(frozen=True)
@@ -151,7 +155,7 @@ def _best_split(
     rng: np.random.Generator,
 ) -> tuple[int, float, float, float]:
     """The best of one random cut in each of a few random features."""
-    best_gain, best = 0.0, (-1, 0.0, 0.0, 0.0)
+    best_gain, best, n = 0.0, (-1, 0.0, 0.0, 0.0), growth.person_share
     for k in range(min(growth.n_tried, len(features))):
         pick = k + int(rng.random() * (len(features) - k))
         features[k], features[pick] = features[pick], features[k]
@@ -163,9 +167,10 @@ def _best_split(
         for i in rows:
             # NaN is on neither side. Multiplying avoids a branch that cannot be predicted.
             low, high = 1.0 * (x[i] <= cut), 1.0 * (x[i] > cut)
-            n_low, r_low, h_low = n_low + low, r_low + low * r[i], h_low + low * h[i]
-            n_high, r_high, h_high = n_high + high, r_high + high * r[i], h_high + high * h[i]
-        if min(n_low, n_high) < growth.min_leaf:
+            n_low, r_low, h_low = n_low + low * n[i], r_low + low * r[i], h_low + low * h[i]
+            n_high, r_high = n_high + high * n[i], r_high + high * r[i]
+            h_high += high * h[i]
+        if min(n_low, n_high) < growth.min_leaf - 1e-9:
             continue
         share = h_low / (h_low + h_high)
         excess = r_low - share * (r_low + r_high)

@@ -39,6 +39,11 @@ def test_the_default_is_fusion_and_a_tiny_class_is_called_out(clinic, make_clini
     assert load_model("model").method == "Fusion" and "unreliable" in result.stderr
 
 
+def test_a_class_of_one_is_refused_with_its_count(clinic, run):
+    clinic.diagnosis.loc["0000", "diagnosis"] = "MCI"
+    assert "MCI has 1 subject" in run("fit", clinic.write(), "--out", "model", fails=True).stderr
+
+
 def test_one_class_is_refused(clinic, make_clinic, run):
     folder = make_clinic(clinic.folder, labels=("AD",)).write()
     assert "two classes" in run("fit", folder, "--out", "model", fails=True).stderr

@@ -5,8 +5,15 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import GroupKFold, RepeatedStratifiedKFold, StratifiedShuffleSplit
+from sklearn import config_context
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss, roc_auc_score
+from sklearn.model_selection import (
+    GroupKFold,
+    RepeatedStratifiedKFold,
+    StratifiedShuffleSplit,
+    cross_validate,
+)
 from sklearn.utils.estimator_checks import check_estimator
 
 from mlslib._common import InputError
@@ -75,6 +82,50 @@ def test_each_pattern_is_calibrated_for_new_subjects_with_random_gaps(exceptions
     for rows in (lacking[1000:], ~lacking[1000:]):
         assert p[rows].mean() == pytest.approx(y[1000:][rows].mean(), abs=0.04)
         assert np.polyfit(p[rows], y[1000:][rows], 1)[0] == pytest.approx(1, abs=0.25)
+
+
+@pytest.mark.parametrize("n_classes", [3, 4, 5])
+@pytest.mark.parametrize("ordered", [False, True])
+def test_more_classes_are_calibrated_as_well_as_by_logistic_regression(n_classes, ordered):
+    X, _, rng = noise(3300, n_classes, width=12)
+    y = rng.integers(0, n_classes, len(X))
+    X += (np.outer(range(n_classes), [0.4] * 12) if ordered else rng.normal(0, 0.6, (5, 12)))[y]
+    p, rival = (
+        model.fit(X[:300], y[:300]).predict_proba(X[300:])
+        for model in (FusionClassifier(cv=3), LogisticRegression())
+    )
+    assert p.max(axis=1).mean() == pytest.approx((p.argmax(axis=1) == y[300:]).mean(), abs=0.04)
+    assert log_loss(y[300:], p) < log_loss(y[300:], rival) + 0.03
+
+
+def test_gaps_that_encode_one_of_three_classes_give_chance():
+    aucs, y = [], np.arange(900) % 3
+    for seed in range(8):
+        X, _, rng = noise(900, seed)
+        X[(y == 1) ^ (rng.random(900) < 0.05), 6:] = np.nan
+        p = FusionClassifier(BLOCKS, cv=3).fit(X[:300], y[:300]).predict_proba(X[300:])
+        aucs.append(roc_auc_score(y[300:] == 1, p[:, 1]))
+    assert np.mean(aucs) == pytest.approx(0.5, abs=0.05)
+
+
+def test_the_balanced_cutoff_finds_a_rare_class_as_often_as_the_common_one():
+    X, _, rng = noise(3600, 0, width=4)
+    y = rng.random(len(X)) < 0.1
+    X[:, 0] += 1.5 * y
+    model = FusionClassifier(cv=3).fit(X[:600], y[:600])
+    called = model.decision_function(X[600:]) > model.cutoffs_["balanced_accuracy"]
+    assert called[y[600:]].mean() == pytest.approx(1 - called[~y[600:]].mean(), abs=0.1)
+
+
+def test_groups_arrive_unasked_with_metadata_routing():
+    X, y, _ = noise(40, 0)
+    visits, halves = np.arange(40).repeat(3), GroupKFold(2, shuffle=True, random_state=0)
+    with config_context(enable_metadata_routing=True):
+        settings = {"params": {"groups": visits}, "return_estimator": True, "cv": halves}
+        found = cross_validate(FusionClassifier(cv=2), X[visits], y[visits], **settings)
+    train = visits[next(halves.split(visits, groups=visits))[0]]
+    by_hand = FusionClassifier(cv=2).fit(X[train], y[train], train)
+    np.testing.assert_allclose(found["estimator"][0].predict_proba(X), by_hand.predict_proba(X))
 
 
 def test_three_markers_are_not_drowned_by_a_thousand():

@@ -10,15 +10,16 @@ from numpy.typing import ArrayLike
 from scipy.special import expit, log_expit, logit, softmax
 from sklearn.utils.validation import check_is_fitted
 
-from mlslib._common import Array, Split
+from mlslib._common import Array
 from mlslib.grouping import Modalities
+from mlslib.models.anonymity import people_of, pooled, shares, without_loners
 from mlslib.models.base import ClassWeight, ModalClassifier, class_index, draw_seed
 from mlslib.models.fusion.learners import Panel, Ranks, fit_panel
 from mlslib.models.fusion.shapley import shapley_values
-from mlslib.models.fusion.stack import Stack, balanced, gap_model, prevalence
+from mlslib.models.fusion.stack import Stack, balanced, cross_fitted, gap_model, mixing, prevalence
 from mlslib.models.limits import Limit
 from mlslib.models.tuning import inner_splits
-from mlslib.models.views import Target, Views
+from mlslib.models.views import Scaler, Target, Views
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,12 @@ class FusionClassifier(ModalClassifier):
     and v are fitted with the classes weighted to be equally common with and without each
     modality. Probabilities therefore assume the training prevalence in every pattern.
 
-    The fitted model holds no training rows. It does hold 33 quantiles of each feature, the
-    extremes among them, and trees with leaves of as few as two subjects.
+    Beyond two classes, each is fitted against the rest, and a multinomial regression on the
+    out-of-fold scores turns these into probabilities.
+
+    The fitted model holds no subject's value. Before anything is learned, each value is replaced
+    by the typical value of five or more people next to it in rank, and every leaf of a tree holds
+    at least three people. A column that fewer than six people have is not used.
 
     Parameters
     ----------
@@ -82,6 +87,10 @@ class FusionClassifier(ModalClassifier):
     ----------
     intercept_ : ndarray
         b: one value, or one for each of more than two classes.
+    cutoffs_ : dict
+        What to subtract from the scores for the best ``"accuracy"`` (zero, as ``predict`` does) or
+        ``"balanced_accuracy"`` (the prevalence's log odds). The rest of the score was fitted out
+        of fold with the classes balanced, so the inner folds have chosen that threshold.
 
     Examples
     --------
@@ -93,6 +102,9 @@ class FusionClassifier(ModalClassifier):
     """
 
     _limits = {"learn_from_gaps": Limit(lambda v: isinstance(v, bool | np.bool_), "True or False")}
+    __metadata_request__fit = {"groups": True}
+    standardize = False  # until the values are pooled
+    mixing_: Array | None = None
 
     def __init__(
         self,
@@ -113,12 +125,20 @@ class FusionClassifier(ModalClassifier):
         self.rules_ = self._fit(*self._prepare(X, y), groups)
         return self
 
+    def decision_function(self, X: ArrayLike) -> Array:
+        """The log odds of ``classes_[1]``; beyond two, log probabilities up to a constant."""
+        scores = super().decision_function(X)
+        if self.mixing_ is None:
+            return scores
+        return (scores - self._levels) @ self.mixing_[:-1] + self.mixing_[-1]
+
     def predict_proba(self, X: ArrayLike) -> Array:
-        """The probability of each of ``classes_``; beyond two, one against the rest, normalised."""
+        """The probability of each of ``classes_``."""
         scores = self.decision_function(X)
         if scores.ndim == 1:
             return expit(np.column_stack([-scores, scores]))
-        return softmax(log_expit(scores), axis=1)
+        # The first saved models have no mixing, and normalise each class's own probability.
+        return softmax(log_expit(scores) if self.mixing_ is None else scores, axis=1)
 
     def contributions(self, X: ArrayLike) -> pd.DataFrame:
         """What each modality adds to each subject's log odds: its Shapley value.
@@ -127,16 +147,22 @@ class FusionClassifier(ModalClassifier):
         With more than two classes, the columns are pairs of class and modality.
         """
         views = self._views(X)
-        shares = [shapley_values(rule.score, views) for rule in self.rules_]
+        parts = [shapley_values(rule.score, views) for rule in self.rules_]
+        if self.mixing_ is not None:
+            parts = list(np.tensordot(self.mixing_[:-1].T, parts, axes=1))
         columns = pd.Index(self.scaler_.modalities, name="modality")
-        if len(shares) > 1:
+        if len(parts) > 1:
             columns = pd.MultiIndex.from_product([pd.Index(self.classes_, name="class"), columns])
         index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(np.hstack(shares), index=index, columns=columns)
+        return pd.DataFrame(np.hstack(parts), index=index, columns=columns)
 
     @property
     def intercept_(self) -> Array:
-        """The log odds before any modality is seen."""
+        """The scores before any modality is seen."""
+        return self._levels if self.mixing_ is None else self.mixing_[-1]
+
+    @property
+    def _levels(self) -> Array:
         check_is_fitted(self)
         return np.array([rule.prior + rule.stack.offset for rule in self.rules_])
 
@@ -146,45 +172,57 @@ class FusionClassifier(ModalClassifier):
         return replace(super()._usable(views, X), X=np.where(gaps, np.nan, views.X))
 
     def _fit(self, views: Views, targets: Sequence[Target], groups: Any = None) -> list[FusionRule]:
-        splits = inner_splits(self.cv, views, class_index(targets), groups, self.random_state)
+        labels, people = class_index(targets), people_of(groups, len(views))
+        splits = inner_splits(self.cv, views, labels, groups, self.random_state)
         rng = np.random.default_rng(draw_seed(self.random_state))
-        ranks = Ranks.fit(np.where(views.mask, views.X, np.nan))
-        inputs = ranks.inputs(views)
-        visit = _visit_weights(groups, len(views))
-        rules = []
+        X = self._standardized(pooled(np.where(views.mask, views.X, np.nan), people))
+        ranks = Ranks.fit(X)
+        inputs = ranks.inputs(replace(views, X=without_loners(X, labels, people)))
+        visit, rows = shares(people), np.concatenate([test for _, test in splits])
+        folds = np.arange(len(splits)).repeat([len(test) for _, test in splits])
+        observed, rules, evidence, tested = views.observed[rows], [], [], []
         for target in targets:
             by_subject = _scaled(Target(target.y, target.weight * visit), visit.sum())
             even = _scaled(balanced(by_subject), visit.sum())
-            panels, stack = _fit_evidence(*inputs, even, splits, rng)
+            fits = [fit_panel(own, *inputs, even, people, splits, rng) for own in _scopes(views)]
+            panels, held_out = zip(*fits, strict=True)
+            stack = Stack.fit(held_out, observed, _tested(even, rows))
             if self.learn_from_gaps:
                 slopes, level = gap_model(views.observed, by_subject)
             else:
                 slopes, level = np.zeros(views.observed.shape[1]), float(logit(prevalence(target)))
             rules.append(FusionRule(ranks, panels, stack, level, slopes))
+            if len(targets) > 1:
+                found = cross_fitted(held_out, observed, _tested(even, rows), folds)
+                evidence.append(found + observed @ slopes)
+                tested.append(_tested(by_subject, rows))
+        prior = np.array([prevalence(target) for target in targets])
+        even_odds = np.log(prior) if tested else logit(prior)
+        self.cutoffs_, self.mixing_ = {"accuracy": 0 * prior, "balanced_accuracy": even_odds}, None
+        if tested:
+            unwanted = observed[:, :0] if self.learn_from_gaps else observed
+            self.mixing_ = mixing(np.transpose(evidence), unwanted, tested)
+            self.mixing_[-1] += even_odds
         return rules
 
+    def _standardized(self, X: Array) -> Array:
+        """Learn the scaling from pooled values, since a raw mean and spread can give one away."""
+        own = Scaler.fit(X, {"all": np.arange(X.shape[1])})
+        self.scaler_ = replace(self.scaler_, mean=own.mean, centre=own.centre, gain=own.gain)
+        return (X - own.centre) * own.gain
 
-def _fit_evidence(
-    values: Views, ranks: Views, target: Target, splits: list[Split], rng: np.random.Generator
-) -> tuple[tuple[Panel, ...], Stack]:
-    everything = tuple(range(values.observed.shape[1]))
-    scopes = [everything, *((m,) for m in everything if len(everything) > 1)]
-    panels, held_out = zip(
-        *(fit_panel(scope, values, ranks, target, splits, rng) for scope in scopes), strict=True
-    )
-    rows = np.concatenate([test for _, test in splits])
-    # Repeated splits hold a subject out several times, but bring no new subjects.
-    tested = Target(target.y[rows], target.weight[rows] / np.bincount(rows)[rows])
-    return panels, Stack.fit(held_out, values.observed[rows], tested)
+
+def _scopes(views: Views) -> list[tuple[int, ...]]:
+    """The modalities of each panel: all together, and then each alone."""
+    everything = tuple(range(views.observed.shape[1]))
+    return [everything, *((m,) for m in everything if len(everything) > 1)]
+
+
+def _tested(target: Target, rows: Array) -> Target:
+    """Repeated splits hold a subject out several times, but bring no new subjects."""
+    return Target(target.y[rows], target.weight[rows] / np.bincount(rows)[rows])
 
 
 def _scaled(target: Target, n_subjects: float) -> Target:
     """Priors count in subjects, whatever the scale of the class weights."""
     return Target(target.y, target.weight * n_subjects / target.weight.sum())
-
-
-def _visit_weights(groups: Any, n_rows: int) -> Array:
-    if groups is None:
-        return np.ones(n_rows)
-    subject = pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
-    return 1 / np.bincount(subject)[subject]

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import ndtri, softmax
 
 from mlslib._common import Array, Split
+from mlslib.models.anonymity import FEWEST, shares
 from mlslib.models.base import warn_unless
 from mlslib.models.views import Target, Views
 from mlslib.solvers.imls.objective import IMLSData
@@ -23,7 +24,6 @@ LEARNERS = ("ridge", "lasso", "forest", "boosting")
 # Roughly the log odds for each unit of a ±1 regression.
 LOG_ODDS_SCALE = 2.4
 
-_N_KNOTS = 33
 _FOREST_TREES = 160
 _BOOSTED_TREES, _BOOSTING_RATE = 60, 0.1
 _LASSO_RATIOS = np.geomspace(0.7, 0.002, 13)
@@ -32,27 +32,25 @@ _LASSO_PATIENCE = 3
 
 @dataclass(frozen=True)
 class Ranks:
-    """Maps each feature to standardised normal scores, linearly between its quantiles."""
+    """Maps each feature to standardised normal scores, linearly between its knots."""
 
     knots: Array
     scores: Array
 
     @classmethod
     def fit(cls, X: Array) -> Self:
-        """Learn the map. Tied values share their middle rank."""
-        knots, scores = np.zeros((2, X.shape[1], _N_KNOTS))
-        levels = np.linspace(0, 1, _N_KNOTS)
-        for j, column in enumerate(np.sort(X, axis=0).T):
-            seen = column[~np.isnan(column)]
-            if len(seen) and seen[0] < seen[-1]:
-                knots[j] = seen[np.round(levels * (len(seen) - 1)).astype(int)]
-                middle = (seen.searchsorted(knots[j]) + seen.searchsorted(knots[j], "right")) / 2
-                normal = ndtri(middle / len(seen))
-                scores[j] = normal / np.interp(seen, knots[j], normal).std()
+        """Learn the map from pooled values. Each pool is a knot, at its middle rank."""
+        pools = [np.unique(column[~np.isnan(column)], return_counts=True) for column in X.T]
+        knots, scores = np.zeros((2, X.shape[1], max(1, *(len(sizes) for _, sizes in pools))))
+        for j, (values, sizes) in enumerate(pools):
+            if len(values) > 1:
+                normal = ndtri((sizes.cumsum() - sizes / 2) / sizes.sum())
+                padded = np.arange(knots.shape[1]).clip(max=len(values) - 1)
+                knots[j], scores[j] = values[padded], normal[padded] / normal.repeat(sizes).std()
         return cls(knots, scores)
 
     def inputs(self, views: Views) -> tuple[Views, Views]:
-        """The values, held to their training range, and their normal scores. Gaps are NaN."""
+        """The values, held between the outer knots, and their normal scores. Gaps are NaN."""
         values = np.where(views.mask, views.X, np.nan).clip(self.knots[:, 0], self.knots[:, -1])
         ranks = np.column_stack(list(map(np.interp, values.T, self.knots, self.scores)))
         return replace(views, X=values), replace(views, X=ranks)
@@ -96,6 +94,7 @@ def fit_panel(
     values: Views,
     ranks: Views,
     target: Target,
+    people: Array,
     splits: Sequence[Split],
     rng: np.random.Generator,
 ) -> tuple[Panel, Array]:
@@ -107,11 +106,11 @@ def fit_panel(
     position = np.cumsum(has) - 1
     folds = [(position[train[has[train]]], position[test[has[test]]]) for train, test in splits]
     values, ranks = (views.select(modalities).take(has) for views in (values, ranks))
-    target = target.take(has)
+    target, share = target.take(has), shares(people[has])
     ridge, by_ridge = _ridge(ranks, target, folds)
     lasso, by_lasso = _lasso(values.X, target, folds)
-    forest, by_forest = _forest(ranks.X, target, folds, rng)
-    boosting, by_boosting = _boosting(ranks.X, target, folds, rng)
+    forest, by_forest = _forest(ranks.X, target, share, folds, rng)
+    boosting, by_boosting = _boosting(ranks.X, target, share, folds, rng)
     scored = np.concatenate([has[test] for _, test in splits])
     held_out = np.zeros((len(scored), len(LEARNERS)))
     held_out[scored] = np.column_stack([by_ridge, by_lasso, by_forest, by_boosting])
@@ -168,28 +167,37 @@ def _lasso(X: Array, target: Target, folds: Sequence[Split]) -> tuple[Linear, Ar
         losses.append(tested.weight @ np.logaddexp(0, -LOG_ODDS_SCALE * tested.y * scores[-1]))
         if k - np.argmin(losses) >= _LASSO_PATIENCE:
             break
-    shares = softmax(-np.array(losses) / 2)
+    weights = softmax(-np.array(losses) / 2)
     whole = _LassoPath(X, target)
-    coefs = [whole.step(ratio).coef for ratio in _LASSO_RATIOS[: len(shares)]]
-    return Linear(whole.centre, shares @ coefs), shares @ scores
+    coefs = [whole.step(ratio).coef for ratio in _LASSO_RATIOS[: len(weights)]]
+    return Linear(whole.centre, weights @ coefs), weights @ scores
 
 
 def _forest(
-    X: Array, target: Target, folds: Sequence[Split], rng: np.random.Generator
+    X: Array, target: Target, share: Array, folds: Sequence[Split], rng: np.random.Generator
 ) -> tuple[Trees, Array]:
     """The folds' trees together are the forest, so held-out scores cost nothing extra."""
     # Leaves grow with a large cohort, which bounds the size of the saved model.
-    growth = Growth(int(2 * X.shape[1] ** 0.5) + 1, 30, max(2, len(X) // 500), 0.0)
+    limits = int(2 * X.shape[1] ** 0.5) + 1, 30, max(FEWEST, int(share.sum()) // 500), 0.0
     size = -(-_FOREST_TREES // len(folds))
-    parts = [grow_forest(X[a], target.y[a], target.weight[a], size, growth, rng) for a, _ in folds]
+    parts = [
+        grow_forest(X[a], target.y[a], target.weight[a], size, Growth(*limits, share[a]), rng)
+        for a, _ in folds
+    ]
     return Trees.sum(parts, 1 / len(parts)), _held_out(parts, X, folds)
 
 
 def _boosting(
-    X: Array, target: Target, folds: Sequence[Split], rng: np.random.Generator
+    X: Array, target: Target, share: Array, folds: Sequence[Split], rng: np.random.Generator
 ) -> tuple[Trees, Array]:
-    settings = _BOOSTED_TREES, _BOOSTING_RATE, Growth(int(3 * X.shape[1] ** 0.5) + 1, 3, 3, 1.0)
-    parts = [grow_boosted(X[a], target.y[a], target.weight[a], *settings, rng) for a, _ in folds]
+    steps, limits = (
+        (_BOOSTED_TREES, _BOOSTING_RATE),
+        (int(3 * X.shape[1] ** 0.5) + 1, 3, FEWEST, 1.0),
+    )
+    parts = [
+        grow_boosted(X[a], target.y[a], target.weight[a], *steps, Growth(*limits, share[a]), rng)
+        for a, _ in folds
+    ]
     # Half the log odds is the scale of a ±1 regression.
     return Trees.sum(parts, 0.5 / len(parts)), _held_out(parts, X, folds) / 2
 

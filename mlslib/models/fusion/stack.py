@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit
+from scipy.special import expit, log_softmax
 
 from mlslib._common import Array
 from mlslib.grouping import exact_groups
@@ -17,6 +17,8 @@ from mlslib.models.views import Target
 # Precisions of the priors: on differences between the weights, on their common level, on a
 # pattern's departure from them, and on the log odds ratio of having a modality.
 _DIFFERENCE, _LEVEL, _PATTERN, _GAP = 2.0, 10.0, 10.0, 1.0
+# The same for the mixing of classes: on its common scale, and on each departure from it.
+_SCALE, _MIXING = 3.0, 30.0
 
 
 @dataclass(frozen=True)
@@ -66,11 +68,47 @@ class Stack:
         return (weights * evidence).sum(axis=1) + self.offset
 
 
+def cross_fitted(panels: Sequence[Array], observed: Array, target: Target, folds: Array) -> Array:
+    """Each fold's evidence from a stack fitted to the others: a stack flatters its own subjects."""
+    found = np.zeros(len(folds))
+    for fold in np.unique(folds):
+        test = folds == fold
+        train = ~test if len(np.unique(target.y[~test])) == 2 else np.ones_like(test)
+        stack = Stack.fit([own[train] for own in panels], observed[train], target.take(train))
+        found[test] = stack.log_odds([own[test] for own in panels], observed[test]) - stack.offset
+    return found
+
+
 def gap_model(observed: Array, target: Target) -> tuple[Array, float]:
     """The log odds of the +1 class from availability alone: a slope per modality, and a level."""
     precision = np.diag([*[_GAP] * observed.shape[1], 0])
     found = logistic(_with_ones(observed), target, np.zeros(len(precision)), precision)
     return found[:-1], float(found[-1])
+
+
+def mixing(evidence: Array, observed: Array, targets: Sequence[Target]) -> Array:
+    """Turn each class's evidence against the rest, e, into P(class) = softmax(e·A + b).
+
+    Merely normalising such log odds is too cautious, and more so with more classes. A is fitted by
+    multinomial regression, shrunk towards a multiple of the identity near (K − 1)/K. Overlap
+    weights make the classes equally common, whatever ``observed`` is. The result is A, with b as
+    a last row.
+    """
+    k, Y = len(targets), np.column_stack([target.y > 0 for target in targets])
+    gaps = [gap_model(observed, target) for target in targets]
+    rarity = 1 / np.column_stack([expit(observed @ slopes + level) for slopes, level in gaps])
+    weight = k * targets[0].weight * rarity[Y] / rarity.sum(axis=1)
+    X, eye = _with_ones(evidence), np.eye(k + 1, k)
+    start = eye * (k - 1) / k
+
+    def objective(flat: Array) -> tuple[float, Array]:
+        change = flat.reshape(k + 1, k)
+        log_p, common = log_softmax(X @ (start + change), axis=1), eye * np.trace(change) / k
+        pull = np.append(np.full(k, _MIXING), 1)[:, None] * (change - common) + _SCALE * common / k
+        loss = (pull * change).sum() / 2 - weight @ (Y * log_p).sum(axis=1)
+        return loss, (pull + X.T @ (weight[:, None] * (np.exp(log_p) - Y))).ravel()
+
+    return start + _minimum(objective, np.zeros(start.size)).reshape(start.shape)
 
 
 def prevalence(target: Target) -> float:
@@ -102,8 +140,12 @@ def logistic(
         return loss, pull - (target.weight * target.y * expit(-margin)) @ X
 
     bounds = [(0 if k < n_positive else None, None) for k in range(len(mean))]
+    return _minimum(objective, mean, bounds)
+
+
+def _minimum(objective: Any, start: Array, bounds: Any = None) -> Array:
     result = minimize(
-        objective, mean, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-13}
+        objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-13}
     )
     warn_unless(result.status != 1, "FusionClassifier's weighting", "Scores may be coarse.")
     return result.x

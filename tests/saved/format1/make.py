@@ -6,6 +6,7 @@ that no release has written yet: a released file that fails its test is a user's
 
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -65,6 +66,8 @@ def models():
         "zero": lambda: Zero({"mri": slice(3), "csf": slice(3, 5)}).fit(X, ill.astype(bool)),
         "knn": lambda: KNN(MODALITIES).fit(X, y),
         "predictor": predictor,
+        "predictor-2": lambda: replace(predictor(), eligible=("MCI",)).knowing(table),
+        "fusion-2": lambda: FusionClassifier(MODALITIES, cv=2).fit(X, y),
     }
 
 
