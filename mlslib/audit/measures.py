@@ -25,7 +25,7 @@ from mlslib.audit.records import (
     weights,
     with_holm,
 )
-from mlslib.cohort.adjusting import adjusting_columns, confounding
+from mlslib.cohort.adjusting import adjusting_columns
 from mlslib.cohort.cohort import Cohort
 from mlslib.evaluation.results import Results
 from mlslib.evaluation.statistics import Effect
@@ -156,7 +156,6 @@ def adjustment(_: Cohort, all_results: Sequence[Results]) -> Iterator[Record]:
         models = {f"AUC {method.lower()}": method for method in results.folds}
         records += _gain(row, results, models)
         row = Row("confounding", name, ", ".join(adjusting_columns(cohort)))
-        yield row.cell("Explained", "percent", confounding(cohort, results.experiment.y))
         yield row.count(people(cohort)[_unadjusted(results)], "Partly unadjusted")
     yield from with_holm(records)
 

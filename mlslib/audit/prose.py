@@ -13,7 +13,6 @@ from mlslib.audit.measures import AUC_GAIN, EVERYONE, GAP, LINK, SITE, SLOPE, ST
 from mlslib.audit.records import SMALLEST_CELL, SMALLEST_GROUP, UNDEFINED
 from mlslib.audit.tables import ALPHA, Findings, Table, cells, text, wide
 from mlslib.evaluation.prose import count, join
-from mlslib.models.adjust import CONFOUNDED, confounding_message
 
 _LINK = (
     "Cramér's V runs from 0 (unrelated) to 1; p is from random tables with the same margins, "
@@ -167,15 +166,10 @@ def site_audit(records: pd.DataFrame) -> Findings:
 
 def adjustment(records: pd.DataFrame) -> Findings:
     """What adjusting for site and covariates changes."""
-    name, shares = _name(records), cells(records, "confounding", "Explained")
+    name, shares = _name(records), cells(records, "confounding", "Partly unadjusted")
     columns = shares[0].row
     changes = _changes(cells(records, "adjustment", AUC_GAIN), "task")
     warnings = [
-        f"{cell.task} in {name}. {confounding_message(columns, cell.estimate)}"
-        for cell in shares
-        if cell.estimate > CONFOUNDED
-    ]
-    warnings += [
         f"For {cell.task} in {name}, {text(cell)} people are left partly unadjusted: their site or "
         "a covariate is missing, or their site was not in the training fold."
         for cell in cells(records, "confounding", "Partly unadjusted")

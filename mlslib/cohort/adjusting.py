@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from mlslib._common import Array, InputError, listing
+from mlslib._common import InputError, listing
 from mlslib.cohort.cohort import Cohort
-from mlslib.models.adjust import Adjuster, adjusted_for, explained_share
+from mlslib.models.adjust import Adjuster, adjusted_for
 
 
 def adjusting_columns(cohort: Cohort) -> tuple[str, ...]:
@@ -20,7 +20,7 @@ def model_input(cohort: Cohort) -> pd.DataFrame:
     return pd.concat([cohort.X, cohort.subjects[list(adjusting_columns(cohort))]], axis=1)
 
 
-def adjusted(estimator: Any, cohort: Cohort, keep_diagnosis: bool = False) -> Any:
+def adjusted(estimator: Any, cohort: Cohort) -> Any:
     """A pipeline of the steps ``adjust`` and ``model``, to fit to ``model_input(cohort)``.
 
     If the cohort has neither site nor covariates, this is the estimator itself.
@@ -30,11 +30,5 @@ def adjusted(estimator: Any, cohort: Cohort, keep_diagnosis: bool = False) -> An
         raise InputError(f"{listing(clash)} cannot be both a feature and a site or covariate.")
     if not names:
         return estimator
-    step = Adjuster(cohort.site, cohort.covariates, cohort.modalities, keep_diagnosis)
+    step = Adjuster(cohort.site, cohort.covariates, cohort.modalities)
     return Pipeline([("adjust", step), ("model", estimator)])
-
-
-def confounding(cohort: Cohort, y: Array) -> float:
-    """The share of the variance in these labels that site and covariates explain (adjusted R²)."""
-    nuisance = cohort.subjects[list(adjusting_columns(cohort))]
-    return explained_share(nuisance, cohort.site, y)

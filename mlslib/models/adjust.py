@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Self
 
@@ -14,17 +14,17 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlslib._common import Array, InputError, listing
 from mlslib.grouping import Modalities, column_positions, observed_modalities, refuse_infinite
+from mlslib.solvers.shrinkage import FEWEST, shrunk_effects
 
-# The share of the labels' variance above which adjusting costs a noticeable part of the signal.
-CONFOUNDED = 0.1
+# A column is few-valued if two people have the same value more often than this.
+_TIES = 0.03
+# How far a χ² with nine degrees of freedom may rise by chance when its data hardly move.
+_JITTER = 6
+_NARROWEST = 0.05
 
 
 class UnadjustedWarning(UserWarning):
     """Some subjects have a site or a covariate whose effect is unknown, so it stays in."""
-
-
-class ConfoundingWarning(UserWarning):
-    """Site and covariates predict the diagnosis, so their effects and its effect overlap."""
 
 
 @dataclass(frozen=True)
@@ -41,12 +41,12 @@ class Adjustment:
         The levels of each; none for a numeric one.
     coef, centre : ndarray of shape (n_terms, n_features)
         A known term of value d has the effect (d − centre) · coef.
+    spread : ndarray of shape (n_terms, n_features)
+        The logarithm of the factor by which a site stretches the feature about its ``mean``.
     seen : ndarray of shape (n_terms, n_features)
-        Whether any training subject had both the term and the feature.
+        Whether enough training subjects had both the term and the feature.
     mean, explained : ndarray of shape (n_features,)
         A feature that the terms explain entirely becomes its mean, not rounding noise.
-    confounding : float
-        The adjusted R² of the labels on the terms; zero if there were no labels.
     """
 
     columns: tuple[str, ...]
@@ -56,28 +56,36 @@ class Adjustment:
     seen: Array
     mean: Array
     explained: Array
-    confounding: float
+    spread: Array
+
+    def effect(self, terms: Array) -> Array:
+        """How far the terms that are not NaN shift each feature."""
+        return np.nan_to_num(terms) @ self.coef - ~np.isnan(terms) @ (self.centre * self.coef)
 
     def apply(self, features: Array, terms: Array) -> Array:
-        """Subtract the effects of the terms that are not NaN."""
-        effect = np.nan_to_num(terms) @ self.coef - ~np.isnan(terms) @ (self.centre * self.coef)
-        return np.where(self.explained & ~np.isnan(features), self.mean, features - effect)
+        """Undo the shifts and the stretching."""
+        gain = np.exp(-np.nan_to_num(terms) @ self.spread) * ~self.explained
+        return (features - self.effect(terms)) * gain + self.mean * (1 - gain)
 
 
 class Adjuster(TransformerMixin, BaseEstimator):
-    """Subtract linear covariate effects and site means, and drop those columns from X.
+    """Remove the effects of site and covariates, and drop those columns from X.
 
-    For each feature j, least squares on the training subjects who have it fits::
+    For each feature j, the training subjects who have it are fitted by::
 
-        x_ij = μ_j + (c_i − c̄)·β_j + γ_site(i),j + ε_ij
+        x_ij = μ_j + δ_class(i),j + (c_i − c̄)·β_j + γ_site(i),j + s_site(i),j · ε_ij
 
-    and ``transform`` returns x_ij − (c_i − c̄)·β_j − γ_site(i),j. The γ average to zero over those
-    subjects, so a feature keeps its mean and its units. A covariate that is missing, or a site or
-    category that training did not see, contributes nothing and raises ``UnadjustedWarning``.
-    Differences in spread between sites remain.
+    and ``transform`` returns μ_j + (x_ij − μ_j − (c_i − c̄)·β_j − γ_site(i),j)/s_site(i),j. The
+    diagnosis's effect δ stays in, so a site full of patients does not lose its disease. It is
+    learned only from subjects who are alike in site and covariates.
 
-    By default the fit ignores the diagnosis. Where site or age goes with the diagnosis, the shared
-    part of the signal is then removed too: accuracy errs low, and ``ConfoundingWarning`` says so.
+    Subtracting an effect that is not there would write the site into the feature. So δ, β, γ and
+    s are shrunk by empirical Bayes, as in ComBat (Johnson et al. 2007), and the more so the smaller
+    the site. A feature is left as it is if it has few values or a pile of equal ones, as ratings,
+    counts and detection limits give, or if adjusting would tie it more closely to the effects.
+
+    A site or category with fewer than five people gets no effect, and its name is not kept. It
+    raises ``UnadjustedWarning`` in ``transform``, as do a new one and a missing covariate.
 
     Parameters
     ----------
@@ -87,10 +95,6 @@ class Adjuster(TransformerMixin, BaseEstimator):
         Columns of X. Text and categorical ones get an effect for each level.
     modalities : dict or None
         The modalities among the other columns, to report a site that is new to just one of them.
-    keep_diagnosis : bool
-        Also fit a mean for each class, and leave it in. This keeps a confounded signal, but with
-        many features a model can then read a site's share of patients from the adjusted values,
-        even from pure noise. Judge such a model on sites that it has not seen.
 
     Attributes
     ----------
@@ -98,41 +102,43 @@ class Adjuster(TransformerMixin, BaseEstimator):
 
     Examples
     --------
-    >>> X = pd.DataFrame({"volume": [1.0, 3.0, 11.0, 13.0], "clinic": ["a", "a", "b", "b"]})
-    >>> Adjuster(site="clinic").fit_transform(X)["volume"].round(6).tolist()
-    [6.0, 8.0, 6.0, 8.0]
+    >>> volume = np.random.default_rng(0).normal(size=100) + np.repeat([0, 10], 50)
+    >>> X = pd.DataFrame({"volume": volume, "clinic": np.repeat(["a", "b"], 50)})
+    >>> adjusted = Adjuster(site="clinic").fit_transform(X)
+    >>> adjusted["volume"].groupby(X["clinic"]).mean().round().tolist()
+    [5.0, 5.0]
     """
 
+    # With metadata routing on, scikit-learn's cross-validation passes the groups on unasked.
+    __metadata_request__fit = {"groups": True}
+
     def __init__(
-        self,
-        site: str | None = None,
-        covariates: Sequence[str] = (),
-        modalities: Modalities = None,
-        keep_diagnosis: bool = False,
+        self, site: str | None = None, covariates: Sequence[str] = (), modalities: Modalities = None
     ) -> None:
         self.site = site
         self.covariates = covariates
         self.modalities = modalities
-        self.keep_diagnosis = keep_diagnosis
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the effects from training subjects."""
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Learn the effects. Rows that share a value in ``groups`` count as one person."""
         features, nuisance = self._separate(X, reset=True)
-        levels = _levels(nuisance, self.site)
-        terms = _terms(nuisance, levels)
-        classes = np.empty((len(features), 0))
-        if self.keep_diagnosis and y is None:
-            raise InputError("keep_diagnosis needs the diagnosis: pass y to fit.")
-        if y is not None and levels:
-            check_consistent_length(features, y)
-            classes = pd.get_dummies(np.ravel(y)).to_numpy(dtype=float)
-        kept = classes if self.keep_diagnosis else classes[:, :0]
-        fitted = _fit_features(features, terms, levels, kept)
-        share = _explained_share(classes, terms)
-        self.adjustment_ = Adjustment(tuple(nuisance), levels, **fitted, confounding=share)
-        if share > CONFOUNDED:
-            message = confounding_message(listing(nuisance), share, self.keep_diagnosis)
-            warnings.warn(message, ConfoundingWarning, stacklevel=2)
+        check_consistent_length(features, y, groups)
+        person = np.arange(len(features))
+        if groups is not None:
+            person = pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
+        levels = common_levels(nuisance, self.site, person)
+        terms = as_terms(nuisance, levels)
+        has = pd.DataFrame(~np.isnan(features), dtype=float)
+        weight = (has / has.groupby(person).transform("sum").clip(lower=1)).to_numpy()
+        labels = np.zeros(len(features)) if y is None or not levels else np.ravel(y)
+        classes = pd.get_dummies(labels, drop_first=True).to_numpy(dtype=float)
+        n_sites = 0 if self.site is None else len(levels[0])
+        fitted = _fit_features(features, weight, terms, n_sites, classes)
+        full = Adjustment(tuple(nuisance), levels, **fitted)
+        versions = features.T, full.apply(features, terms).T, full.effect(terms).T, weight.T
+        safe = np.array([_is_safe(*own) for own in zip(*versions, strict=True)]) | full.explained
+        used = {"coef": safe, "spread": safe, "mean": safe, "centre": safe & (full.coef != 0)}
+        self.adjustment_ = replace(full, **{name: fitted[name] * used[name] for name in used})
         return self
 
     def transform(self, X: Any) -> Any:
@@ -141,7 +147,7 @@ class Adjuster(TransformerMixin, BaseEstimator):
         features, nuisance = self._separate(X, reset=False)
         for message in self._unadjusted(features, nuisance):
             warnings.warn(message, UnadjustedWarning, stacklevel=3)
-        values = self.adjustment_.apply(features, _terms(nuisance, self.adjustment_.levels))
+        values = self.adjustment_.apply(features, as_terms(nuisance, self.adjustment_.levels))
         if not isinstance(X, pd.DataFrame):
             return values
         return pd.DataFrame(values, index=X.index, columns=X.columns.drop(list(nuisance)))
@@ -182,7 +188,7 @@ class Adjuster(TransformerMixin, BaseEstimator):
         messages = []
         for name, levels, span in zip(nuisance, state.levels, _spans(state.levels), strict=True):
             missing = nuisance[name].isna().to_numpy()
-            covered = (_terms(nuisance[[name]], [levels]) == 1) @ learned[span]
+            covered = (as_terms(nuisance[[name]], [levels]) == 1) @ learned[span]
             new = (has & ~covered & learned[span].any(axis=0)).any(axis=1) & ~missing
             if missing.any():
                 messages.append(
@@ -191,8 +197,8 @@ class Adjuster(TransformerMixin, BaseEstimator):
             if levels and new.any():
                 values = listing(sorted(set(nuisance[name][new].map(_level))))
                 messages.append(
-                    f"Training had no subject with {name!r} {values}, at least for some modality. "
-                    f"There, {new.sum()} subject(s) are left unadjusted for it."
+                    f"Training had too few subjects with {name!r} {values}, at least for some "
+                    f"modality. There, {new.sum()} subject(s) are left unadjusted for it."
                 )
         return messages
 
@@ -202,26 +208,8 @@ class Adjuster(TransformerMixin, BaseEstimator):
         return tags
 
 
-def explained_share(nuisance: pd.DataFrame, site: str | None, y: Array) -> float:
-    """The share of the variance in these labels that the columns explain (adjusted R²)."""
-    classes = pd.get_dummies(y).to_numpy(dtype=float)
-    return _explained_share(classes, _terms(nuisance, _levels(nuisance, site)))
-
-
-def confounding_message(columns: str, share: float, keep_diagnosis: bool = False) -> str:
-    """What it means for adjustment that these columns explain a share of the diagnosis."""
-    consequence = (
-        "Keeping the diagnosis lets a model use that link, so accuracy errs high."
-        if keep_diagnosis
-        else "Adjusting removes that part of the disease's signal too, so accuracy errs low."
-    )
-    return (
-        f"Adjustment is confounded: {share:.0%} of the variance in diagnosis is explained by "
-        f"{columns}. {consequence}"
-    )
-
-
 def adjusted_for(site: str | None, covariates: Sequence[str]) -> list[str]:
+    """The columns that an ``Adjuster`` consumes, with the site first."""
     listed = [covariates] if isinstance(covariates, str) else list(covariates)
     return list(dict.fromkeys(listed if site is None else [site, *listed]))
 
@@ -232,12 +220,19 @@ def _level(value: object) -> str:
     return str(value).removesuffix(".0") if whole else str(value)
 
 
-def _levels(nuisance: pd.DataFrame, site: str | None) -> tuple[tuple[str, ...], ...]:
-    found = []
+def common_levels(
+    nuisance: pd.DataFrame, site: str | None, person: Array, fewest: int = FEWEST
+) -> tuple[tuple[str, ...], ...]:
+    """Each column's levels that enough people have. A numeric column has none."""
+    found: list[tuple[str, ...]] = []
     for name, column in nuisance.items():
-        values = column.dropna().infer_objects()
-        numeric = pd.api.types.is_numeric_dtype(values) and name != site
-        found.append(() if numeric else tuple(sorted({_level(value) for value in values})))
+        if pd.api.types.is_numeric_dtype(column.dropna().infer_objects()) and name != site:
+            found.append(())
+            continue
+        names = column.astype(object).map(_level, na_action="ignore").to_numpy()
+        people = pd.Series(person).groupby(names).nunique()
+        # A level that nobody has keeps the column categorical.
+        found.append(tuple(people.index[people >= fewest]) or ("",))
     return tuple(found)
 
 
@@ -246,7 +241,7 @@ def _spans(levels: Sequence[Sequence[str]]) -> list[slice]:
     return [slice(start, stop) for start, stop in zip(bounds[:-1], bounds[1:], strict=True)]
 
 
-def _terms(nuisance: pd.DataFrame, levels: Sequence[Sequence[str]]) -> Array:
+def as_terms(nuisance: pd.DataFrame, levels: Sequence[Sequence[str]]) -> Array:
     """Subjects × terms, with NaN where a value is missing or a level is new."""
     blocks = [np.empty((len(nuisance), 0))]
     for (name, column), own in zip(nuisance.items(), levels, strict=True):
@@ -264,57 +259,75 @@ def _terms(nuisance: pd.DataFrame, levels: Sequence[Sequence[str]]) -> Array:
     return np.hstack(blocks)
 
 
-def _fit_features(
-    features: Array, terms: Array, levels: Sequence[Sequence[str]], kept: Array
-) -> dict[str, Array]:
-    """Regress each feature on its own subjects. Features with the same subjects share a solve."""
-    shape = terms.shape[1], features.shape[1]
-    coef, centre, seen = np.zeros(shape), np.zeros(shape), np.zeros(shape, dtype=bool)
-    mean, explained = np.zeros(shape[1]), np.zeros(shape[1], dtype=bool)
-    alike: dict[bytes, list[int]] = {}
-    for j, column in enumerate(np.isnan(features).T if levels else []):
-        alike.setdefault(column.tobytes(), []).append(j)
-    for columns in alike.values():
-        rows = ~np.isnan(features[:, columns[0]])
-        if not rows.any():
-            continue
-        values = features[:, columns][rows]
-        design, middle, spread = _standardized(np.hstack([terms[rows], kept[rows]]))
-        mean[columns] = values.mean(axis=0)
-        centred = values - mean[columns]
-        solution, _, rank, _ = np.linalg.lstsq(design, centred, rcond=1e-10)
-        if rank + 1 >= len(values):
-            continue  # too few subjects: the fit would be exact, and erase the feature
-        own = slice(len(coef))
-        left = centred - design[:, own] @ solution[own]
-        explained[columns] = np.linalg.norm(left, axis=0) < 1e-9 * np.linalg.norm(centred, axis=0)
-        coef[:, columns] = solution[own] / spread[own, None]
-        centre[:, columns] = middle[own, None]
-        seen[:, columns] = ~np.isnan(terms[rows].T).all(axis=1, keepdims=True)
-    for span, own_levels in zip(_spans(levels), levels, strict=True):
-        if own_levels:
-            # Each level takes in the centring, so that one without subjects has no effect at all.
-            seen[span] = centre[span] > 0
-            coef[span] = seen[span] * (coef[span] - (centre[span] * coef[span]).sum(axis=0))
-            centre[span] = 0
-    return {"coef": coef, "centre": centre, "seen": seen, "mean": mean, "explained": explained}
-
-
-def _standardized(terms: Array) -> tuple[Array, Array, Array]:
-    """Terms at mean zero and length one, with gaps at the mean; and those means and lengths."""
+def standardized(terms: Array) -> tuple[Array, Array, Array]:
+    """Terms with mean zero and variance one, and gaps at the mean; and those means and spreads."""
     known = ~np.isnan(terms)
     middle = np.nansum(terms, axis=0) / np.maximum(known.sum(axis=0), 1)
     centred = np.where(known, terms - middle, 0)
-    length = np.linalg.norm(centred, axis=0)
-    length[length <= 1e-10 * np.abs(middle)] = np.inf
-    return centred / length, middle, length
+    spread = centred.std(axis=0)
+    spread[spread <= 1e-10 * np.abs(middle)] = np.inf
+    return centred / spread, middle, spread
 
 
-def _explained_share(classes: Array, terms: Array) -> float:
-    """The adjusted R² of class indicators on the terms."""
-    if classes.shape[1] < 2:
-        return 0.0
-    centred, design = classes - classes.mean(axis=0), _standardized(terms)[0]
-    solution, _, rank, _ = np.linalg.lstsq(design, centred, rcond=1e-10)
-    left = ((centred - design @ solution) ** 2).sum() / (centred**2).sum()
-    return float(max(0, 1 - left * (len(terms) - 1) / max(len(terms) - 1 - rank, 1)))
+def _fit_features(
+    features: Array, weight: Array, terms: Array, n_sites: int, classes: Array
+) -> dict[str, Array]:
+    """The arrays of an ``Adjustment``. The first ``n_sites`` terms are the sites."""
+    sites = np.nan_to_num(terms[:, :n_sites])
+    sites = np.column_stack([sites, 1 - sites.sum(axis=1)])  # the last pools those with no site
+    design, middle, unit = standardized(np.hstack([terms[:, n_sites:], classes]))
+    own = slice(terms.shape[1] - n_sites)
+    # A mean over everyone, less the large sites' means, would be the small sites' rows.
+    counted = weight * (sites @ (sites.T @ weight > FEWEST - 1e-6))
+
+    def average(values: Array) -> Array:
+        return (counted * values).sum(axis=0) / np.maximum(counted.sum(axis=0), 1)
+
+    fenced = _fenced(features, sites.argmax(axis=1))
+    level = average(np.nan_to_num(fenced))
+    values = np.nan_to_num(fenced - level)
+    slopes, offsets = shrunk_effects(values, weight, sites, design)
+    left = values - sites @ offsets - design[:, own] @ slopes[own]
+    mean, diagnosis = average(left), design[:, own.stop :] @ slopes[own.stop :]
+    distance = np.abs(left - diagnosis - average(left - diagnosis)) * (weight > 0)
+    extra = shrunk_effects(distance, weight, sites, design)[1]
+    usual = np.maximum(average(distance - sites @ extra), np.finfo(float).tiny)
+    spread = np.log(np.clip(usual + extra, usual * _NARROWEST, usual / _NARROWEST) / usual)
+    flat, rest = np.zeros_like(slopes[own]), np.nan_to_num(left - mean + features - fenced)
+    return {
+        "coef": np.vstack([offsets[:-1], slopes[own] / unit[own, None]]),
+        "centre": np.vstack([0 * offsets[:-1], flat + middle[own, None]]),
+        "spread": np.vstack([spread[:-1], flat]),
+        "seen": np.vstack([sites[:, :-1].T, ~np.isnan(terms[:, n_sites:].T)]) @ weight
+        > FEWEST - 1e-6,
+        "mean": level + mean,
+        "explained": average(np.abs(rest)) < 1e-6 * average(np.abs(values)),
+    }
+
+
+def _fenced(features: Array, site: Array) -> Array:
+    """Values cut off at Tukey's far fences in each site, so that no failed scan sets an effect."""
+    by_site = pd.DataFrame(features).groupby(site)
+    low, high = (by_site.quantile(share).loc[site].to_numpy() for share in (0.25, 0.75))
+    return np.clip(features, low - 3 * (high - low), high + 3 * (high - low))
+
+
+def _is_safe(raw: Array, adjusted: Array, effect: Array, weight: Array) -> bool:
+    """Whether a feature can be adjusted without a learner reading the effect from it."""
+    raw, adjusted, effect, weight = (own[weight > 0] for own in (raw, adjusted, effect, weight))
+    people, n = np.bincount(np.unique(raw, return_inverse=True)[1], weight), weight.sum()
+    if n < FEWEST or people @ people - n > _TIES * n * (n - 1) + n:
+        return False
+    beside = np.r_[1, people, 1]
+    if (people >= 3 * np.maximum(beside[:-2], beside[2:]) + max(3, n / 100)).any():
+        return False
+    effect = effect - effect.mean()
+
+    def told(values: Array) -> float:
+        """The sum of squares of the effect that the values' deciles explain."""
+        decile = np.sort(values).searchsorted(values) * 10 // len(values)
+        return float((np.bincount(decile, effect) ** 2 / np.bincount(decile).clip(1)).sum())
+
+    # Where values crowd together, the smallest shift shows, so adjusting must clearly help.
+    crowded = np.diff(np.sort(raw)[len(raw) * np.arange(1, 10, 2) // 10]).min() < raw.std() / 4
+    return bool(told(adjusted) <= told(raw) + (-1 if crowded else 1) * _JITTER * effect.var())

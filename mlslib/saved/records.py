@@ -7,7 +7,7 @@ fields, and write the new ones under a new name.
 
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -72,7 +72,11 @@ def _plain(name: str, kind: type, fields: str, **trim: Callable[[Any], Any]) -> 
     return Record(name, kind, names, take_apart, build)
 
 
-def _estimator(name: str, kind: type) -> Record:
+def _without(stored: Fields, name: str) -> Fields:
+    return {key: value for key, value in stored.items() if key != name}
+
+
+def _estimator(name: str, kind: type, retired: str = "") -> Record:
     """Parameters go by name, so one that a later release adds takes its default."""
 
     def take_apart(model: Any) -> Fields:
@@ -80,7 +84,7 @@ def _estimator(name: str, kind: type) -> Record:
         return {"params": _storable(model.get_params(deep=False)), "fitted": fitted}
 
     def build(stored: Fields) -> Any:
-        model, fitted = kind(**stored["params"]), stored["fitted"]
+        model, fitted = kind(**_without(stored["params"], retired)), stored["fitted"]
         if fitted.keys() - set(FITTED):
             raise ValueError(f"{name} has the wrong attributes")
         vars(model).update(fitted)
@@ -134,7 +138,7 @@ _CLASSIFIERS = (
 )
 RECORDS = (
     *_CLASSIFIERS,
-    _estimator("adjuster", Adjuster),
+    _estimator("adjuster", Adjuster, retired="keep_diagnosis"),
     Record("adjusted", Pipeline, ("steps",), _adjusted_steps, lambda f: Pipeline(f["steps"])),
     Record(
         "slice",
@@ -147,7 +151,13 @@ RECORDS = (
     _plain("predictor-2", Predictor, _PREDICTOR + " ranges adjusted_ranges eligible patchy"),
     _plain("ranges", Ranges, "columns block low high small odd reach"),
     _plain("calibration", Calibration, "slope offsets"),
-    _plain("adjustment", Adjustment, "columns levels coef centre seen mean explained confounding"),
+    replace(
+        _plain(
+            "adjustment", Adjustment, "columns levels coef centre seen mean explained confounding"
+        ),
+        build=lambda f: Adjustment(**_without(f, "confounding"), spread=0 * f["coef"]),
+    ),
+    _plain("adjustment-2", Adjustment, "columns levels coef centre seen mean explained spread"),
     _plain("scaler", Scaler, "modalities columns bounds mean centre gain"),
     _plain("hyperplane", Hyperplane, "coef intercept"),
     _plain("latent-rule", LatentRule, "V W b selected penalties objective convergence"),

@@ -176,7 +176,7 @@ def test_adjusting_exposes_accuracy_that_came_from_the_site():
     cohort = made(300, 0, 0, (1, 1))
     site = np.where(np.arange(300) < 100, "mixed", cohort.y.map({"AD": "ward", "NC": "town"}))
     found = run(at_sites(cohort, site, 3), study.SITE_AUDIT, study.ADJUSTMENT, study.NEW_SITES)
-    assert "site alone predicts" in found.warnings[0] and "confounded" in found.warnings[1]
+    assert "site alone predicts" in found.warnings[0]
     assert cell(found, "AD vs NC", "AUC unadjusted").estimate > 0.85
     assert cell(found, "AD vs NC", "AUC adjusted").estimate < 0.6
     sites = found.tables[-1].frame

@@ -56,7 +56,14 @@ def models():
         counts = pd.Series(y).value_counts().to_dict()
         return Predictor(model, calibrate(model, table, y, observed), "KNN", "invented", counts)
 
+    def adjusted():
+        more, stage = subjects(90, seed=2)
+        more.loc[more["site"] == "north", FEATURES] *= 4
+        steps = [("adjust", Adjuster("site", ("age",), MODALITIES)), ("model", Zero(MODALITIES))]
+        return Pipeline(steps).fit(more, stage)
+
     return {
+        "adjusted": adjusted,
         "fusion": lambda: FusionClassifier(MODALITIES, cv=2).fit(X, ill),
         "imls-cv": lambda: IMLSCV(MODALITIES, n_alphas=3, cv=2).fit(X, y),
         "imls": lambda: IMLS(MODALITIES, gamma=0.5, class_weight={0: 2, 1: 1}).fit(X, ill),
