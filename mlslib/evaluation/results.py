@@ -6,12 +6,24 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 
+from mlslib._common import Array
 from mlslib.cohort.cohort import Cohort, Task
+from mlslib.evaluation.balance import overlap_weights, people
 from mlslib.evaluation.experiment import Experiment
 from mlslib.evaluation.fold import Fold
-from mlslib.evaluation.metrics import METRICS, seven_metrics
-from mlslib.evaluation.statistics import Effect, corrected_mean
+from mlslib.evaluation.metrics import (
+    ADJUSTED_AUC,
+    METRICS,
+    ordered_pairs,
+    sampling_variance,
+    seven_metrics,
+)
+from mlslib.evaluation.statistics import Effect, bounded_difference, bounded_mean
+
+# Two AUCs that are closer than this tell the same story.
+_ALIKE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,17 +66,36 @@ class Results:
         )
         return float(test / train)
 
+    @property
+    def leading(self) -> str:
+        """The AUC that should decide: the adjusted one, if it differs by a point for any method."""
+        plain, adjusted = (self.table(name).mean(skipna=False) for name in ("AUC", ADJUSTED_AUC))
+        return "AUC" if ((plain - adjusted).abs() < _ALIKE)[plain.notna()].all() else ADJUSTED_AUC
+
+    @cached_property
+    def balance(self) -> Array:
+        """Each row's weight in the adjusted AUC. All are zero if the classes do not overlap."""
+        return overlap_weights(self.cohort, self.experiment.y)
+
     def table(self, metric: str) -> pd.DataFrame:
-        """Folds × methods, for one of the seven metrics."""
-        return self._tables[metric]
+        """Folds × methods, for one of the seven metrics or for ``adjusted AUC``.
+
+        The adjusted AUC pools the weighted pairs of all folds. A fold's entry is that pooled value
+        plus the fold's pull on it, so the entries average to it, but can leave the range.
+        """
+        return self._adjusted if metric == ADJUSTED_AUC else self._tables[metric]
 
     def means(self) -> pd.DataFrame:
         """Methods × the seven metrics."""
         return pd.DataFrame({metric: self.table(metric).mean(skipna=False) for metric in METRICS})
 
     def interval(self, method: str, metric: str) -> Effect:
-        """A method's mean, with an interval that allows for overlapping folds."""
-        return corrected_mean(self.table(metric)[method], self.test_to_train)
+        """A method's mean, with an interval that allows for overlapping folds and few people."""
+        sizes = self._sizes(metric, [method])
+        values = self.table(metric)[method]
+        return bounded_mean(
+            values, self._overlap, lambda theta: sampling_variance(metric, theta, *sizes)
+        )
 
     def difference(self, method: str, other: str, metric: str) -> Effect:
         """How far one method is above another, paired by fold."""
@@ -73,7 +104,16 @@ class Results:
     def contrast(self, methods: Sequence[str], others: Sequence[str], metric: str) -> Effect:
         """How far the mean of some methods is above the mean of others, paired by fold."""
         above, below = (self.table(metric)[list(side)].to_numpy() for side in (methods, others))
-        return corrected_mean(above.mean(axis=1) - below.mean(axis=1), self.test_to_train)
+        gaps, sizes = above.mean(axis=1) - below.mean(axis=1), self._sizes(metric, methods)
+        # Methods that agree on everyone here could disagree on the next person, by as much as one
+        # person counts, unless they also rank everyone alike.
+        one = 4 * sampling_variance(metric, 0.5, *sizes)
+        first, second = (self._ranks[list(side)].mean(axis=1) for side in (methods, others))
+        least = min(one**2, 4 * one * float(((first - second) ** 2).mean()))
+        if metric not in ("AUC", ADJUSTED_AUC):
+            # To differ by δ, they must disagree on at least that share of the people.
+            least += sampling_variance(metric, abs(gaps.mean()), *sizes)
+        return bounded_difference(gaps, self._overlap, least)
 
     def failures(self) -> dict[str, list[str]]:
         """The error of each failed fold, for the methods that have any."""
@@ -111,11 +151,54 @@ class Results:
         table = pd.DataFrame([fold.arrays for fold in self.folds[method]]).filter(like="seconds_")
         return table.astype(float).rename(columns=lambda name: name.removeprefix("seconds_"))
 
+    def _sizes(self, metric: str, methods: Sequence[str]) -> tuple[float, float, float]:
+        """Kish's effective numbers of people in class 1 and in 0, and the share called positive."""
+        rows = np.concatenate([test for _, test in self.experiment.splits])
+        weight = self.balance[rows] if metric == ADJUSTED_AUC else np.ones(len(rows))
+        person, y = people(self.cohort)[rows], self.experiment.y[rows]
+        totals = (np.bincount(person, weight * (y == side)) for side in (1, 0))
+        m, n = (own.sum() ** 2 / max(own @ own, 1e-300) for own in totals)
+        scores = np.concatenate([fold.scores for name in methods for fold in self.folds[name]])
+        return m, n, float((scores > 0).mean())
+
+    @cached_property
+    def _overlap(self) -> float:
+        """What to add to 1/k in the variance. Repeats bring no new people, so k is one repeat's.
+
+        Counting every fold of ten folds repeated three times, 95% intervals cover 90% on noise.
+        """
+        tests = [test for _, test in self.experiment.splits]
+        repeats = np.bincount(np.concatenate(tests)).max()
+        return float(self.test_to_train + (repeats - 1) / len(tests))
+
+    @cached_property
+    def _ranks(self) -> pd.DataFrame:
+        """Predictions × methods: where each score stands in its fold, from 0 to 1."""
+        folds = zip(*self.folds.values(), strict=True)
+        parts = [rankdata([fold.scores for fold in own], axis=1) for own in folds]
+        return pd.DataFrame(np.vstack([p.T / p.shape[1] for p in parts]), columns=list(self.folds))
+
+    @cached_property
+    def _adjusted(self) -> pd.DataFrame:
+        y, tests, table = self.experiment.y, [test for _, test in self.experiment.splits], {}
+        for name, folds in self.folds.items():
+            own = zip(tests, folds, strict=True)
+            right, pairs = np.transpose(
+                [ordered_pairs(y[t], f.scores, self.balance[t]) for t, f in own]
+            )
+            with np.errstate(invalid="ignore"):  # no pairs
+                pooled = right.sum() / pairs.sum()
+                table[name] = pooled + (right - pooled * pairs) / pairs.mean()
+        return pd.DataFrame(table)
+
     @cached_property
     def _tables(self) -> dict[str, pd.DataFrame]:
         truths = [self.experiment.y[test] for _, test in self.experiment.splits]
         rows = {
-            name: [seven_metrics(y, fold.scores) for y, fold in zip(truths, folds, strict=True)]
+            name: [
+                seven_metrics(y, fold.scores, float(fold.arrays.get("accuracy_cutoff", 0)))
+                for y, fold in zip(truths, folds, strict=True)
+            ]
             for name, folds in self.folds.items()
         }
         return {

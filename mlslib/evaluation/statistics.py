@@ -1,15 +1,17 @@
 """Intervals and tests for cross-validated results."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 from mlslib._common import Array
 
 LEVEL = 0.95
+_Z = float(special.ndtri((1 + LEVEL) / 2))
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,9 @@ class Effect:
         return self.text(100, "+.1f")
 
 
+UNKNOWN = Effect(np.nan, np.nan, np.nan, np.nan)
+
+
 def corrected_mean(values: ArrayLike, test_to_train: float) -> Effect:
     """The mean over k folds, allowing for their overlap (Nadeau and Bengio 2003).
 
@@ -45,6 +50,49 @@ def corrected_mean(values: ArrayLike, test_to_train: float) -> Effect:
         return Effect(float(values.mean()), np.nan, np.nan, np.nan)
     error = np.sqrt((1 / len(values) + test_to_train) * values.var(ddof=1))
     return t_effect(float(values.mean()), float(error), len(values) - 1)
+
+
+def score_interval(estimate: float, variance: Callable[[float], float]) -> Effect:
+    """Every θ from 0 to 1 that is within z·√variance(θ) of the estimate, as in Wilson's interval.
+
+    The variance must be symmetric about one half, and zero at both ends.
+    """
+
+    def lower(value: float) -> float:
+        if value < 1e-9:
+            return 0.0
+        top = min(value, 1 - 1e-12)
+        if _Z**2 * variance(top) <= (value - top) ** 2:
+            return value
+        return optimize.brentq(lambda theta: value - theta - _Z * np.sqrt(variance(theta)), 0, top)
+
+    if np.isnan(estimate):
+        return UNKNOWN
+    return Effect(estimate, lower(estimate), 1 - lower(1 - estimate), np.nan)
+
+
+def bounded_mean(
+    values: ArrayLike, test_to_train: float, least: Callable[[float], float]
+) -> Effect:
+    """``corrected_mean`` for a metric from 0 to 1, whose variance at θ is at least ``least(θ)``.
+
+    A few folds can agree by luck, and must when each has one patient who is found. Their variance
+    is therefore carried to each θ in proportion to θ(1 − θ), and never taken below the least.
+    """
+    folds = corrected_mean(values, test_to_train)
+    mean = float(np.clip(folds.estimate, 0, 1))
+    slope = np.nan_to_num((folds.high - folds.estimate) / _Z) ** 2 / max(mean * (1 - mean), 1e-9)
+    return score_interval(mean, lambda theta: max(slope * theta * (1 - theta), least(theta)))
+
+
+def bounded_difference(values: ArrayLike, test_to_train: float, least: float) -> Effect:
+    """``corrected_mean`` for a difference from −1 to 1, with a variance of at least ``least``."""
+    folds, freedom = corrected_mean(values, test_to_train), np.size(values) - 1
+    if np.isnan(folds.low):
+        return folds
+    half = max(folds.high - folds.estimate, _Z * least**0.5)
+    found = t_effect(folds.estimate, half / special.stdtrit(freedom, (1 + LEVEL) / 2), freedom)
+    return replace(found, low=max(found.low, -1.0), high=min(found.high, 1.0))
 
 
 def unpaired_difference(a: ArrayLike, b: ArrayLike, test_to_train: float) -> Effect:

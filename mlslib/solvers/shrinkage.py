@@ -1,7 +1,7 @@
 """Effects of sites and covariates on many features at once, shrunk by empirical Bayes."""
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import log_softmax, softmax
 
 from mlslib._common import Array
 
@@ -10,6 +10,8 @@ FEWEST = 5
 # The variances that an effect may have, in units of the residual's: none, small ones, and any.
 _VARIANCES = np.r_[0, 4.0 ** np.arange(-4, 4), 4.0 ** np.arange(4, 24, 4)][:, None, None]
 _ROUNDING = 1e-11
+# The log-likelihood by which effects must beat none at all. Noise seldom gets that far.
+_EVIDENCE = 2
 
 
 def shrunk_effects(
@@ -81,13 +83,18 @@ def posterior_mean(estimates: Array, precision: Array, about_mean: bool = False)
         total = trust.sum(axis=1, keepdims=True)
         estimates = estimates - (trust * estimates).sum(axis=1, keepdims=True) / total
         likelihood -= np.log(total[:, 0])
-    likelihood = softmax((likelihood - (trust * estimates**2).sum(axis=1)) / 2, axis=0)
-    shares = np.ones((len(likelihood), 1))
+    likelihood -= (trust * estimates**2).sum(axis=1)
+    # EM tells small variances apart slowly, so it starts near the one that suits all features best.
+    shares = np.full((len(likelihood), 1), 0.01)
+    shares[likelihood.sum(axis=1).argmax()] = 1
+    without = log_softmax(likelihood / 2, axis=0)[0].sum()
+    likelihood = softmax(likelihood / 2, axis=0)
     for _ in range(100):
         belief = shares * likelihood / (shares.T @ likelihood)
         shares = belief.sum(axis=1, keepdims=True)
         shares[0] += 1  # one more feature with no effect: a handful cannot talk the prior up
-    found[:, informed] = (belief[:, None] * _VARIANCES * trust * estimates).sum(axis=0)
+    if np.log(shares.T @ likelihood / shares.sum()).sum() - without > _EVIDENCE:
+        found[:, informed] = (belief[:, None] * _VARIANCES * trust * estimates).sum(axis=0)
     return found
 
 

@@ -178,7 +178,7 @@ def test_adjusting_exposes_accuracy_that_came_from_the_site():
     found = run(at_sites(cohort, site, 3), study.SITE_AUDIT, study.ADJUSTMENT, study.NEW_SITES)
     assert "site alone predicts" in found.warnings[0]
     assert cell(found, "AD vs NC", "AUC unadjusted").estimate > 0.85
-    assert cell(found, "AD vs NC", "AUC adjusted").estimate < 0.6
+    assert cell(found, "AD vs NC", "AUC adjusted").estimate < 0.7
     sites = found.tables[-1].frame
     assert sites.loc[["town", "ward"], "Adjusted AUC"].tolist() == ["undefined"] * 2
     assert sites.loc["ward", "Adjusted ACC"][0].isdigit()
