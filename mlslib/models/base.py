@@ -119,7 +119,7 @@ class ModalClassifier(ClassifierMixin, BaseEstimator):
         for name, limit in self._limits.items():
             limit.check(name, getattr(self, name))
 
-    def _prepare(self, X: Any, y: Any) -> tuple[Views, list[Target]]:
+    def _prepare(self, X: Any, y: Any, groups: Any = None) -> tuple[Views, list[Target]]:
         """Validate, learn the scaling and the classes, and return what a method fits to."""
         self._check_params()
         if y is None:
@@ -130,15 +130,18 @@ class ModalClassifier(ClassifierMixin, BaseEstimator):
             used = column_positions(self.modalities, len(names), names).values()
             X = _as_numbers(X, np.concatenate(list(used)))
         values = self._values(X, reset=True)
-        check_consistent_length(values, y)
+        check_consistent_length(values, y, groups)
         targets = self._learn_classes(y)
         names = getattr(self, "feature_names_in_", names)
         positions = column_positions(self.modalities, values.shape[1], names)
-        self.scaler_ = Scaler.fit(values, positions, self.standardize)
+        self.scaler_ = self._fit_scaler(values, positions, groups)
         unseen = [name for name in positions if name not in self.scaler_.modalities]
         if unseen and (self._needs_complete or not self.scaler_.modalities):
             raise InputError(f"Every subject is incomplete: nobody has {listing(unseen)}.")
         return self._usable(self.scaler_.transform(values), X), targets
+
+    def _fit_scaler(self, values: Array, positions: Mapping[str, Array], groups: Any) -> Scaler:
+        return Scaler.fit(values, positions, self.standardize)
 
     def _learn_classes(self, y: Any) -> list[Target]:
         y = column_or_1d(y, warn=True)

@@ -71,6 +71,9 @@ class HLRR(ModalClassifier):
     standardize : bool
     random_state : int or None
         Seeds the subset.
+    gamma_scale : {"group", "standardised"}
+        With ``"standardised"``, the error term is γ‖E‖₁ on the standardised features as they are,
+        which is the plainest reading of the paper. That γ is about 1/D of the default scale's.
 
     Attributes
     ----------
@@ -91,6 +94,7 @@ class HLRR(ModalClassifier):
         "lam": NON_NEGATIVE,
         "beta": NON_NEGATIVE,
         "gamma": POSITIVE,
+        "gamma_scale": one_of("group", "standardised"),
         "C": POSITIVE,
         "features": one_of("codes", "denoised", "raw"),
         "low_rank": Limit(lambda value: isinstance(value, bool | np.bool_), "True or False"),
@@ -120,6 +124,7 @@ class HLRR(ModalClassifier):
         class_weight: ClassWeight = None,
         standardize: bool = True,
         random_state: Any = 0,
+        gamma_scale: str = "group",
     ) -> None:
         self.modalities = modalities
         self.lam = lam
@@ -137,6 +142,7 @@ class HLRR(ModalClassifier):
         self.class_weight = class_weight
         self.standardize = standardize
         self.random_state = random_state
+        self.gamma_scale = gamma_scale
 
     @property
     def n_iter_(self) -> int:

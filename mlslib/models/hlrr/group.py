@@ -48,6 +48,7 @@ class Recipe(NamedTuple):
     lam: float
     beta: float
     gamma: float
+    gamma_scale: str
     low_rank: bool
     features: str
     hypergraph: str
@@ -142,8 +143,12 @@ class GroupLearner:
         self._last: dict[HLRRProblem, HLRRSolution] = {}
 
     def penalties(self, recipe: Recipe) -> Penalties:
-        """‖x‖₁ grows as the root of the number of features, so γ is divided by that."""
-        gamma = recipe.gamma / self.width**0.5
+        """‖x‖₁ grows as the root of the number of features, so by default γ is divided by that."""
+        if recipe.gamma_scale == "group":
+            gamma = recipe.gamma / self.width**0.5
+        else:
+            # The solver's E is that of the standardised features, divided by the group's length.
+            gamma = recipe.gamma * self.scaling.length
         return Penalties(float(recipe.lam), float(recipe.beta), gamma, float(recipe.low_rank))
 
     def dictionary(self, recipe: Recipe) -> Dictionary:
