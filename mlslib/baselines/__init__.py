@@ -1,47 +1,29 @@
-"""The comparison methods of both papers, as scikit-learn estimators."""
+"""The comparison methods of both papers, as scikit-learn estimators.
 
-from mlslib.baselines.attf import Attf
-from mlslib.baselines.cca import CCA
-from mlslib.baselines.chcnmf import CHCNMF
-from mlslib.baselines.concat import FeatConcatEnsemble
-from mlslib.baselines.daimc import DAIMC
-from mlslib.baselines.dmf import DMF
-from mlslib.baselines.dmkl import DMKL
-from mlslib.baselines.em import EM
-from mlslib.baselines.imsf import IMSF
-from mlslib.baselines.imvwl import IMVWL
-from mlslib.baselines.knn import KNN
-from mlslib.baselines.lasso import Lasso
-from mlslib.baselines.lr import LR
-from mlslib.baselines.mdcr import MDCR
-from mlslib.baselines.mlan import MLAN
-from mlslib.baselines.msc import MSC
-from mlslib.baselines.pca import PCA
-from mlslib.baselines.sae import SAE
-from mlslib.baselines.scorecomp import ScoreComp
-from mlslib.baselines.svd import SVD
-from mlslib.baselines.zero import Zero
+A classifier that a file in this folder defines is exported, and so tested, without being listed.
+"""
 
-__all__ = [
-    "Attf",
-    "CCA",
-    "CHCNMF",
-    "DAIMC",
-    "DMF",
-    "DMKL",
-    "EM",
-    "FeatConcatEnsemble",
-    "IMSF",
-    "IMVWL",
-    "KNN",
-    "LR",
-    "Lasso",
-    "MDCR",
-    "MLAN",
-    "MSC",
-    "PCA",
-    "SAE",
-    "SVD",
-    "ScoreComp",
-    "Zero",
-]
+from importlib import import_module
+from inspect import getmembers, isclass
+from pkgutil import iter_modules
+from typing import TYPE_CHECKING, Any
+
+from mlslib.models.base import ModalClassifier
+
+# A base class has no constructor, and ``ordinary`` only wraps scikit-learn's classifiers.
+_METHODS = {
+    name: kind
+    for file in iter_modules(__path__, f"{__name__}.")
+    if not file.name.endswith(".ordinary")
+    for name, kind in getmembers(import_module(file.name), isclass)
+    if issubclass(kind, ModalClassifier)
+    and kind.__module__ == file.name
+    and kind.__init__ is not ModalClassifier.__init__
+    and not name.startswith("_")
+}
+__all__ = sorted(_METHODS)
+globals().update(_METHODS)
+
+if TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any: ...

@@ -7,11 +7,12 @@ import numpy as np
 
 from mlslib._common import Array
 from mlslib.baselines.coding import pattern_rows
-from mlslib.baselines.path import PathClassifier, alike
+from mlslib.baselines.path import PathClassifier
 from mlslib.baselines.solvers.group_lasso import GroupLasso, null_score
 from mlslib.grouping import Modalities
 from mlslib.models.base import Rule, warn_unless
 from mlslib.models.limits import COUNT, POSITIVE, one_of
+from mlslib.models.tuning import shared_settings
 from mlslib.models.views import Target, Views
 
 
@@ -72,7 +73,7 @@ class IMSF(PathClassifier):
 
     def _fit_path(self, views: Views, target: Target, models: Sequence["IMSF"]) -> list[Rule]:
         rules: dict[int, Rule] = {}
-        for members in alike(models, "loss", "tol", "max_steps"):
+        for _, members in shared_settings([model.get_params() for model in models], "lam"):
             found = models[members[0]]._path(views, target.y, [models[k].lam for k in members])
             rules.update(zip(members, found, strict=True))
         return [rules[k] for k in range(len(models))]

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlslib._common import Array, Split
+from mlslib._common import Array
 from mlslib.baselines.base import EncodedSVM
+from mlslib.baselines.path import PathClassifier
 from mlslib.baselines.solvers.lasso import lasso_path
 from mlslib.grouping import Modalities
-from mlslib.models.base import ModalClassifier, Rule, Setting, Sweep, warn_unless
+from mlslib.models.base import Rule, warn_unless
 from mlslib.models.limits import POSITIVE
-from mlslib.models.linear import fit_svm, sweep_svm
-from mlslib.models.tuning import shared_settings
+from mlslib.models.linear import fit_svms
 from mlslib.models.views import Target, Views
 
 
@@ -27,7 +27,7 @@ class Selection:
         return views.X[:, self.columns]
 
 
-class Lasso(ModalClassifier):
+class Lasso(PathClassifier):
     """A linear SVM on the features that a lasso regression on the ±1 labels keeps.
 
     The lasso minimises ½‖y − Xw − b‖² + λ‖w‖₁. If it keeps nothing, the feature that would enter
@@ -48,30 +48,13 @@ class Lasso(ModalClassifier):
         self.lam = lam
         self.C = C
 
-    def _fit_binary(self, views: Views, target: Target) -> Rule:
-        selection = Selection(_select(views.X, target.y, [self.lam])[0])
-        return EncodedSVM(selection, fit_svm(selection.encode(views), target, self.C))
-
-    def _sweep(
-        self,
-        views: Views,
-        targets: Sequence[Target],
-        settings: Sequence[Setting],
-        splits: Sequence[Split],
-    ) -> Sweep:
-        """Selection uses the labels, so each fold walks its own path; the costs share it."""
-        candidates = [self._with(setting) for setting in settings]
-        shared = [members for _, members in shared_settings(settings, "C")]
-        lams = [candidates[members[0]].lam for members in shared]
-        scores = [np.zeros((len(settings), len(test), len(targets))) for _, test in splits]
-        for fold, (train, test) in zip(scores, splits, strict=True):
-            for t, target in enumerate(targets):
-                selections = _select(views.X[train], target.y[train], lams)
-                for members, columns in zip(shared, selections, strict=True):
-                    costs = [candidates[k].C for k in members]
-                    swept = sweep_svm(views.X[:, columns], [target], costs, (train, test))
-                    fold[members, :, t] = swept[..., 0]
-        return Sweep(scores, lambda k: candidates[k]._fit(views, targets))
+    def _fit_path(self, views: Views, target: Target, models: Sequence["Lasso"]) -> list[Rule]:
+        lams, rules = sorted({model.lam for model in models}, reverse=True), {}
+        for lam, columns in zip(lams, _select(views.X, target.y, lams), strict=True):
+            costs = [model.C for model in models if model.lam == lam]
+            for cost, svm in zip(costs, fit_svms(views.X[:, columns], target, costs), strict=True):
+                rules[lam, cost] = EncodedSVM(Selection(columns), svm)
+        return [rules[model.lam, model.C] for model in models]
 
 
 def _select(X: Array, y: Array, lams: Sequence[float]) -> list[Array]:

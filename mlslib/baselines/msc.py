@@ -7,13 +7,14 @@ import numpy as np
 
 from mlslib._common import Array
 from mlslib.baselines.coding import RidgeCoder
-from mlslib.baselines.path import PathClassifier, alike
+from mlslib.baselines.path import PathClassifier
 from mlslib.baselines.solvers.completion import Completion, LabelCompletion
 from mlslib.baselines.solvers.group_lasso import GroupLasso
 from mlslib.grouping import Modalities, overlapping_groups
 from mlslib.models.base import Rule, warn_unless
 from mlslib.models.limits import COUNT, FRACTION, POSITIVE
 from mlslib.models.linear import Hyperplane
+from mlslib.models.tuning import shared_settings
 from mlslib.models.views import Target, Views
 
 
@@ -102,7 +103,7 @@ class MSC(PathClassifier):
         shares = sorted({model.lam for model in models})
         selected = dict(zip(shares, select_features(views, target.y, shares), strict=True))
         rules = {}
-        for members in alike(models, "lam", "kappa"):
+        for _, members in shared_settings([model.get_params() for model in models], "tau"):
             kept, kappa = selected[models[members[0]].lam], models[members[0]].kappa
             problem = LabelCompletion(views.X[:, kept], views.mask[:, kept], target.y, kappa)
             start = None

@@ -59,22 +59,18 @@ class Logistic(Ordinary):
 
 
 class KernelSVM(Ordinary):
-    """An SVM of cost ``C`` with the kernel exp(−gamma ‖x − x′‖² / n_features)."""
+    """An SVM of cost ``C`` with the kernel exp(−gamma ‖x − x′‖² / n_features).
 
-    def __init__(
-        self,
-        modalities: Modalities = None,
-        class_weight: ClassWeight = None,
-        C: float = 1.0,
-        gamma: float = 1.0,
-    ) -> None:
+    The classes weigh equally, since the plain hinge otherwise gives up on the smaller one.
+    """
+
+    def __init__(self, modalities: Modalities = None, C: float = 1.0, gamma: float = 1.0) -> None:
         self.modalities = modalities
-        self.class_weight = class_weight
         self.C = C
         self.gamma = gamma
 
     def _model(self, n_features: int) -> BaseEstimator:
-        return SVC(C=self.C, gamma=self.gamma / n_features)
+        return SVC(C=self.C, gamma=self.gamma / n_features, class_weight="balanced")
 
 
 class Forest(Ordinary):

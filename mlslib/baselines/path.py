@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mlslib._common import Array, Split
+from mlslib._common import Split
 from mlslib.models.base import ModalClassifier, Rule, Setting, Sweep
 from mlslib.models.views import Target, Views
 
@@ -20,12 +20,6 @@ class PathClassifier(ModalClassifier):
     def _fit_binary(self, views: Views, target: Target) -> Rule:
         return self._fit_path(views, target, [self])[0]
 
-    def _score_path(
-        self, views: Views, target: Target, models: Sequence[Any], held_out: Views
-    ) -> Array:
-        """Models × held-out subjects."""
-        return np.array([rule.score(held_out) for rule in self._fit_path(views, target, models)])
-
     def _sweep(
         self,
         views: Views,
@@ -37,14 +31,6 @@ class PathClassifier(ModalClassifier):
         scores = []
         for train, test in splits:
             fitting, held_out = views.take(train), views.take(test)
-            found = [self._score_path(fitting, t.take(train), models, held_out) for t in targets]
-            scores.append(np.dstack(found))
+            paths = [self._fit_path(fitting, target.take(train), models) for target in targets]
+            scores.append(np.dstack([[rule.score(held_out) for rule in path] for path in paths]))
         return Sweep(scores, lambda k: models[k]._fit(views, targets))
-
-
-def alike(models: Sequence[Any], *names: str) -> list[list[int]]:
-    """The positions of the models, collected by their values of these parameters."""
-    found: dict[str, list[int]] = {}
-    for k, model in enumerate(models):
-        found.setdefault(repr([getattr(model, name) for name in names]), []).append(k)
-    return list(found.values())

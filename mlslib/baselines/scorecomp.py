@@ -9,13 +9,13 @@ from sklearn.linear_model import Ridge
 
 from mlslib._common import Array
 from mlslib.baselines.em import GaussianFill
-from mlslib.baselines.path import PathClassifier, alike
+from mlslib.baselines.path import PathClassifier
 from mlslib.baselines.solvers.group_lasso import GroupLasso
 from mlslib.grouping import Modalities
 from mlslib.models.base import Rule, class_index, warn_unless
 from mlslib.models.limits import POSITIVE
 from mlslib.models.linear import Hyperplane
-from mlslib.models.tuning import inner_splits
+from mlslib.models.tuning import inner_splits, shared_settings
 from mlslib.models.views import Target, Views
 
 
@@ -97,7 +97,7 @@ class ScoreComp(PathClassifier):
 
     def _fit_path(self, views: Views, target: Target, models: Sequence["ScoreComp"]) -> list[Rule]:
         rules: dict[int, Rule] = {}
-        for members in alike(models, "random_state"):
+        for _, members in shared_settings([model.get_params() for model in models], "C", "ridge"):
             costs = sorted({models[k].C for k in members})
             stages = models[members[0]]._stages(views, target, costs)
             for k in members:

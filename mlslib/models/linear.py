@@ -8,7 +8,7 @@ import numpy as np
 from mlslib._common import Array, Split
 from mlslib.models.base import warn_unless
 from mlslib.models.views import Target
-from mlslib.solvers.svm import SVMPath, svm_path
+from mlslib.solvers.svm import svm_path
 
 # Zhou 2020, section 4.1.
 COSTS = tuple(10.0**power for power in range(-5, 3))
@@ -28,20 +28,20 @@ class Hyperplane:
 
 def fit_svm(features: Array, target: Target, cost: float) -> Hyperplane:
     """Fit a squared-hinge linear SVM."""
-    path = _path(features, target, [cost])
-    return Hyperplane(path.coef[0], float(path.intercept[0]))
+    return fit_svms(features, target, [cost])[0]
+
+
+def fit_svms(features: Array, target: Target, costs: Sequence[float]) -> list[Hyperplane]:
+    """One SVM for each cost, each started from the last."""
+    path = svm_path(features, target.y, target.weight, costs)
+    warn_unless(path.converged, "The linear SVM", "Lower its cost.")
+    return [Hyperplane(w, float(b)) for w, b in zip(path.coef, path.intercept, strict=True)]
 
 
 def sweep_svm(
     features: Array, targets: Sequence[Target], costs: Sequence[float], split: Split
 ) -> Array:
     """Held-out scores of shape (costs, held-out subjects, targets)."""
-    train, test = split
-    paths = [_path(features[train], target.take(train), costs) for target in targets]
-    return np.dstack([path.coef @ features[test].T + path.intercept[:, None] for path in paths])
-
-
-def _path(features: Array, target: Target, costs: Sequence[float]) -> SVMPath:
-    path = svm_path(features, target.y, target.weight, costs)
-    warn_unless(path.converged, "The linear SVM", "Lower its cost.")
-    return path
+    train, held_out = split[0], features[split[1]]
+    paths = [fit_svms(features[train], target.take(train), costs) for target in targets]
+    return np.dstack([[svm.margin(held_out) for svm in path] for path in paths])

@@ -1,10 +1,11 @@
-"""Choosing an estimator's settings by inner cross-validation."""
+"""Choosing an estimator's settings, and then its threshold, by inner cross-validation."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import product
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,26 +14,43 @@ from sklearn.model_selection import check_cv
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from mlslib._common import Array, InputError, Split
+from mlslib._common import Array, InputError, Split, listing
 from mlslib.grouping import balanced_folds, most_folds
-from mlslib.models.base import ModalClassifier, Setting, class_index, draw_seed, predicted_index
-from mlslib.models.limits import one_of
+from mlslib.models.base import (
+    ModalClassifier,
+    Rule,
+    Setting,
+    class_index,
+    draw_seed,
+    predicted_index,
+)
+from mlslib.models.limits import one_of, optional
+from mlslib.models.threshold import TARGETS, best_cutoffs
 from mlslib.models.views import Target, Views
 
 CRITERIA = ("balanced_accuracy", "roc_auc", "neg_squared_hinge")
 _FEWEST_IN_SAMPLE = 100
 
+Refit: TypeAlias = Callable[[], Sequence[Rule]]
+
 
 class TunedClassifier(ModalClassifier):
     """Base of the estimators that tune themselves. They supply ``_template`` and ``_grid``.
 
-    The setting with the best mean ``scoring`` wins. AUC breaks ties, and then the order of the
-    grid. Scaling uses no labels, so it is learned once and shared by the inner folds.
+    The setting with the best mean ``scoring`` wins. AUC breaks ties, then the squared hinge loss,
+    and then the order of the grid. The winner's held-out scores then give the cut-off that is best
+    for ``threshold``, and the scores are shifted to put it at zero. Scaling uses no labels, so it
+    is learned once and shared by the inner folds.
 
     Attributes
     ----------
     best_params_ : dict
     best_score_ : float
+    offset_ : ndarray
+        What is added to each rule's score.
+    cutoffs_ : dict
+        For ``"accuracy"`` and ``"balanced_accuracy"``, what to subtract from ``decision_function``
+        to get the rule for that metric. It is empty if ``threshold`` is None.
     grid_ : dict
         The values tried for each parameter.
     cv_results_ : dict
@@ -43,35 +61,65 @@ class TunedClassifier(ModalClassifier):
 
     cv: Any
     random_state: Any
-    scoring: str = "balanced_accuracy"
+    scoring: str
+    threshold: str | None
+    # With metadata routing on, scikit-learn passes the groups on unasked.
+    __metadata_request__fit = {"groups": True}
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Tune and fit. Rows that share a value in ``groups`` stay in one fold."""
         one_of(*CRITERIA).check("scoring", self.scoring)
-        views, targets = self._prepare(X, y)
+        optional(one_of(*TARGETS)).check("threshold", self.threshold)
+        views, targets = self._prepare(X, y, groups)
         splits = inner_splits(self.cv, views, class_index(targets), groups, self.random_state)
         start = time.perf_counter()
         self.grid_ = {name: list(values) for name, values in self._grid(views).items()}
         settings = expand(self.grid_)
-        sample, sampled, splits = _thinned(views, targets, splits, self._most_for_tuning())
-        sweep = self._template()._sweep(sample, sampled, settings, splits)
-        criteria = validation_criteria(sweep.scores, sampled, splits)
+        sample, sampled, folds = _thinned(views, targets, splits, self._most_for_tuning())
+        sweep = self._template()._sweep(sample, sampled, settings, folds)
+        criteria = validation_criteria(sweep.scores, sampled, folds)
         best = best_setting(criteria, self.scoring)
         self.cv_results_ = {"params": settings, **criteria}
         self.best_params_ = settings[best]
         self.best_score_ = float(criteria[self.scoring][best])
+        if sample is not views:
+            # Scores grow with the number of subjects, so a sample's cut-offs would not carry over.
+            sweep, best = self._template()._sweep(views, targets, [settings[best]], splits), 0
+        self._cut([fold[[best]] for fold in sweep.scores], targets, splits)
         self.tune_time_ = time.perf_counter() - start
-        if sample is views:
-            self.rules_ = list(sweep.refit(best))
-        else:
-            self.rules_ = list(self._template()._with(settings[best])._fit(views, targets))
+        self.rules_ = self._final(views, targets, partial(sweep.refit, best))
         return self
 
-    def refit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Fit from scratch at ``best_params_``, without tuning again."""
+    def refit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit from scratch at ``best_params_`` and ``offset_``, without tuning again."""
         check_is_fitted(self)
-        self.rules_ = list(self._template()._with(self.best_params_)._fit(*self._prepare(X, y)))
+        if not np.isin(self.classes_, y).all() or not np.isin(y, self.classes_).all():
+            raise InputError(f"refit needs the classes that were tuned: {listing(self.classes_)}.")
+        self.rules_ = self._final(*self._prepare(X, y, groups))
         return self
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        """Scores: positive for ``classes_[1]``, or one column for each of more than two classes."""
+        # A model from a format 1 file has no offset.
+        return super().decision_function(X) + getattr(self, "offset_", 0.0)
+
+    def _cut(self, scores: list[Array], targets: Sequence[Target], splits: list[Split]) -> None:
+        self.offset_, self.cutoffs_ = np.zeros(len(targets)), {}
+        if self.threshold is not None:
+            labels = class_index(targets)
+            weights = np.bincount(labels, targets[0].weight) / np.bincount(labels)
+            scores, rows = _with_every_class(scores, splits, labels)
+            cutoffs = best_cutoffs([s[0] for s in scores], [labels[r] for r in rows], weights)
+            self.offset_ -= cutoffs[TARGETS.index(self.threshold)]
+            self.cutoffs_ = dict(zip(TARGETS, cutoffs + self.offset_, strict=True))
+
+    def _final(
+        self, views: Views, targets: Sequence[Target], reuse: Refit | None = None
+    ) -> list[Rule]:
+        """The rules at ``best_params_``. ``reuse`` gives them from a sweep of the same subjects."""
+        return list(
+            reuse() if reuse else self._template()._with(self.best_params_)._fit(views, targets)
+        )
 
     def _most_for_tuning(self) -> int | None:
         """A costly method can compare its settings on a sample of about this many subjects."""
@@ -93,9 +141,13 @@ class Tuned(TunedClassifier):
     grid : dict
         The values to try for each parameter.
     cv : int, splitter or list of splits
-    scoring : {"balanced_accuracy", "roc_auc", "neg_squared_hinge"}
+    scoring : {"roc_auc", "balanced_accuracy", "neg_squared_hinge"}
+        AUC judges the ranking alone. The other two also judge each setting's own threshold.
     random_state : int or None
         Seeds the inner folds.
+    threshold : {"accuracy", "balanced_accuracy"} or None
+        The metric that ``predict`` aims at. Accuracy counts subjects by their ``class_weight``.
+        None keeps the method's own intercept.
     """
 
     def __init__(
@@ -103,18 +155,20 @@ class Tuned(TunedClassifier):
         estimator: ModalClassifier,
         grid: Mapping[str, Sequence[Any]],
         cv: Any = 5,
-        scoring: str = "balanced_accuracy",
+        scoring: str = "roc_auc",
         random_state: Any = 0,
+        threshold: str | None = "accuracy",
     ) -> None:
         self.estimator = estimator
         self.grid = grid
         self.cv = cv
         self.scoring = scoring
         self.random_state = random_state
+        self.threshold = threshold
 
-    def _prepare(self, X: Any, y: Any) -> tuple[Views, list[Target]]:
+    def _prepare(self, X: Any, y: Any, groups: Any = None) -> tuple[Views, list[Target]]:
         self.estimator_ = self.estimator._with({})
-        prepared = self.estimator_._prepare(X, y)
+        prepared = self.estimator_._prepare(X, y, groups)
         self.__dict__.pop("feature_names_in_", None)
         for name, learned in vars(self.estimator_).items():
             if name.endswith("_"):
@@ -171,18 +225,29 @@ def validation_criteria(
 ) -> dict[str, Array]:
     """Each criterion for each setting, averaged over the folds."""
     labels = class_index(targets)
+    scores, rows = _with_every_class(scores, splits, labels)
     signs = np.column_stack([target.y for target in targets])
     folds = [
         _criteria(fold, labels[test], signs[test], targets[0].weight[test])
-        for fold, (_, test) in zip(scores, splits, strict=True)
+        for fold, test in zip(scores, rows, strict=True)
     ]
     return dict(zip(CRITERIA, np.mean(folds, axis=0), strict=True))
 
 
-def best_setting(criteria: Mapping[str, Array], scoring: str = "balanced_accuracy") -> int:
+def best_setting(criteria: Mapping[str, Array], scoring: str) -> int:
     """The position of the winner. Rounding keeps summation order from breaking ties."""
-    keys = [-np.round(criteria[name], 10) for name in ("roc_auc", scoring)]
+    keys = [-np.round(criteria[name], 10) for name in ("neg_squared_hinge", "roc_auc", scoring)]
     return int(np.lexsort(keys)[0])
+
+
+def _with_every_class(
+    scores: Sequence[Array], splits: Sequence[Split], labels: Array
+) -> tuple[list[Array], list[Array]]:
+    """The scores and rows of the folds that can be ranked. If none can, they are pooled as one."""
+    rows = [test for _, test in splits]
+    if whole := [k for k, test in enumerate(rows) if np.isin(labels, labels[test]).all()]:
+        return [scores[k] for k in whole], [rows[k] for k in whole]
+    return [np.concatenate(scores, axis=1)], [np.concatenate(rows)]
 
 
 def _thinned(

@@ -38,6 +38,8 @@ GRIDS = {
     "DMKL": {"n_layers": [1, 2], "C": [0.1, 10]},
     "IMSF": {"lam": [0.1, 0.3], "loss": ["square", "logistic"]},
     "IMVWL": {"alpha": [0.1, 10], "refit_predictor": [True, False]},
+    "Clip": {"level": [None, 1.5], "C": [1, 0.01]},
+    "Lasso": {"lam": [1, 10], "C": [1, 0.01]},
     "LR": {"C": [1, 0.01]},
     "MDCR": {"lam": [0, 2], "n_components": [2, 3]},
     "MLAN": {"lam": [0, 0.05], "n_neighbors": [5, 9]},

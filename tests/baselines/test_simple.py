@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.impute import KNNImputer
 
+from mlslib.baselines.clip import Clip
 from mlslib.baselines.concat import FeatConcatEnsemble
 from mlslib.baselines.knn import KNN
 from mlslib.baselines.lasso import Lasso
@@ -51,3 +52,24 @@ def test_lasso_selects_inside_each_inner_fold(make_data):
     arguments = *model._prepare(X, y), settings, [(np.arange(50), np.arange(50, 80))]
     separately = ModalClassifier._sweep(model, *arguments)
     assert_allclose(model._sweep(*arguments).scores, separately.scores, atol=1e-8)
+
+
+def test_clip_is_the_svm_on_winsorised_features(make_data):
+    X, y, modalities = make_data(n=120)
+    X[:, 3] = np.arange(120) % 10 == 0
+    median = np.nanmedian(X, axis=0)
+    reach = 1.5 * np.nanmedian(np.abs(X - median), axis=0) / 0.6744897501960817
+    reach[3] = np.inf
+    for level, table in (1.5, X.clip(median - reach, median + reach)), (None, X):
+        np.testing.assert_allclose(
+            Clip(modalities, level).fit(X, y).decision_function(X),
+            Zero(modalities).fit(table, y).decision_function(table),
+        )
+
+
+def test_clip_withstands_gross_errors(make_data):
+    X, y, modalities = make_data(n=900, effect=2)
+    rng = np.random.default_rng(1)
+    X += np.nanstd(X, axis=0) * rng.choice([-30, 0, 30], X.shape, p=[0.04, 0.92, 0.04])
+    clip, zero = (k(modalities).fit(X[:300], y[:300]).score(X[300:], y[300:]) for k in (Clip, Zero))
+    assert clip > 0.8 > 0.7 > zero

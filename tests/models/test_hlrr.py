@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import LinearSVC
@@ -15,6 +16,7 @@ from mlslib.models.hlrr.estimator import HLRR
 from mlslib.models.hlrr.transductive import TransductiveHLRR
 from mlslib.models.hlrr.vote import Tally
 from mlslib.models.tuning import Tuned
+from mlslib.solvers.hlrr.solve import solve_hlrr
 
 
 def voters(model):
@@ -198,7 +200,9 @@ def test_tuning_avoids_a_useless_setting_and_refits_the_best(make_data, monkeypa
     search = HLRRCV(betas=(10,), gammas=(1e-4, 4, 1e-3), Cs=(1, 3), cv=3).fit(X, y)
     assert search.best_params_["gamma"] == 4
     direct = HLRR(**search.best_params_).fit(X, y)
-    np.testing.assert_allclose(search.decision_function(X), direct.decision_function(X), atol=1e-9)
+    np.testing.assert_allclose(
+        search.decision_function(X), direct.decision_function(X) + search.offset_, atol=1e-9
+    )
 
 
 def test_a_search_can_change_the_hypergraph(make_data):
@@ -226,5 +230,23 @@ def test_a_large_cohort_is_tuned_on_a_sample_and_fitted_whole(make_data, monkeyp
     )
     model = HLRRCV(modalities, betas=(10.0,), gammas=(3.0,), max_subjects=100).fit(X, y)
     whole = HLRR(modalities, max_subjects=100, **model.best_params_).fit(X, y)
-    assert 150 < sizes[0] < 250
-    np.testing.assert_allclose(model.decision_function(X), whole.decision_function(X))
+    assert 150 < sizes[0] < 250 and sizes[1] == 600
+    np.testing.assert_allclose(
+        model.decision_function(X), whole.decision_function(X) + model.offset_
+    )
+
+
+def test_gamma_can_weigh_the_error_of_the_standardised_features(make_data):
+    X, y, _ = make_data(n=50, missing=0)
+    model = HLRR(gamma=0.1, gamma_scale="standardised", tol=1e-5, max_iter=20_000)
+    views, targets = model._prepare(X, y)
+    learner = hlrr_group.GroupLearner(
+        views, *hlrr.voting_groups(views, targets), hlrr_group.Stopwatch()
+    )
+    laplacian = hlrr_group.hypergraph_laplacian(learner.dictionary(model.recipe()).incidence)
+    direct = solve_hlrr(views.X.T, laplacian, model.lam, model.beta, 0.1)
+    assert direct.Z.max() > 0.05
+    np.testing.assert_allclose(learner.solve(model.recipe()).Z, direct.Z, atol=2e-3)
+    # With D features of unit variance, the two scales differ by a factor of D.
+    same = (model, clone(model).set_params(gamma=0.1 * 14, gamma_scale="group"))
+    np.testing.assert_allclose(*(m.fit(X, y).decision_function(X + 1) for m in same), atol=1e-4)

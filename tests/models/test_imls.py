@@ -17,7 +17,7 @@ from mlslib.baselines.zero import Zero
 from mlslib.models.imls import cv as imls_cv
 from mlslib.models.imls import estimator as imls
 from mlslib.models.imls.latent import NoFeatureSelectedWarning
-from mlslib.models.tuning import Tuned, best_setting
+from mlslib.models.tuning import Tuned
 
 EACH = pytest.mark.parametrize("make", [IMLS, IMLSCV, lambda m: IMLS(m, solver="alm")])
 
@@ -145,11 +145,6 @@ def test_warm_starts_give_the_scores_of_cold_fits(frame):
     point = model._template()
     cold = super(type(point), point)._sweep(*arguments)
     assert_allclose(point._sweep(*arguments).scores, cold.scores, atol=1e-4)
-
-
-def test_auc_breaks_ties_in_balanced_accuracy():
-    criteria = {"balanced_accuracy": np.array([0.7, 0.8, 0.8]), "roc_auc": np.array([1, 0.8, 0.9])}
-    assert best_setting(criteria) == 2
 
 
 @pytest.mark.parametrize("cv", [4, GroupKFold(4)])

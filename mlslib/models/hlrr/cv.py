@@ -27,7 +27,8 @@ class HLRRCV(TunedClassifier):
         The values to try for ``lam``, ``beta``, ``gamma`` and ``C``. Below about 0.1, ``lam``
         matters little, so by default it is not searched.
     cv : int, splitter or list of splits
-    scoring : {"balanced_accuracy", "roc_auc", "neg_squared_hinge"}
+    scoring, threshold
+        As in ``Tuned``: settings are chosen for AUC, and then the threshold for accuracy.
     features, low_rank, hypergraph, n_neighbors, max_subjects, solver, tol, max_iter
         As in ``HLRR``.
     class_weight : dict, "balanced" or None
@@ -39,7 +40,7 @@ class HLRRCV(TunedClassifier):
     ----------
     best_params_ : dict
     best_score_ : float
-    cv_results_ : dict
+    cv_results_, cutoffs_ : dict
     """
 
     _limits = {
@@ -57,7 +58,7 @@ class HLRRCV(TunedClassifier):
         gammas: Sequence[float] = (1.5, 3.0, 6.0),
         Cs: Sequence[float] = COSTS,
         cv: Any = 5,
-        scoring: str = "balanced_accuracy",
+        scoring: str = "roc_auc",
         features: str = "codes",
         low_rank: bool = True,
         hypergraph: str = "sparse",
@@ -69,6 +70,7 @@ class HLRRCV(TunedClassifier):
         class_weight: ClassWeight = None,
         standardize: bool = True,
         random_state: Any = 0,
+        threshold: str | None = "accuracy",
     ) -> None:
         self.modalities = modalities
         self.lams = lams
@@ -88,6 +90,7 @@ class HLRRCV(TunedClassifier):
         self.class_weight = class_weight
         self.standardize = standardize
         self.random_state = random_state
+        self.threshold = threshold
 
     n_iter_ = HLRR.n_iter_
 

@@ -4,50 +4,45 @@ The subjects to be scored join the training subjects, without labels, before Z i
 score depends on who else is in the batch, and every prediction is a new fit.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from mlslib._common import Array, Split
-from mlslib.models.base import Setting, class_index
+from mlslib._common import Array
+from mlslib.models.base import Rule
 from mlslib.models.hlrr.cv import HLRRCV
 from mlslib.models.hlrr.estimator import HLRR
-from mlslib.models.tuning import best_setting, expand, inner_splits, validation_criteria
+from mlslib.models.tuning import Refit
 from mlslib.models.views import Target, Views
 
 
 @dataclass(frozen=True)
 class Transduction:
-    """The training subjects, and a search that waits for the subjects to be scored."""
+    """The training subjects, and a fit that waits for the subjects to be scored."""
 
     model: HLRR
-    settings: list[Setting]
-    scoring: str
     views: Views
     target: Target
-    splits: list[Split]
 
     def score(self, views: Views) -> Array:
-        """Learn Z on everyone, tune on the training subjects' columns, and score the rest."""
+        """Learn Z on everyone, train on the training subjects' columns, and score the rest."""
         known, unknown = self.views, np.zeros(len(views))
         observed = np.vstack([known.observed, views.observed])
         everyone = Views(np.vstack([known.X, views.X]), observed, known.bounds)
         target = Target(np.append(self.target.y, unknown), np.append(self.target.weight, unknown))
         outer = np.arange(len(known)), np.arange(len(known), len(everyone))
-        sweep = self.model._sweep(everyone, [target], self.settings, [*self.splits, outer])
-        criteria = validation_criteria(sweep.scores[:-1], [self.target], self.splits)
-        return sweep.scores[-1][best_setting(criteria, self.scoring), :, 0]
+        return self.model._sweep(everyone, [target], [{}], [outer]).scores[0][0, :, 0]
 
 
 class TransductiveHLRR(HLRRCV):
-    """``HLRRCV`` with held-out subjects inside the representation. It takes the same parameters."""
+    """``HLRRCV`` with held-out subjects inside the representation.
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Keep the training subjects. The work happens when scoring."""
-        views, targets = self._prepare(X, y)
-        splits = inner_splits(self.cv, views, class_index(targets), groups, self.random_state)
-        search = self._template(), expand(self._grid(views)), self.scoring
-        self.rules_ = [Transduction(*search, views, target, splits) for target in targets]
-        return self
+    It takes the same parameters, and chooses the same settings and cut-offs.
+    """
+
+    def _final(
+        self, views: Views, targets: Sequence[Target], reuse: Refit | None = None
+    ) -> list[Rule]:
+        model = self._template()._with(self.best_params_)
+        return [Transduction(model, views, target) for target in targets]

@@ -41,8 +41,8 @@ class IMLSCV(LatentClassifier, TunedClassifier):
         The smallest α, as a share of the largest.
     cv : int, splitter or list of splits
         A number of folds balances class and availability.
-    scoring : {"neg_squared_hinge", "balanced_accuracy", "roc_auc"}
-        The held-out loss is the steadiest, and judges both the ranking and the threshold.
+    scoring, threshold
+        As in ``Tuned``: settings are chosen for AUC, and then the threshold for accuracy.
     standardize, class_weight, tol, max_iter
         As for ``IMLS``.
     random_state : int or None
@@ -53,8 +53,8 @@ class IMLSCV(LatentClassifier, TunedClassifier):
     best_params_ : dict
         ``kappa``, and ``alpha_ratio``: α as a share of its largest value.
     paper_params_ : dict
-        The ``IMLS`` settings for which this model is a stationary point.
-    cv_results_, best_score_ : see ``TunedClassifier``
+        The ``IMLS`` settings for which this model, less ``offset_``, is a stationary point.
+    cv_results_, best_score_, offset_, cutoffs_ : see ``TunedClassifier``
     weights_, selected_features_, intercept_, objective_, convergence_ : see ``IMLS``
 
     Examples
@@ -81,12 +81,13 @@ class IMLSCV(LatentClassifier, TunedClassifier):
         n_alphas: int = 20,
         eps: float = 0.01,
         cv: Any = 5,
-        scoring: str = "neg_squared_hinge",
+        scoring: str = "roc_auc",
         standardize: bool = True,
         class_weight: ClassWeight = None,
         tol: float = 1e-6,
         max_iter: int = 200,
         random_state: Any = 0,
+        threshold: str | None = "accuracy",
     ) -> None:
         self.modalities = modalities
         self.kappas = kappas
@@ -99,6 +100,7 @@ class IMLSCV(LatentClassifier, TunedClassifier):
         self.tol = tol
         self.max_iter = max_iter
         self.random_state = random_state
+        self.threshold = threshold
 
     @property
     def paper_params_(self) -> Setting | list[Setting]:
@@ -108,6 +110,11 @@ class IMLSCV(LatentClassifier, TunedClassifier):
             for lam, beta, gamma in (rule.penalties for rule in self._rules)
         ]
         return found[0] if len(found) == 1 else found
+
+    @property
+    def intercept_(self) -> Array:
+        """The bias of each rule, with the threshold's offset."""
+        return super().intercept_ + getattr(self, "offset_", 0.0)
 
     def _template(self) -> ModalClassifier:
         return _PathPoint(tol=self.tol, max_iter=self.max_iter)
