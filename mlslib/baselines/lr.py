@@ -11,6 +11,7 @@ from mlslib.grouping import Modalities
 from mlslib.models.base import Rule
 from mlslib.models.limits import POSITIVE
 from mlslib.models.linear import Hyperplane
+from mlslib.models.logistic import cost
 from mlslib.models.views import Target, Views
 
 
@@ -46,7 +47,7 @@ class LR(FilledClassifier):
     def _fit_path(self, views: Views, target: Target, models: Sequence["LR"]) -> list[Rule]:
         solver = LogisticRegression(solver="newton-cg", tol=1e-6, max_iter=1000, warm_start=True)
         rules = {}
-        for cost in sorted({model.C for model in models}):
-            solver.set_params(C=cost).fit(views.X, target.y)
-            rules[cost] = LogOdds(Hyperplane(solver.coef_[0].copy(), float(solver.intercept_[0])))
+        for C in sorted({model.C for model in models}):
+            solver.set_params(**cost(C)).fit(views.X, target.y)
+            rules[C] = LogOdds(Hyperplane(solver.coef_[0].copy(), float(solver.intercept_[0])))
         return [rules[model.C] for model in models]

@@ -16,6 +16,7 @@ from sklearn.svm import SVC
 from mlslib._common import Array, Split
 from mlslib.grouping import Modalities
 from mlslib.models.base import ClassWeight, ModalClassifier, Setting, Sweep
+from mlslib.models.logistic import cost
 from mlslib.models.tuning import shared_settings
 from mlslib.models.views import Target, Views
 
@@ -55,7 +56,7 @@ class Logistic(Ordinary):
         self.C = C
 
     def _model(self, n_features: int) -> BaseEstimator:
-        return LogisticRegression(C=self.C, solver="newton-cg", max_iter=1000)
+        return LogisticRegression(**cost(self.C), solver="newton-cg", max_iter=1000)
 
 
 class KernelSVM(Ordinary):

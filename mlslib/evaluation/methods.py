@@ -24,6 +24,7 @@ from mlslib._common import InputError, listing
 from mlslib.baselines.attf import Attf
 from mlslib.baselines.cca import CCA
 from mlslib.baselines.chcnmf import CHCNMF
+from mlslib.baselines.clip import Clip
 from mlslib.baselines.concat import FeatConcatEnsemble
 from mlslib.baselines.daimc import DAIMC
 from mlslib.baselines.dmf import DMF
@@ -55,11 +56,15 @@ from mlslib.models.tuning import Tuned
 
 @dataclass(frozen=True)
 class Method:
-    """One row of the table. ``family`` sets the hue of its colour in every figure."""
+    """One row of the table. ``family`` sets the hue of its colour in every figure.
+
+    ``reduced`` says what the method lacks of its source, if that is much. Figures mark such rows.
+    """
 
     name: str
     family: str
     build: Callable[[Modalities, Profile], Any]
+    reduced: str = ""
 
 
 def build(
@@ -157,7 +162,7 @@ def imls(modalities: Modalities, profile: Profile) -> IMLSCV:
     # From late fusion to full agreement, and from no feature to almost no penalty.
     wide = {"kappas": (1e-3, 0.1, 0.5, 3.0, 10.0, 100.0), "n_alphas": 40, "eps": 1e-4}
     path: dict[str, Any] = profile.pick({}, {}, wide)
-    return IMLSCV(modalities, scoring="balanced_accuracy", **path)
+    return IMLSCV(modalities, **path)
 
 
 def cca(modalities: Modalities, _: Profile) -> Tuned:
@@ -165,18 +170,21 @@ def cca(modalities: Modalities, _: Profile) -> Tuned:
     return with_svm(CCA(modalities), ridge=powers(-4, 2), n_components=range(10, 81, 10))
 
 
-def mlan(modalities: Modalities, _: Profile) -> Tuned:
-    """Zhou's λ. The published nine neighbours give a noisy vote, so a larger number joins."""
-    return Tuned(MLAN(modalities), {"n_neighbors": (9, 25), "lam": [k / 50 for k in range(51)]})
+def mlan(modalities: Modalities, profile: Profile) -> Tuned:
+    """The published nine neighbours give a noisy vote. A λ above 0.1 makes most votes unanimous."""
+    lams = profile.pick(
+        (0.0, 0.02, 0.1), (0.0, 0.02, 0.04, 0.1, 0.2, 1.0), [k / 50 for k in range(51)]
+    )
+    return Tuned(MLAN(modalities), {"n_neighbors": (9, 25, 50, 100), "lam": lams})
 
 
 def dmf(modalities: Modalities, profile: Profile) -> Tuned:
-    """What matters in γ is its side of 1, where the view weights are undefined."""
+    """The authors' lower layer. What matters in γ is its side of 1, where it is undefined."""
     return with_svm(
-        DMF(modalities),
-        n_components=profile.pick((10,), (10, 30), range(10, 51, 10)),
-        beta=profile.pick((0.1,), (0.1, 10.0), powers(-5, 2)),
-        gamma=profile.pick((0.1, 10.0), (0.1, 10.0), powers(-5, -1) + powers(1, 2)),
+        DMF(modalities, n_hidden=100),
+        n_components=profile.pick((10, 30), (10, 30, 50), range(10, 51, 10)),
+        beta=profile.pick((1.0,), (1.0,), powers(-5, 2)),
+        gamma=profile.pick((0.1,), (0.1, 10.0), powers(-5, -1) + powers(1, 2)),
     )
 
 
@@ -206,8 +214,8 @@ def msc(modalities: Modalities, profile: Profile) -> Tuned:
     """κ changes little, and the weakest selection costs most."""
     grid = {
         "lam": profile.pick((0.3, 0.1), (0.3, 0.1), (0.3, 0.1, 0.01)),
-        "kappa": profile.pick((4.0,), (1.0, 4.0), (1.0, 4.0, 16.0)),
-        "tau": profile.pick((0.2, 0.05), (0.2, 0.05), (0.2, 0.05, 0.01)),
+        "kappa": profile.pick((1.0,), (1.0, 4.0), (1.0, 4.0, 16.0)),
+        "tau": profile.pick((0.4, 0.2), (0.4, 0.2, 0.05), (0.4, 0.2, 0.05, 0.01)),
     }
     return Tuned(MSC(modalities), grid)
 
@@ -229,7 +237,7 @@ def imvwl(modalities: Modalities, profile: Profile) -> Tuned:
         "alpha": profile.pick((1.0, 10.0), powers(0, 1), powers(-2, 2)),
         "refit_predictor": (True, False),
     }
-    return Tuned(IMVWL(modalities), grid)
+    return Tuned(IMVWL(modalities, beta=0.1), grid)
 
 
 def dmkl(modalities: Modalities, profile: Profile) -> Tuned:
@@ -253,13 +261,13 @@ def hlrr(modalities: Modalities, profile: Profile) -> HLRRCV:
 
 def concatenation(modalities: Modalities, profile: Profile) -> Tuned:
     """Zhou's forty classifiers without the latent space, at their optimum."""
-    lams = profile.pick(powers(-2, 3), powers(-1, 2), powers(-6, 3))
+    lams = profile.pick(powers(-2, 3), powers(-2, 3), powers(-6, 3))
     return Tuned(FeatConcatEnsemble(modalities, n_classifiers=40, growth=1.1), {"lam": lams[::-1]})
 
 
 def ordinary(kind: type, **grid: Sequence[Any]) -> Callable[[Modalities, Profile], Tuned]:
     """One of scikit-learn's classifiers, on the same grid in every profile."""
-    return lambda modalities, _: Tuned(kind(modalities, "balanced"), grid, scoring="roc_auc")
+    return lambda modalities, _: Tuned(kind(modalities), grid)
 
 
 # Families: proposed, plain, imputation, fusion, incomplete (learners for incomplete data), deep
@@ -274,11 +282,12 @@ _ROWS = (
     Method(
         "Lasso",
         "plain",
-        # Zhou's decades, and the half steps where the selection changes most.
-        lambda m, _: with_svm(Lasso(m), lam=sorted([*powers(-4, 2), 3, 30], reverse=True)),
+        # Zhou's decades, and the steps where the selection changes most.
+        lambda m, _: with_svm(Lasso(m), lam=sorted([*powers(-4, 2), 3, 20, 30], reverse=True)),
     ),
     Method("LR", "plain", lambda m, _: Tuned(LR(m), {"C": COSTS})),
     Method("FeatConcat", "plain", concatenation),
+    Method("Clip", "plain", lambda m, _: with_svm(Clip(m), level=(None, 3.0, 2.0, 1.5, 1.0))),
     Method("Zero", "imputation", lambda m, _: with_svm(Zero(m))),
     Method(
         "KNN",
@@ -296,23 +305,48 @@ _ROWS = (
     Method(
         "SVD", "imputation", lambda m, _: with_svm(SVD(m), rank=(5, 10, 20, 40, 80, 85, 90, 95))
     ),
-    Method("Attf", "imputation", lambda m, _: with_svm(Attf(m), ridge=(0.0, *powers(0, 3)))),
+    Method(
+        "Attf",
+        "imputation",
+        lambda m, _: with_svm(Attf(m), ridge=(0.0, *powers(0, 3))),
+        reduced="It is rebuilt from its abstract, and has no second cohort to draw on.",
+    ),
     Method("CCA", "fusion", cca),
-    Method("MLAN", "fusion", mlan),
+    Method(
+        "MLAN",
+        "fusion",
+        mlan,
+        reduced="New subjects join the graph one at a time, which leaves a neighbour vote.",
+    ),
     Method("DMF", "fusion", dmf),
     Method("MDCR", "fusion", mdcr),
-    Method("CH-CNMF", "fusion", lambda m, _: with_svm(CHCNMF(m), n_components=(5, 10, 20, 40))),
+    Method(
+        "CH-CNMF",
+        "fusion",
+        lambda m, _: with_svm(CHCNMF(m), n_components=(5, 10, 20, 40)),
+        reduced="It has no convolution, because subjects have no order in time.",
+    ),
     Method("iMSF-R", "incomplete", lambda m, _: imsf(m, "square")),
     Method("iMSF-L", "incomplete", lambda m, _: imsf(m, "logistic")),
     Method("iMSF-1", "incomplete", lambda m, _: imsf(m, "logistic")),
     Method("iMSF-2", "incomplete", lambda m, _: imsf(m, "square")),
-    Method("MSC", "incomplete", msc),
+    Method(
+        "MSC",
+        "incomplete",
+        msc,
+        reduced="It selects features for one target only, and does not select subjects.",
+    ),
     Method("DAIMC", "incomplete", daimc),
-    Method("iMVWL", "incomplete", imvwl),
+    Method(
+        "iMVWL",
+        "incomplete",
+        imvwl,
+        reduced="It is rebuilt from its abstract, and has one label in place of many.",
+    ),
     Method(
         "ScoreComp",
         "incomplete",
-        lambda m, _: Tuned(ScoreComp(m), {"C": powers(-2, 1), "ridge": powers(-2, 2, 2)}),
+        lambda m, _: Tuned(ScoreComp(m), {"C": (0.03, 0.1, 0.3, 1.0, 10.0), "ridge": (1.0, 100.0)}),
     ),
     Method("SAE", "deep", sae),
     Method("DSAE", "deep", partial(sae, noise=0.2)),

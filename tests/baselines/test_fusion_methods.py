@@ -14,6 +14,7 @@ from mlslib.baselines.cca import canonical_weights
 from mlslib.baselines.mdcr import CoReduction
 from mlslib.baselines.mlan import Neighbourhoods, learn_graph
 from mlslib.baselines.solvers.graphs import HeatKernel
+from mlslib.models.logistic import cost
 from mlslib.models.tuning import Tuned
 from mlslib.models.views import Views
 
@@ -140,7 +141,7 @@ def test_fine_tuning_never_sees_validation_labels():
 
 def test_lr_is_logistic_regression_after_five_neighbour_imputation(make_data):
     X, y, modalities = make_data(n=100)
-    steps = StandardScaler(), KNNImputer(n_neighbors=5), LogisticRegression(C=0.3, tol=1e-9)
+    steps = StandardScaler(), KNNImputer(n_neighbors=5), LogisticRegression(**cost(0.3), tol=1e-9)
     expected = make_pipeline(*steps).fit(X[:70], y[:70]).decision_function(X[70:])
     ours = LR(modalities, C=0.3).fit(X[:70], y[:70]).decision_function(X[70:])
     np.testing.assert_allclose(ours, expected, atol=1e-3)

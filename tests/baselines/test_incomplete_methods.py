@@ -12,6 +12,7 @@ from mlslib.baselines.imvwl import UnitRange
 from mlslib.baselines.msc import CompletedLabel, select_features
 from mlslib.baselines.solvers.completion import LabelCompletion
 from mlslib.baselines.svd import iterative_svd
+from mlslib.models.logistic import cost
 from mlslib.models.tuning import inner_splits
 
 
@@ -50,7 +51,7 @@ def test_scorecomp_on_complete_data_is_stacking(make_data):
     X, y, modalities = make_data(missing=0)
     X = StandardScaler().fit_transform(X)
     model = ScoreComp(modalities, C=0.5, ridge=3).fit(X, y)
-    base = LogisticRegression(C=0.5, l1_ratio=1, solver="saga", tol=1e-7, max_iter=5000)
+    base = LogisticRegression(**cost(0.5), l1_ratio=1, solver="saga", tol=1e-7, max_iter=5000)
     parts = [
         (name, make_pipeline(FunctionTransformer(lambda X, c=columns: X[:, c]), base))
         for name, columns in modalities.items()

@@ -6,6 +6,7 @@ from scipy.special import expit
 from sklearn.linear_model import Lasso, LogisticRegression
 
 from mlslib.baselines.solvers.group_lasso import GroupLasso
+from mlslib.models.logistic import cost
 
 
 def problem(seed, n=60):
@@ -21,7 +22,9 @@ def test_one_task_matches_scikit_learn(logistic):
     X, y = problem(0)
     oracle = Lasso(0.05, tol=1e-12)
     if logistic:
-        oracle = LogisticRegression(C=1 / 3, l1_ratio=1, solver="saga", tol=1e-10, max_iter=10**5)
+        oracle = LogisticRegression(
+            **cost(1 / 3), l1_ratio=1, solver="saga", tol=1e-10, max_iter=10**5
+        )
     oracle.fit(X, y)
     path = GroupLasso(X, y, logistic=logistic).path([0.05], tol=1e-8)
     assert 0 < np.count_nonzero(path.coef) < 8
