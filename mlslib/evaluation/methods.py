@@ -165,9 +165,20 @@ def imls(modalities: Modalities, profile: Profile) -> IMLSCV:
     return IMLSCV(modalities, **path)
 
 
-def cca(modalities: Modalities, _: Profile) -> Tuned:
+def cca(modalities: Modalities, profile: Profile) -> Tuned:
     """Zhou's ridges, with the sizes that CMLS searches."""
-    return with_svm(CCA(modalities), ridge=powers(-4, 2), n_components=range(10, 81, 10))
+    ridges, sizes = powers(-4, 2), range(10, 81, 10)
+    return with_svm(
+        CCA(modalities),
+        ridge=profile.pick((0.01, 1.0, 10.0, 100.0), ridges, ridges),
+        n_components=profile.pick((10, 20, 40, 80), sizes, sizes),
+    )
+
+
+def svd(modalities: Modalities, profile: Profile) -> Tuned:
+    """Dong's ranks barely constrain 93 missing values from 90 observed ones, so lower ones join."""
+    ranks = (5, 10, 20, 40, 80, 85, 90, 95)
+    return with_svm(SVD(modalities), rank=profile.pick(ranks[:5], ranks, ranks))
 
 
 def mlan(modalities: Modalities, profile: Profile) -> Tuned:
@@ -234,7 +245,7 @@ def imvwl(modalities: Modalities, profile: Profile) -> Tuned:
     """Many components memorise the labels, so the grids start low."""
     grid = {
         "n_components": profile.pick((5,), (5, 10), (5, 10, 20, 40)),
-        "alpha": profile.pick((1.0, 10.0), powers(0, 1), powers(-2, 2)),
+        "alpha": profile.pick((3.0,), powers(0, 1), powers(-2, 2)),
         "refit_predictor": (True, False),
     }
     return Tuned(IMVWL(modalities, beta=0.1), grid)
@@ -301,10 +312,7 @@ _ROWS = (
     ),
     # With half of a block missing, generalised cross-validation (None) can settle on the mean.
     Method("EM", "imputation", lambda m, _: with_svm(EM(m), ridge=(None, 3.0, 1.0))),
-    # Dong's ranks barely constrain 93 missing values from 90 observed ones, so lower ones join.
-    Method(
-        "SVD", "imputation", lambda m, _: with_svm(SVD(m), rank=(5, 10, 20, 40, 80, 85, 90, 95))
-    ),
+    Method("SVD", "imputation", svd),
     Method(
         "Attf",
         "imputation",
