@@ -84,22 +84,25 @@ def calibrate(
     for train, test in enough_folds(y, observed, groups, _SEED):
         usable = test[observed[np.ix_(test, observed[train].any(axis=0))].any(axis=1)]
         if len(usable):
-            scores.append(_held_out_scores(model, X.iloc[train], y[train], X.iloc[usable]))
+            training = X.iloc[train], y[train], None if groups is None else groups[train]
+            scores.append(_held_out_scores(model, *training, X.iloc[usable]))
             scored.append(usable)
     if not scored:
         raise InputError("No two subjects share a modality, so there can be no probabilities.")
     return Calibration.fit(np.concatenate(scores), labels[np.concatenate(scored)])
 
 
-def _held_out_scores(model: Any, X: pd.DataFrame, y: Array, held_out: pd.DataFrame) -> Array:
+def _held_out_scores(
+    model: Any, X: pd.DataFrame, y: Array, groups: Any, held_out: pd.DataFrame
+) -> Array:
     copy = deepcopy(model)
     with warnings.catch_warnings():
         # A site or a feature that one fold lacks says nothing about the model that is kept.
         warnings.simplefilter("ignore")
         if isinstance(copy, Pipeline):
-            copy[-1].refit(copy[0].fit_transform(X, y), y)
+            copy[-1].refit(copy[0].fit(X, y, groups).transform(X), y, groups)
         else:
-            copy.refit(X, y)
+            copy.refit(X, y, groups)
         return copy.decision_function(held_out)
 
 

@@ -134,7 +134,12 @@ _CLASSIFIERS = (
     _estimator("zero", Zero),
     _estimator("knn", KNN),
     _estimator("tuned", Tuned),
+    # These have fields that the first release lacks, so their names must be new to it.
     _estimator("fusion-2", FusionClassifier),
+    _estimator("imls-cv-2", IMLSCV),
+    _estimator("hlrr-2", HLRR),
+    _estimator("hlrr-cv-2", HLRRCV),
+    _estimator("tuned-2", Tuned),
 )
 RECORDS = (
     *_CLASSIFIERS,

@@ -2,17 +2,26 @@
 
 import msgspec
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mlslib.cohort.cohort import Cohort
+from mlslib.commands.fit import fit_predictor
+from mlslib.evaluation.methods import find_methods
 from mlslib.models.anonymity import pooled
 from mlslib.models.fusion.estimator import FusionClassifier
+from mlslib.models.imls.cv import IMLSCV
+from mlslib.models.imls.estimator import IMLS
+from mlslib.models.predictor import steps_of
 from mlslib.saved.codec import encode
 
 BLOCKS = {"mri": [0, 1, 2, 3, 4], "pet": [5, 6], "csf": [7, 8]}
 MODELS = {
     "fusion": lambda: FusionClassifier(BLOCKS, cv=2),
+    "imls-cv": lambda: IMLSCV(BLOCKS, n_alphas=2, cv=2),
+    "imls": lambda: IMLS(BLOCKS, gamma=1.0, standardize=False),
 }
 
 
@@ -45,12 +54,38 @@ def numbers_in(node):
 def test_no_array_of_a_file_holds_a_value(name, seed, n_pet, n_csf, visits):
     X, y, people = cohort(seed, n_pet, n_csf, 1 if name == "imls" else visits)
     model = MODELS[name]().fit(X, y, **({} if name == "imls" else {"groups": people}))
+    assert_holds_no_value(model, X)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("method", ["fusion", "imls"])
+@settings(max_examples=3)
+@given(st.integers(0, 999), st.integers(5, 30), st.integers(1, 4), st.sampled_from([1, 6]))
+def test_nor_does_the_file_of_fit_with_sites_and_covariates(method, seed, n_pet, n_csf, visits):
+    X, y, people = cohort(seed, n_pet, n_csf, visits)
+    age = np.random.default_rng(seed).uniform(55, 90, 61)[people]
+    site = np.where(people == 60, "alone", np.where(people % 4 < 2, "north", "south"))
+    table = pd.DataFrame(X).add_prefix("x")
+    study = Cohort(
+        "study",
+        table,
+        pd.Series(y),
+        {name: list(table.columns[own]) for name, own in BLOCKS.items()},
+        subjects=pd.DataFrame({"age": age, "site": site, "person": people}),
+        **{"site": "site", "covariates": ("age",), "group": "person"},
+    )
+    model = fit_predictor(study, y, *find_methods([method]))
+    assert b"alone" not in msgspec.msgpack.encode(encode(model))
+    assert_holds_no_value(model, X, age)
+
+
+def assert_holds_no_value(model, X, *others):
     arrays = list(numbers_in(msgspec.msgpack.decode(msgspec.msgpack.encode(encode(model)))))
     assert not [a.shape for a in arrays if a.dtype.kind == "f" and a.shape[0] in (len(X), 61)]
     stored = np.concatenate([a.ravel() for a in arrays if a.dtype == float])
-    scaler = model.scaler_
-    for form in (X, (X - scaler.centre) * scaler.gain):
-        values = np.unique(form[np.isfinite(X) & (X != 0) & (form != 0)])
+    scaler = steps_of(model)[1].scaler_
+    for form in (X, (np.where(X == 0, np.nan, X) - scaler.centre) * scaler.gain, *others):
+        values = np.unique(form[np.isfinite(form) & (form != 0)])
         assert not np.isclose(stored[:, None], values, rtol=1e-10, atol=0).any()
     # Nor can a mean and a spread be solved for the values of one or two people.
     assert not scaler.mean[[2, 3, 7, 8]].any() and not scaler.gain[[2, 3, 7, 8]].any()

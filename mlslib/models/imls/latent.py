@@ -1,8 +1,9 @@
 """The fitted form of CMLS and IMLS, and what it tells a user."""
 
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,9 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from mlslib._common import Array
+from mlslib.models.anonymity import people_of, telling
 from mlslib.models.base import ModalClassifier
-from mlslib.models.views import Target, Views
+from mlslib.models.views import Scaler, Target, Views
 from mlslib.solvers.convergence import Convergence
 from mlslib.solvers.imls.objective import IMLSData, IMLSSolution
 
@@ -117,6 +119,13 @@ class LatentClassifier(TransformerMixin, ModalClassifier):
     def n_iter_(self) -> int:
         """Iterations of the solver; at least one, for the check that ends it."""
         return max(1, *(rule.convergence.n_iter for rule in self._rules))
+
+    def _fit_scaler(self, values: Array, positions: Mapping[str, Array], groups: Any) -> Scaler:
+        """Leave out the columns whose mean and spread would give someone's value away."""
+        scaler = super()._fit_scaler(values, positions, groups)
+        kept = ~telling(values, people_of(groups, len(values)))[scaler.columns]
+        mean, centre, gain = (kept * own for own in (scaler.mean, scaler.centre, scaler.gain))
+        return replace(scaler, mean=mean, centre=centre, gain=gain)
 
     @property
     def _rules(self) -> Sequence[LatentRule]:

@@ -74,6 +74,10 @@ def models():
         "knn": lambda: KNN(MODALITIES).fit(X, y),
         "predictor": predictor,
         "predictor-2": lambda: replace(predictor(), eligible=("MCI",)).knowing(table),
+        "imls-cv-2": lambda: IMLSCV(MODALITIES, n_alphas=3, cv=2).fit(X, ill),
+        "hlrr-2": lambda: HLRR(MODALITIES, C=1.0, gamma_scale="standardised").fit(X, ill),
+        "hlrr-cv-2": lambda: HLRRCV(MODALITIES, gammas=(3.0,), Cs=(1.0,), cv=2).fit(X, ill),
+        "tuned-2": lambda: Tuned(Zero(MODALITIES), {"C": (0.1, 1.0)}, cv=2).fit(X, y),
         "fusion-2": lambda: FusionClassifier(MODALITIES, cv=2).fit(X, y),
     }
 
