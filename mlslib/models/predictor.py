@@ -82,6 +82,8 @@ class Predictor:
         }
         if adjuster:
             later = Ranges.fit(_adjust(adjuster, X), blocks, people)
+            # Adjusting narrows the range, and a new site's outliers are not drawn in with it.
+            later = replace(later, reach=later.reach + 1)
             terms = zip(adjuster.adjustment_.columns, adjuster.adjustment_.levels, strict=True)
             blocks |= {f"covariate {name}": [name] for name, levels in terms if not levels}
         patchy = tuple(name for name, share in empty.items() if share > _PATCHY)
