@@ -21,9 +21,9 @@ from mlslib.models.anonymity import FEWEST, headcount, pooled
 _ODD, _LEAST_REACH = 0.5, 1.0
 # Divided by the number of people, this is added to both: few people span a narrow range.
 _DOUBT = 20
-# Heavy tails excuse no more than a factor of 7 in many subjects, or of 250 in one.
-_MOST_SHIFT, _MOST_REACH = 2.0, 5.5
-_MANY, _MANY_SHARE = 5, 0.4
+# Heavy tails excuse no more than a factor of 250.
+_MOST_REACH = 5.5
+_MANY, _MANY_SHARE, _LEAST_SHIFT = 5, 0.4, 0.3
 _Z_ROUNDING = 0.003
 
 
@@ -78,7 +78,7 @@ class Ranges:
         """For each subject, why their values cannot be on the training scale; or "".
 
         One value is beyond its reach; or most of a modality's are odd; or the subject has a column
-        that is odd in many of these subjects, or that has been turned into z-scores.
+        that lies outside in many of these subjects, or that has been turned into z-scores.
         """
         values = _numbers(X[self.columns])
         seen, distance = ~np.isnan(values) & (self.high > self.low), self._distance(values)
@@ -91,7 +91,9 @@ class Ranges:
             own = self.block == block
             most = odd[:, own].sum(axis=1) > np.maximum(seen[:, own].sum(axis=1) / 2, 1)
             wrong |= odd & np.outer(most, own)
-        shift = (self.reach - 1).clip(max=_MOST_SHIFT).clip(self.odd)
+        # Many subjects are better evidence than one, but a site shifts some of many columns.
+        n_columns = np.bincount(self.block)[self.block]
+        shift = self.odd - _ODD + np.maximum(_LEAST_SHIFT, np.log(n_columns) / 4)
         shifted = strange | (distance + logged > shift)
         # Where a fifth are in range, plainly wrong values are one source's and condemn nobody else.
         judged = seen & ~(wrong & (5 * (distance == 0).sum(axis=0) >= seen.sum(axis=0)))

@@ -56,6 +56,11 @@ def test_another_scale_is_withheld_from_many_subjects_and_from_one(loaded, chang
     assert all(loaded.withheld(X.iloc[[row]]).item() for row in range(3))
 
 
+def test_a_small_change_of_unit_shows_in_many_subjects(loaded):
+    X = clinic(1)[0]
+    assert loaded.withheld(X.assign(abeta=X["abeta"] / 4.5)).all()  # pmol/L for pg/mL
+
+
 @given(st.integers(1, 999), st.sampled_from([30, 300]), st.sampled_from([0, 0.5, 1]))
 def test_another_case_mix_passes(seed, n_train, ill):
     found = ranges_of(clinic(seed, n_train)[0]).objections(clinic(seed + 1000, 500, ill)[0])
