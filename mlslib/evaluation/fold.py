@@ -84,7 +84,8 @@ def run_fold(
             done = time.perf_counter()
             final = model[-1] if isinstance(model, Pipeline) else model
             arrays = _diagnostics(final, X.shape[1])
-            if isinstance(cutoffs := getattr(final, "cutoffs_", None), dict):
+            cutoffs = getattr(final, "cutoffs_", None)
+            if isinstance(cutoffs, dict) and {"accuracy", "balanced_accuracy"} <= set(cutoffs):
                 balanced = cutoffs["balanced_accuracy"][0]
                 scores = scores - balanced
                 arrays["accuracy_cutoff"] = np.array(cutoffs["accuracy"][0] - balanced)

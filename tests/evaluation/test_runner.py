@@ -223,6 +223,22 @@ def test_a_failed_fold_is_never_dropped_or_stored(make_cohort, tmp_path):
     assert len(list(tmp_path.rglob("*.json"))) == 1
 
 
+@pytest.mark.parametrize(
+    ("cutoffs", "score", "for_accuracy"),
+    [({}, 5, 0), ({"x0": 1.0}, 5, 0), ({"accuracy": [3.0], "balanced_accuracy": [1.0]}, 4, 2)],
+)
+def test_scores_are_measured_from_the_balanced_cutoff(cutoffs, score, for_accuracy, make_cohort):
+    class Five(BaseEstimator):
+        def fit(self, X, y):
+            self.cutoffs_ = cutoffs
+
+        def decision_function(self, X):
+            return np.full(len(X), 5.0)
+
+    (fold,) = run(Experiment(make_cohort(), {"it": Five()}, n_folds=1)).folds["it"]
+    assert (fold.scores[0], fold.arrays.get("accuracy_cutoff", 0)) == (score, for_accuracy)
+
+
 def test_a_cap_is_recorded(make_cohort):
     results = run(
         Experiment(make_cohort(), {"capped": IMLS(solver="alm", max_iter=2), "not": IMLS()})
