@@ -13,85 +13,227 @@
 
 # %% tags=["parameters"]
 cohort = ["simulated", "craig-schapiro"]
-added = []
+task = None  # a name such as "AD vs NC", or None for every task
+method = "IMLS"  # a row of the table of methods, or "mypackage.module:MyClass"
+added = []  # for comparisons between methods, of which this page has none
+seed = 0
 profile = "quick"
 out = "build"
 
-# %% tags=["experiment"]
-from mlslib.audit import run as study
-from mlslib.publish import audit_figures as show
-from mlslib.publish.chapter import Chapter
-
-chapter = Chapter(cohort, profile, out, added)
-show.plan(chapter, study.SITE_AUDIT, study.ADJUSTMENT, study.NEW_SITES, study.VISITS)
-
-# %%
-audit, adjustment, new_sites, visits = (
-    show.own(chapter, analysis) + show.stored(chapter, analysis)
-    for analysis in (study.SITE_AUDIT, study.ADJUSTMENT, study.NEW_SITES, study.VISITS)
-)
-show.headline(chapter, audit + adjustment + new_sites + visits)
-
 # %% [markdown]
-# (study-site-audit)=
-# ## Does the site predict the diagnosis?
+# ## The cohorts
 #
 # Scanners and laboratories leave their mark on the features. If sites also differ in their share of
-# patients, a model can score well by recognising the site. This audit guesses the diagnosis from the site
-# alone.
+# patients, a model can score well by recognising the site.
+#
+# The book's own cohorts name no sites, so this page invents two in which the truth is known. Each has
+# four clinics, where 10% to 90% of the people are patients, and sees everyone twice. Each clinic
+# shifts every feature. In one cohort the disease changes five features, and in the other it changes
+# nothing. On your own cohort, the page analyses that instead.
 
-# %%
-show.details(chapter, audit)
+# %% tags=["experiment"]
+import numpy as np
+import pandas as pd
+
+from mlslib.cohort import Cohort, Task
+
+
+def four_clinics(name, effect, n=240):
+    rng = np.random.default_rng(seed)
+    site = np.arange(n) % 4
+    ill = rng.random(n) < np.array([0.1, 0.3, 0.7, 0.9])[site]
+    values = rng.normal(size=(n, 30)) + rng.normal(size=(4, 30))[site]
+    values[:, :5] += effect * ill[:, None]
+    person = np.arange(n).repeat(2)
+    X = pd.DataFrame(values[person] + rng.normal(0, 0.3, (2 * n, 30))).add_prefix("region ")
+    y = pd.Series(np.where(ill, "AD", "NC")[person])
+    subjects = pd.DataFrame({"clinic": [f"Clinic {k + 1}" for k in site[person]], "person": person})
+    roles = {"subjects": subjects, "site": "clinic", "group": "person", "simulated": True}
+    return Cohort(name, X, y, {"mri": list(X)}, (Task("AD vs NC", ("AD",), ("NC",)),), **roles)
+
 
 # %% [markdown]
-# (study-adjustment)=
-# ## Adjusting inside the folds
-#
-# For each feature $j$, least squares on the training subjects who have it fits the covariates $c$ and
-# a mean for each site:
-#
-# $$x_{ij} = \mu_j + (c_i - \bar c)^\top \beta_j + \gamma_{\mathrm{site}(i),j} + \varepsilon_{ij}.$$
-#
-# The two middle terms are subtracted from training and test subjects alike. A missing covariate, or a site
-# that training did not see, is left unadjusted. Differences in spread between sites remain.
-#
-# The regression leaves the diagnosis out. Where site or age goes with the diagnosis, it therefore removes
-# part of the disease's signal too, and accuracy errs low. Protecting the diagnosis
-# (`keep_diagnosis=True`) errs the other way: with many features, a model can then read a site's share of
-# patients from adjusted values that are pure noise.
+# `model` is a name and a function that builds an estimator. To try other settings, replace it by
+# something like `Method("Mine", "added", lambda m, _: IMLSCV(m, kappas=(10.0,)))`. Each of the four
+# analyses turns it into experiments, which the sections below explain.
+
+# %% tags=["experiment"]
+from mlslib.audit import ADJUSTMENT, NEW_SITES, SITES, VISITS
+from mlslib.evaluation.methods import find_methods
+from mlslib.publish import Chapter
+
+chapter = Chapter(cohort, profile, out, added)
+invented = [four_clinics("pure noise", effect=0), four_clinics("planted disease", effect=0.8)]
+cohorts = invented if chapter.is_default else chapter.cohorts
+tasks = chapter.by_task(cohorts, None, task)
+(model,) = find_methods(method)
+
+analyses = {"sites": SITES, "adjustment": ADJUSTMENT, "new_sites": NEW_SITES, "visits": VISITS}
+experiments, skipped = {}, []
+for name, analysis in analyses.items():
+    planned, reasons = analysis.plan(tasks, model, chapter.profile, seed)
+    experiments[name] = chapter.plan(f"audit.{name}", planned)
+    skipped += reasons
+
+# %% [markdown]
+# Two real cohorts join the invented ones, from stored results that were made with IMLS. `bader` has
+# proteins in the cerebrospinal fluid of people with and without Alzheimer's disease. `abide` has MRI of
+# people with and without autism, from 20 sites, and is adjusted for age too.
 
 # %%
+from mlslib.evaluation.tables import plan_table
+
+planned = [experiment for own in experiments.values() for experiment in own]
+chapter.table("audit-sites-plan", plan_table(planned), "The experiments", folded=True)
+chapter.run(planned)
+stored = [chapter.stored(f"audit_{name}") for name in ("bader", "abide") if chapter.is_default]
+audits = {}
+for name, analysis in analyses.items():
+    results = chapter.run(experiments[name])
+    audits[name] = [analysis.audit(each, results) for each in cohorts]
+    audits[name] += [analysis.restored(frame) for frame in stored if analysis is not VISITS]
+chapter.note(*skipped, *(note for audit in audits["sites"] for note in audit.notes))
+
+# %% [markdown]
+# (audit-sites)=
+# ## Does the site predict the diagnosis?
+#
+# The first experiment throws every measurement away, and guesses the diagnosis by the share of
+# patients at the subject's site in the training fold.
+
+# %%
+from mlslib.plotting.audits import audit_figures
+
+
+def show_tables(name, folded=True):
+    for audit in audits[name]:
+        for table in audit.tables():
+            chapter.table(*table, folded=folded)
+
+
 chapter.figure(
-    "study-adjustment",
-    show.changes(adjustment, "adjustment", "Gain from adjusting"),
-    "Adjusted minus unadjusted, in AUC and accuracy (ACC), with 95% intervals. The folds mix the sites.",
+    "audit-sites",
+    audit_figures(audits["sites"], ["site-audit"], {"AUC": "AUC (%)"}, 50, "From the site alone"),
+    "The cross-validated area under the ROC curve (AUC) of a guess from the site, with its 95% "
+    "interval. The line is chance.",
 )
-show.details(chapter, adjustment)
+show_tables("sites")
 
 # %% [markdown]
-# (study-sites)=
+# (audit-adjustment)=
+# ## Adjusting the features
+#
+# Within each training fold, each feature $j$ of subject $i$ is fitted by
+#
+# $$x_{ij} = \mu_j + \delta_{y_i j} + (c_i - \bar c)^\top \beta_j + \gamma_{s_i j}
+# + \sigma_{s_i j}\,\varepsilon_{ij}.$$
+#
+# Here $\mu$ is the mean, $\delta$ the effect of the diagnosis $y$, and $\beta$ that of the covariates
+# $c$. Site $s$ shifts the feature by $\gamma$, and stretches the rest, $\varepsilon$, by $\sigma$. The
+# covariates' effect, the shift and the stretching are undone in training and test subjects alike. The
+# effect of the diagnosis stays in. It is learned only from people who are alike in site and
+# covariates, so a clinic full of patients does not lose its disease.
+#
+# Removing an effect that is not there would write the site into the feature. So every effect is
+# shrunk towards zero, the more so the smaller the site, and a site with fewer than five people gets
+# none. Ratings, counts and columns with a pile of equal values are left alone, because a tree can see
+# the smallest shift in them.
+#
+# (audit-adjusted-auc)=
+# ## The adjusted AUC
+#
+# No adjustment is perfect, so the evaluation does not rely on one. A logistic regression estimates
+# each person's chance $e$ of being a patient from the site, the covariates and the gaps. The *adjusted
+# AUC* then gives a patient the weight $1 - e$ and a control the weight $e$. These are the overlap
+# weights of Li, Morgan and Zaslavsky (2018). Under them the two classes are alike in all that the
+# regression saw, so recognising the site earns nothing. People who have no counterpart in the other
+# class hardly count, which widens the interval. The weights cannot balance a confounder that the study
+# does not name.
+
+# %%
+measures = {"AUC": "AUC (%)", "Adjusted AUC": "Adjusted\nAUC (%)"}
+chapter.figure(
+    "audit-adjustment",
+    audit_figures(audits["adjustment"], ["adjustment-auc"], measures, 50),
+    "The plain and the adjusted AUC of the same model, on the features as measured and on adjusted "
+    "ones, with 95% intervals. The folds mix the sites. The line is chance.",
+)
+show_tables("adjustment")
+
+# %% [markdown]
+# (audit-new-sites)=
 # ## Leaving one site out
 #
 # Folds that mix the sites estimate accuracy for a new subject at a known site. Holding out a whole site
 # estimates it for a new clinic, here on each cohort's first task. The held-out site's effect cannot be
 # learned, so it stays in. A shift of all its scores leaves its AUC alone but can spoil its accuracy. A
-# site with one class has no AUC, and is shown as undefined.
+# site with one class has no AUC.
 
 # %%
+from mlslib.audit.adjustment import CORRECTED, RAW
+
+measures = {
+    f"AUC, {RAW}": "AUC (%), features\nas measured",
+    f"AUC, {CORRECTED}": "AUC (%), features\nadjusted",
+}
 chapter.figure(
-    "study-sites",
-    show.held_out_sites(new_sites),
+    "audit-new-sites",
+    audit_figures(audits["new_sites"], ["sites", "site-summary"], measures, 50),
     "The AUC at each held-out site, and the weighted mean, with 95% intervals. The line is chance.",
 )
-show.details(chapter, new_sites, folded=["sites"])
+show_tables("new_sites")
 
 # %% [markdown]
-# (study-visits)=
+# (audit-visits)=
 # ## Repeated visits
 #
-# Two visits of one person resemble each other, so a model that trains on one can recognise the other. When
-# a study file names the person behind each row, all of a person's visits stay in one fold, for tuning and
-# for testing. For such a cohort, the table also shows what splitting them would have reported.
+# Two visits of one person resemble each other, so a model that trains on one can recognise the other.
+# All of a person's visits therefore stay in one fold, for tuning and for testing. The table also shows
+# what splitting them would have reported.
 
 # %%
-show.details(chapter, visits)
+show_tables("visits", folded=False)
+
+
+# %% tags=["answer"]
+from mlslib.evaluation.prose import join
+
+
+def first(name, table, *measures):
+    """Each cohort's name, and the first cell of each measure."""
+    own = [audit for audit in audits[name] if audit.exhibits]
+    return [(audit.name, *(audit.cells(table, each)[0] for each in measures)) for audit in own]
+
+
+guessed = first("sites", "site-audit", "AUC", "p")
+tied = [f"{name}, with AUC {area.text('%')}" for name, area, test in guessed if test.p < 0.05]
+free = [name for name, _, test in guessed if test.p >= 0.05]
+if any(audit.warnings for audit in audits["sites"]):
+    lead = (
+        "A model can find the clinic instead of the disease. So name the site in the study file, "
+        "and report the adjusted AUC and the AUC at held-out sites."
+    )
+elif guessed:
+    lead = (
+        "The site is not shown to predict the diagnosis, so there is little to gain by finding it."
+    )
+else:
+    lead = "This cannot be told here, for want of two or more named sites with enough subjects."
+falls = [
+    f"from {plain.estimate:.0%} to {adjusted.text('%')} in {name}"
+    for name, plain, adjusted in first("adjustment", "adjustment-auc", "AUC", "Adjusted AUC")
+]
+held_out = first("new_sites", "site-summary", f"AUC, {CORRECTED}", "Gain from adjusting")
+abroad = [f"{area.text('%')} in {name}" for name, area, _ in held_out]
+changed = [f"{gain.text()} points in {name}" for name, _, gain in held_out if gain.p < 0.05]
+chapter.answer(
+    lead,
+    f"The site alone predicts the diagnosis in {'; '.join(tied)}. " * bool(tied)
+    + f"It is not shown to in {join(free)}." * bool(tied and free),
+    f"With no credit for site or covariates, the AUC on the features as measured goes "
+    f"{'; '.join(falls)}." * bool(falls),
+    f"At a held-out site, the mean AUC is {'; '.join(abroad)}. Adjusting the features "
+    f"{f'changes that by {join(changed)}' if changed else 'makes no clear difference there'}."
+    * bool(abroad),
+    "These figures are for each cohort's first task." * bool(falls and len(tasks) > len(cohorts)),
+)

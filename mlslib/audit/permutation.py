@@ -8,11 +8,17 @@ import numpy as np
 import pandas as pd
 
 from mlslib._common import Array
-from mlslib.audit.experiments import people, site_codes
-from mlslib.audit.records import FAILED, Record, Row
+from mlslib.audit.analysis import Audit, Exhibit, framed, site_codes, with_method
+from mlslib.audit.cells import Cell, Row
 from mlslib.audit.statistics import exceedance
 from mlslib.cohort.cohort import PROGRESSION, Cohort
+from mlslib.evaluation.balance import people, propensity
+from mlslib.evaluation.claims import ERROR_RATE
 from mlslib.evaluation.experiment import Experiment
+from mlslib.evaluation.methods import Method
+from mlslib.evaluation.metrics import ADJUSTED_AUC
+from mlslib.evaluation.profiles import Profile
+from mlslib.evaluation.prose import caveats
 from mlslib.evaluation.runner import evaluate
 from mlslib.evaluation.store import Store
 from mlslib.grouping import pattern_codes
@@ -21,16 +27,18 @@ from mlslib.grouping import pattern_codes
 _BATCH = 50
 
 
-def shuffled(cohort: Cohort, rng: np.random.Generator) -> Cohort:
+def shuffled(cohort: Cohort, chance: Array, rng: np.random.Generator) -> Cohort:
     """The cohort with its diagnoses exchanged between comparable people.
 
-    People are comparable if they have as many rows, and the same site and pattern in the first.
-    So whatever site and pattern say about the diagnosis survives, and earns no credit.
+    People are comparable if they have as many rows, and in the first the same site, the same
+    pattern and the same fifth of ``chance``, which is the ``propensity``. So whatever site,
+    covariates and gaps say about the diagnosis survives, and earns no credit.
     """
-    pattern, site = pattern_codes(cohort.availability.to_numpy()), site_codes(cohort)
-    strata: dict[tuple[int, int, int], list[Array]] = {}
-    for rows in pd.Series(pattern).groupby(people(cohort)).indices.values():
-        strata.setdefault((len(rows), site[rows[0]], pattern[rows[0]]), []).append(rows)
+    fifth = np.searchsorted(np.quantile(chance.round(9), [0.2, 0.4, 0.6, 0.8]), chance.round(9))
+    kinds = np.c_[pattern_codes(cohort.availability.to_numpy()), site_codes(cohort), fifth]
+    strata: dict[tuple[int, ...], list[Array]] = {}
+    for rows in pd.Series(fifth).groupby(people(cohort)).indices.values():
+        strata.setdefault((len(rows), *kinds[rows[0]]), []).append(rows)
     source = np.arange(len(cohort))
     for members in strata.values():
         source[np.array(members)] = rng.permutation(np.array(members))
@@ -41,29 +49,55 @@ def shuffled(cohort: Cohort, rng: np.random.Generator) -> Cohort:
 
 
 def permutation_test(
-    experiment: Experiment, permutations: int, store: Store | None = None, **running: Any
-) -> Iterator[Record]:
-    """Each method's mean AUC against its AUCs with shuffled diagnoses (Ojala and Garriga 2010).
+    task: Cohort,
+    method: Method,
+    profile: Profile,
+    seed: int,
+    permutations: int,
+    store: Store | None,
+    running: dict[str, Any],
+) -> Audit:
+    """The adjusted AUC against those with shuffled diagnoses (Ojala and Garriga 2010).
 
     Every run, the real one too, is one repeat of the cross-validation with folds drawn for its own
     labels. Shuffle k does not depend on their number, so asking for more reuses the stored ones.
-    ``running`` goes to ``evaluate``.
     """
-    real = replace(experiment, profile=replace(experiment.profile, repeats=1))
+    real = with_method(task, method, replace(profile, repeats=1), seed)
+    if real.obstacle:
+        return Audit(notes=[f"Permutation test: left out for {task.name}. {real.obstacle}"])
+    chance = propensity(task, real.y)
 
     def run(k: int) -> Experiment:
-        rng = np.random.default_rng([real.seed, k])
-        return replace(real, cohort=shuffled(real.cohort, rng)) if k else real
+        return replace(real, cohort=shuffled(task, chance, np.random.default_rng([seed, k])))
 
-    means = []
-    for start in range(0, permutations + 1, _BATCH):
-        batch = [run(k) for k in range(start, min(start + _BATCH, permutations + 1))]
-        means += [r.table("AUC").mean(skipna=False) for r in evaluate(batch, store, **running)]
-    for method, column in pd.DataFrame(means).items():
-        observed, null = column.iloc[0], column.to_numpy()[1:]
-        row = Row("permutation", real.task.name, str(method)).unless(column.isna().any(), FAILED)
-        yield row.cell("AUC", "percent", observed)
-        yield row.cell("Shuffles", "count", permutations)
-        yield row.cell("Shuffled mean", "percent", null.mean())
-        yield row.cell("Shuffled 95th percentile", "percent", np.quantile(null, 0.95))
-        yield row.cell("p", "p", exceedance(observed, null))
+    first = evaluate([real], store, **running)
+    areas = [first[0].table(ADJUSTED_AUC).to_numpy().mean()]
+    for start in range(1, permutations + 1, _BATCH):
+        batch = evaluate(
+            [run(k) for k in range(start, permutations + 1)[:_BATCH]], store, **running
+        )
+        areas += [results.table(ADJUSTED_AUC).to_numpy().mean() for results in batch]
+    cells = list(_measure(Row("permutation", real.task.name, method.name), areas[0], areas[1:]))
+    frame = framed(cells, task, first)
+    return Audit(frame, [_describe(Audit(frame).name, cells[-1], permutations)], caveats(first))
+
+
+def _measure(row: Row, observed: float, null: list[float]) -> Iterator[Cell]:
+    yield row.cell("Adjusted AUC", "percent", observed)
+    yield row.cell("Shuffles", "count", len(null))
+    yield row.cell("Shuffled mean", "percent", float(np.mean(null)))
+    yield row.cell("Shuffled 95th percentile", "percent", float(np.quantile(null, 0.95)))
+    yield row.cell("p", "p", exceedance(observed, np.array(null)))
+
+
+def _describe(name: str, test: Cell, shuffles: int) -> Exhibit:
+    verdict = "beats" if test.estimate <= ERROR_RATE else "is not shown to beat"
+    verdict = "could not be tested against" if test.status else verdict
+    sentences = [f"For {test.task} in {name}, {test.row} {verdict} chance (p = {test.text()})."]
+    if 1 / (1 + shuffles) > ERROR_RATE:
+        sentences.append(f"With {shuffles} shuffle(s), p cannot reach {ERROR_RATE}; ask for more.")
+    caption = (
+        "The adjusted AUC (%) of one cross-validation. The whole procedure is redone for each "
+        "shuffle of the diagnoses among people who are alike in site, covariates and gaps."
+    )
+    return Exhibit("permutation", "Permutation test", "Model", caption, sentences)

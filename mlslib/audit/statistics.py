@@ -4,19 +4,16 @@ Where a function takes ``weight``, each person's weights sum to one. Repeats of 
 cross-validation and repeated visits then add no false precision.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
-from scipy import optimize, special, stats
+from scipy import special, stats
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 
 from mlslib._common import Array
-from mlslib.evaluation.statistics import LEVEL, Effect, t_effect
+from mlslib.evaluation.metrics import ordered_pairs, sampling_variance
+from mlslib.evaluation.statistics import UNKNOWN, Effect, score_interval, t_effect
+from mlslib.models.logistic import cost
 
-UNKNOWN = Effect(np.nan, np.nan, np.nan, np.nan)
-_Z = float(special.ndtri((1 + LEVEL) / 2))
 _TABLES = 9999
 _CERTAIN = 1e-6
 
@@ -24,24 +21,16 @@ _CERTAIN = 1e-6
 def share(hits: Array, weight: Array) -> Effect:
     """A proportion with Wilson's interval, from the variance θ(1 − θ)/n."""
     estimate = float(np.average(hits, weights=weight))
-    return _score_interval(estimate, lambda theta: theta * (1 - theta) / weight.sum())
+    return score_interval(estimate, lambda theta: theta * (1 - theta) / weight.sum())
 
 
 def auc(y: Array, scores: Array, weight: Array) -> Effect:
-    """The AUC with Newcombe's (2006) score interval, which stays wide at an AUC of one.
-
-    For m positives and n negatives the variance is
-    θ(1 − θ)[1 + ((m + n)/2 − 1)((1 − θ)/(2 − θ) + θ/(1 + θ))]/(mn). One class has no AUC.
-    """
+    """The AUC with Newcombe's (2006) score interval, which stays wide at an AUC of one."""
     m, n = weight[y == 1].sum(), weight[y == 0].sum()
     if not (m and n):
         return UNKNOWN
-
-    def variance(theta: float) -> float:
-        shape = (1 - theta) / (2 - theta) + theta / (1 + theta)
-        return theta * (1 - theta) * (1 + ((m + n) / 2 - 1) * shape) / (m * n)
-
-    return _score_interval(float(roc_auc_score(y, scores, sample_weight=weight)), variance)
+    right, pairs = ordered_pairs(y, scores, weight)
+    return score_interval(right / pairs, lambda theta: sampling_variance("AUC", theta, m, n))
 
 
 def calibration_gap(y: Array, probability: Array, weight: Array) -> Effect:
@@ -67,7 +56,8 @@ def calibration_slope(y: Array, probability: Array, weight: Array) -> Effect:
         return UNKNOWN
     if positive.min() >= negative.max() or negative.min() >= positive.max():
         return UNKNOWN
-    model = LogisticRegression(C=np.inf, tol=1e-8, max_iter=1000).fit(x[:, None], y, weight)
+    model = LogisticRegression(**cost(np.inf), tol=1e-8, max_iter=1000)
+    model.fit(x[:, None], y, weight)
     fitted = model.predict_proba(x[:, None])[:, 1]
     curvature = weight * fitted * (1 - fitted)
     information = curvature @ (x - np.average(x, weights=curvature)) ** 2
@@ -126,15 +116,3 @@ def stability(selected: Array) -> float:
     """
     q = selected.mean()
     return float(1 - selected.var(axis=0, ddof=1).mean() / (q * (1 - q))) if 0 < q < 1 else np.nan
-
-
-def _score_interval(estimate: float, variance: Callable[[float], float]) -> Effect:
-    """Every θ within z·√variance(θ) of the estimate. The variance is symmetric about one half."""
-
-    def lower(value: float) -> float:
-        if value < 1e-9:
-            return 0.0
-        top = min(value, 1 - 1e-12)
-        return optimize.brentq(lambda theta: value - theta - _Z * np.sqrt(variance(theta)), 0, top)
-
-    return Effect(estimate, lower(estimate), 1 - lower(1 - estimate), np.nan)

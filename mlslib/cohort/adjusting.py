@@ -31,4 +31,6 @@ def adjusted(estimator: Any, cohort: Cohort) -> Any:
     if not names:
         return estimator
     step = Adjuster(cohort.site, cohort.covariates, cohort.modalities)
-    return Pipeline([("adjust", step), ("model", estimator)])
+    # A flat pipeline, so that every step that takes the persons is given them.
+    rest = estimator.steps if isinstance(estimator, Pipeline) else [("model", estimator)]
+    return Pipeline([("adjust", step), *rest])

@@ -37,7 +37,7 @@ def propensity(cohort: Cohort, y: Array) -> Array:
     design, offered = _terms(cohort, person)
     clear = special.chdtri(1, _FALSE_ALARM / max(offered.shape[1], 1))
     for _ in range(_MOST_ADDED + 1):
-        model = LogisticRegression(**cost(1e3), solver="newton-cholesky", tol=1e-7)
+        model = LogisticRegression(**cost(1e3), tol=1e-7, max_iter=10_000)
         chance = model.fit(design, y, weight).predict_proba(design)[:, 1]
         # Rao's score test of each term, on the part of it that the design does not hold.
         root = np.sqrt(weight * chance * (1 - chance))[:, None]
@@ -88,6 +88,6 @@ def _terms(cohort: Cohort, person: Array) -> tuple[Array, Array]:
 
 def _distinct(terms: Array) -> Array:
     """The columns that vary, standardized, and each once."""
-    scaled = standardized(terms.astype(float))[0].round(9)
-    found = {column.tobytes(): k for k, column in enumerate(scaled.T) if column.any()}
-    return scaled[:, list(found.values())]
+    found = {column.tobytes(): k for k, column in enumerate(terms.T) if column.any()}
+    scaled = standardized(terms[:, list(found.values())].astype(float))[0]
+    return scaled[:, scaled.any(axis=0)]

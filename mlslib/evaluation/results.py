@@ -20,7 +20,7 @@ from mlslib.evaluation.metrics import (
     sampling_variance,
     seven_metrics,
 )
-from mlslib.evaluation.statistics import Effect, bounded_difference, bounded_mean
+from mlslib.evaluation.statistics import Effect, bounded_difference, bounded_mean, corrected_mean
 
 # Two AUCs that are closer than this tell the same story.
 _ALIKE = 0.01
@@ -92,10 +92,8 @@ class Results:
     def interval(self, method: str, metric: str) -> Effect:
         """A method's mean, with an interval that allows for overlapping folds and few people."""
         sizes = self._sizes(metric, [method])
-        values = self.table(metric)[method]
-        return bounded_mean(
-            values, self._overlap, lambda theta: sampling_variance(metric, theta, *sizes)
-        )
+        folds = corrected_mean(self.table(metric)[method], self._overlap)
+        return bounded_mean(folds, lambda theta: sampling_variance(metric, theta, *sizes))
 
     def difference(self, method: str, other: str, metric: str) -> Effect:
         """How far one method is above another, paired by fold."""

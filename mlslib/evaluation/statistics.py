@@ -71,15 +71,12 @@ def score_interval(estimate: float, variance: Callable[[float], float]) -> Effec
     return Effect(estimate, lower(estimate), 1 - lower(1 - estimate), np.nan)
 
 
-def bounded_mean(
-    values: ArrayLike, test_to_train: float, least: Callable[[float], float]
-) -> Effect:
-    """``corrected_mean`` for a metric from 0 to 1, whose variance at θ is at least ``least(θ)``.
+def bounded_mean(folds: Effect, least: Callable[[float], float]) -> Effect:
+    """Student's interval remade for a metric from 0 to 1, with a variance of at least ``least(θ)``.
 
     A few folds can agree by luck, and must when each has one patient who is found. Their variance
     is therefore carried to each θ in proportion to θ(1 − θ), and never taken below the least.
     """
-    folds = corrected_mean(values, test_to_train)
     mean = float(np.clip(folds.estimate, 0, 1))
     slope = np.nan_to_num((folds.high - folds.estimate) / _Z) ** 2 / max(mean * (1 - mean), 1e-9)
     return score_interval(mean, lambda theta: max(slope * theta * (1 - theta), least(theta)))

@@ -38,12 +38,13 @@ def shrunk_effects(
     offsets : ndarray of shape (n_sites, n_features)
     """
     sizes = sites.T @ weight
-    weighted = [weight * term[:, None] for term in design.T]
-    sums = np.stack([*(sites.T @ own for own in weighted), sites.T @ (weight * values)])
-    means = sums / np.maximum(sizes, _ROUNDING)
+    sums = np.zeros((design.shape[1] + 1, *sizes.shape))
     gram = np.zeros((len(sums), len(sums), values.shape[1]))
-    for k, own in enumerate(weighted):
-        gram[k] = np.vstack([design.T @ own, (own * values).sum(axis=0)])
+    for k, term in enumerate(design.T):
+        own = weight * term[:, None]
+        sums[k], gram[k] = sites.T @ own, np.vstack([design.T @ own, (own * values).sum(axis=0)])
+    sums[-1] = sites.T @ (weight * values)
+    means = sums / np.maximum(sizes, _ROUNDING)
     total = gram[-1, -1] = (weight * values**2).sum(axis=0)
     gram -= np.einsum("ksj,lsj->klj", sums, means)
     # Gaussian elimination leaves in row k the products of what the earlier terms do not explain.
@@ -56,7 +57,7 @@ def shrunk_effects(
     noise = np.sqrt(np.maximum(gram[-1, -1], _ROUNDING**2 * total) / np.maximum(free, 1))
     known = (free >= FEWEST) & (noise > 0)
     noise = np.where(known, noise, 1)
-    slopes = np.zeros((len(weighted), values.shape[1]))
+    slopes = np.zeros((design.shape[1], values.shape[1]))
     for k in reversed(range(len(slopes))):
         left = gram[k, -1] - (gram[k, k + 1 : -1] * slopes[k + 1 :]).sum(axis=0)
         estimate = left / np.maximum(gram[k, k], _ROUNDING) / noise

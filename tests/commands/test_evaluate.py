@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import BaseEstimator, ClassifierMixin
 
 from mlslib.baselines.zero import Zero
 from mlslib.commands.evaluate import _methods
@@ -31,8 +32,8 @@ def test_the_tables_hold_the_evaluators_figures(clinic, make_clinic, run):
     expected = evaluate([experiment], n_jobs=1, progress=False)[0].interval("Zero", "SEN")
     found = metrics("SEN").loc[experiment.task.name, "Zero"]
     np.testing.assert_allclose(list(found[["mean", "low"]]), [expected.estimate, expected.low])
-    assert found["high"] == pytest.approx(min(expected.high, 1))
-    assert f"{100 * expected.estimate:.1f} ({100 * expected.low:.0f}–" in shown
+    assert found["high"] == pytest.approx(expected.high)
+    assert expected.text(100, ".1f") in shown
     gaps = pd.read_csv("evaluation/differences.csv").query("metric == 'BAC'")
     means = metrics("BAC")["mean"].unstack().loc[gaps["task"]]
     np.testing.assert_allclose(gaps["estimate"], means["KNN"] - means["Zero"], atol=1e-12)
@@ -103,3 +104,67 @@ def test_gaps_that_give_the_diagnosis_away_end_the_output_with_a_warning(clinic,
     assert study.query("measure == 'Shuffles'")["estimate"].tolist() == [2]
     run("evaluate", clinic.folder, *ALONE)
     assert pd.read_csv("evaluation/study.csv").empty
+
+
+class GapReader(ClassifierMixin, BaseEstimator):
+    """Calls a subject ill unless something is missing."""
+
+    def __init__(self, modalities=None):
+        self.modalities = modalities
+
+    def fit(self, X, y):
+        self.classes_ = np.unique(y)
+        return self
+
+    def decision_function(self, X):
+        return 0.5 - X.isna().any(axis=1).to_numpy()
+
+
+def test_a_method_that_reads_the_gaps_leads_only_in_the_plain_auc(clinic, make_clinic, run):
+    clinic = make_clinic(clinic.folder, n=400)
+    rng, ill = np.random.default_rng(0), (clinic.diagnosis["diagnosis"] == "AD").to_numpy()
+    clinic.mri[:] = rng.normal(size=(400, 3)) + 0.7 * ill[:, None]
+    clinic.csf = pd.DataFrame({"tau": rng.normal(size=400)}, clinic.mri.index)
+    clinic.csf = clinic.csf[ill ^ (rng.random(400) < 0.1)]
+    result = run("evaluate", clinic.write(), *ALONE, "--method", f"{__name__}:GapReader")
+    assert pd.read_csv("evaluation/metrics.csv")["metric"][0] == "adjusted AUC"
+    assert metrics("adjusted AUC")["mean"].tolist() == pytest.approx([0.8, 0.5], abs=0.08)
+    gaps = pd.read_csv("evaluation/differences.csv").set_index("metric")["estimate"]
+    assert gaps["AUC"] > 0 > gaps["adjusted AUC"]
+    assert re.search(r"Method +Adjusted AUC +AUC", result.stdout)
+    assert re.search(r"The adjusted AUC differs from Zero's .* GapReader −", result.stdout)
+    assert "Warning: AD vs NC: GapReader's AUC of" in result.stderr
+
+
+def test_without_confounders_the_adjusted_auc_is_written_but_does_not_lead(clinic, run):
+    result = run("evaluate", clinic.write(), *ALONE)
+    assert metrics("adjusted AUC")["mean"].item() == pytest.approx(
+        metrics()["mean"].item(), abs=0.01
+    )
+    assert "Adjusted AUC" not in result.stdout and "Warning" not in result.stderr
+
+
+def test_sites_that_each_have_one_class_decide_no_comparison(clinic, run):
+    clinic.add_sites().diagnosis["Site"] = np.tile(["North", "South"], 30)
+    result = run("evaluate", clinic.write(), *ALONE, "--method", "knn")
+    assert (
+        metrics("adjusted AUC")["mean"].isna().all()
+        and "differs" not in result.stdout.split("\nAD vs")[1]
+    )
+    assert "alone separate the classes" in result.stderr
+
+
+def test_a_plain_scikit_learn_class_runs_behind_the_adjustment(clinic, run):
+    run(
+        "evaluate", clinic.add_sites().write(), *ALONE, "--method", "sklearn.naive_bayes:GaussianNB"
+    )
+    assert metrics().loc[("AD vs NC", "GaussianNB"), "mean"] > 0.95
+
+
+def test_the_audit_and_the_comparison_mean_the_same_imls(clinic, run):
+    clinic.mri += np.random.default_rng(0).normal(0, 3, clinic.mri.shape)
+    run("evaluate", clinic.add_sites().write(), "--method", "imls", "--jobs", 1)
+    cells = (
+        pd.read_csv("evaluation/study.csv").set_index(["row", "measure"])["estimate"].sort_index()
+    )
+    assert cells["Features adjusted", "AUC"].item() == metrics()["mean"].item() < 1

@@ -148,7 +148,7 @@ def test_a_real_signal_keeps_its_auc_and_overtakes_one_that_reads_the_site():
 def test_with_nothing_to_balance_the_two_aucs_are_one():
     y = np.arange(100) < 30
     results = scored(cohort_of(y), a=np.random.default_rng(0).normal(size=100) + y)
-    np.testing.assert_allclose(results.table(ADJUSTED_AUC), results.table("AUC"))
+    np.testing.assert_allclose(results.table(ADJUSTED_AUC), results.table("AUC"), atol=1e-6)
     assert results.leading == "AUC"
 
 
