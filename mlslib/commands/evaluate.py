@@ -130,11 +130,13 @@ def _title(results: Results) -> str:
 
 
 def _summary(results: Results) -> pd.DataFrame:
-    headings = {ADJUSTED_AUC: "Adjusted AUC"} if results.leading == ADJUSTED_AUC else {}
-    headings |= {"AUC": "AUC", "BAC": "Balanced acc.", "SEN": "Sensitivity", "SPE": "Specificity"}
+    words = {"BAC": "Balanced acc.", "SEN": "Sensitivity", "SPE": "Specificity"}
+    headings = {"AUC": "AUC", ADJUSTED_AUC: "Adjusted AUC", **words}
     cells = {
-        heading: {name: results.interval(name, metric).text(100, ".1f") for name in results.methods}
-        for metric, heading in headings.items()
+        headings[metric]: {
+            name: results.interval(name, metric).text(100, ".1f") for name in results.methods
+        }
+        for metric in (results.leading, *headings)
     }
     table = pd.DataFrame(cells).rename_axis("Method")
     table.loc[list(results.failures())] = "failed"

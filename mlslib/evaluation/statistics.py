@@ -88,7 +88,8 @@ def bounded_difference(values: ArrayLike, test_to_train: float, least: float) ->
     if np.isnan(folds.low):
         return folds
     half = max(folds.high - folds.estimate, _Z * least**0.5)
-    found = t_effect(folds.estimate, half / special.stdtrit(freedom, (1 + LEVEL) / 2), freedom)
+    gap = round(folds.estimate, 12) + 0.0  # rounding must not give a tie a sign
+    found = t_effect(gap, half / special.stdtrit(freedom, (1 + LEVEL) / 2), freedom)
     return replace(found, low=max(found.low, -1.0), high=min(found.high, 1.0))
 
 

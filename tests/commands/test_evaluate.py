@@ -141,7 +141,7 @@ def test_without_confounders_the_adjusted_auc_is_written_but_does_not_lead(clini
     assert metrics("adjusted AUC")["mean"].item() == pytest.approx(
         metrics()["mean"].item(), abs=0.01
     )
-    assert "Adjusted AUC" not in result.stdout and "Warning" not in result.stderr
+    assert re.search("Method +AUC +Adjusted AUC", result.stdout) and "Warning" not in result.stderr
 
 
 def test_sites_that_each_have_one_class_decide_no_comparison(clinic, run):

@@ -17,7 +17,6 @@ from mlslib.evaluation.fold import Fold
 from mlslib.evaluation.metrics import ADJUSTED_AUC, METRICS, ordered_pairs
 from mlslib.evaluation.profiles import PROFILES
 from mlslib.evaluation.results import Results
-from mlslib.evaluation.statistics import corrected_mean
 
 
 def cohort_of(y, X=None, **known):
@@ -81,7 +80,7 @@ def test_a_large_cohort_gets_the_corrected_interval_and_repeats_do_not_narrow_it
     ):
         half = stats.t.ppf(0.975, 29) * np.sqrt(1 / 10 + 1 / 9) * values.std()
         assert found.high - found.low == pytest.approx(2 * half, rel=0.01)
-        assert found.estimate == corrected_mean(values, 0).estimate
+        assert found.estimate == pytest.approx(values.mean())
     assert results.difference("a", "same", "AUC").points() == "+0.0 (+0.0 to +0.0)"
 
 
