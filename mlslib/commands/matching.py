@@ -110,12 +110,14 @@ def _refuse_renamed(
 def _with_levels(block: pd.DataFrame, wanted: Collection[str]) -> pd.DataFrame:
     """Add the levels of a category that no new subject has. One that is new makes it a gap."""
     for stem in {key.split("=")[0] + "=" for key in wanted if "=" in key}:
+        if stem[:-1] in block and block[stem[:-1]].isna().all():  # empty, so it shows no level
+            block = block.rename(columns={stem[:-1]: stem})
         if theirs := [key for key in block if key.startswith(stem)]:
             ours = [key for key in wanted if key.startswith(stem)]
             new = block[[key for key in theirs if key not in ours]].gt(0).any(axis=1)
             known = block[theirs].notna().any(axis=1) & ~new
             block[ours] = block.reindex(columns=ours).fillna(0).where(known, axis=0)
-    return block
+    return block.drop(columns=[key for key in block if key.endswith("=") and key not in wanted])
 
 
 def _refuse_missing(modality: str, wanted: list[str], offered: list[str], patchy: bool) -> None:

@@ -250,3 +250,4 @@ def test_a_category_is_coded_as_in_training_whatever_levels_the_new_subjects_hav
     assert score(model, X.iloc[:1, :2]).equals(score(model, X.iloc[:1]))
     unknown = X.iloc[:1, :1].assign(**{"assay=d": 1.0})
     assert score(model, unknown)["empty_cells"].tolist() == [3]
+    assert score(model, X.iloc[:1, :1].assign(assay=np.nan))["empty_cells"].tolist() == [3]
