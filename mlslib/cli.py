@@ -6,10 +6,11 @@ from typing import Any
 import click
 
 from mlslib import __version__
+from mlslib.commands.streams import sturdy_streams
 
 _SOURCES = (
     "SOURCE is a study file, a folder that holds study.toml, an ADNI download, or a built-in "
-    "cohort: simulated, craig-schapiro, bader or abide."
+    "cohort: simulated, craig-schapiro, bader, abide, darwin or breast."
 )
 _PATH = click.Path(path_type=Path)
 _adjust = click.option(
@@ -25,7 +26,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with sturdy_streams():
+                return super().invoke(ctx)
         except (ValueError, OSError) as error:
             from mlslib._common import InputError
             from mlslib.commands.terminal import plain

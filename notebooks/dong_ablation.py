@@ -185,24 +185,21 @@ chapter.figure(
 )
 
 # %% [markdown]
-# Cleaner data matter if they classify better. So every modality of each cohort's first task is corrupted in the same way, in
-# training and test subjects alike.
+# Cleaner data matter if they classify better. So every modality is corrupted in the same way, in training and test subjects alike.
+# *Clip* is the linear SVM after clipping outliers. It is not among the paper's rivals, but it is what most analysts would try first.
 
 # %% tags=["experiment"]
 
 
 def under_noise(t):
     kept = ("hLRR", "hLRR (no representation)")
-    return {name: removals(t)[name] for name in kept} | chapter.methods(["Zero"], t.modalities)
+    return {name: removals(t)[name] for name in kept} | chapter.methods(
+        ["Zero", "Clip"], t.modalities
+    )
 
 
-first_tasks = {t.name: t for t in reversed(tasks)}
 noisy = chapter.plan(
-    "hlrr.corrupted",
-    [
-        one_repeat(impose_errors(t, corrupted), under_noise(t))
-        for t in reversed(first_tasks.values())
-    ],
+    "hlrr.corrupted", [one_repeat(impose_errors(t, corrupted), under_noise(t)) for t in tasks]
 )
 
 # %%
@@ -250,7 +247,6 @@ from mlslib.evaluation.answers import what_changes
 
 chapter.answer(
     *(what_changes(on_parts, f"The {part}", *pair) for part, pair in worth.items()),
-    what_changes(
-        on_noise, "With gross errors, using hLRR in place of a linear SVM", "hLRR", "Zero"
-    ),
+    what_changes(on_noise, "Under gross errors, using hLRR for a linear SVM", "hLRR", "Zero"),
+    what_changes(on_noise, "There, using hLRR for an SVM after clipping", "hLRR", "Clip"),
 )

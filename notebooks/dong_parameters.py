@@ -23,7 +23,11 @@ profile = "quick"
 out = "build"
 
 # %% [markdown]
-# One parameter varies while the others stay at `CENTRE`. The SVMs' cost is tuned at every point.
+# The meaning of $\gamma$ depends on the scale of the features, which the paper does not give. Elsewhere we [rescale it](dong_method.ipynb) for
+# each group. Here it weighs the error in plain standardised features, as a reader of the paper would assume, so that the paper's range
+# can be read off our axis.
+#
+# One parameter varies while the others stay at `CENTRE`, the point of that range nearest to hLRR's defaults. The SVMs' cost is tuned at every point.
 
 # %% tags=["experiment"]
 from mlslib import HLRR
@@ -33,18 +37,20 @@ from mlslib.publish import Chapter
 
 chapter = Chapter(cohort, profile, out)
 SYMBOLS = {"lam": "λ", "beta": "β", "gamma": "γ"}
-CENTRE = {"lam": 0.1, "beta": 10.0, "gamma": 4.0}
+CENTRE = {"lam": 0.1, "beta": 10.0, "gamma": 0.1}
 RECOMMENDED = (0.1, 1.0, 10.0)
-beyond = chapter.profile.pick((1e-3, 1e3), (1e-7, 1e-2, 1e2, 1e7), powers(-7, 7))
+beyond = chapter.profile.pick(
+    (1e-3, 1e-2, 1e2, 1e3), (1e-7, 1e-3, 1e-2, 1e2, 1e3, 1e7), powers(-7, 7)
+)
 points = {
-    name: {v: f"hLRR ({symbol} = {v:g})" for v in sorted({*beyond, *RECOMMENDED, CENTRE[name]})}
+    name: {v: f"hLRR ({symbol} = {v:g})" for v in sorted({*beyond, *RECOMMENDED})}
     for name, symbol in SYMBOLS.items()
 }
 
 
 def sweep(modalities):
     return {
-        label: with_svm(HLRR(modalities, **{**CENTRE, name: value}))
+        label: with_svm(HLRR(modalities, gamma_scale="standardised", **{**CENTRE, name: value}))
         for name in SYMBOLS
         for value, label in points[name].items()
     }

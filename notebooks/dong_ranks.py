@@ -162,7 +162,7 @@ def finding(scores, ranking):
     return (
         f"On {name}{'' if scores.title == name else f' ({scores.title})'}, the methods {differ} "
         f"(Friedman's p = {ranking.p:.2g}). hLRR is in place {ranks.rank(method='min')['hLRR']:.0f} "
-        f"of {len(ranks)}. By Nemenyi's test it is {standing(signs)}."
+        f"of {len(ranks)}. By Nemenyi's test it is {standing(signs.items())}."
     )
 
 

@@ -2,40 +2,55 @@
 
 from collections.abc import Iterable, Sequence
 
-from mlslib.evaluation.claims import ERROR_RATE, beats, directions, standing
-from mlslib.evaluation.evidence import Evidence, Scores
+from mlslib.evaluation.claims import ERROR_RATE, Comparison, beats, directions, standing
+from mlslib.evaluation.evidence import Evidence
 from mlslib.evaluation.prose import join
 
 
-def who_leads(sources: Sequence[Evidence], method: str, rivals: Iterable[str]) -> list[str]:
-    """For each source and task: whether to choose a method over its rivals, by AUC."""
-    sentences, test = [], beats(method, rivals)
+def signs_by_task(
+    sources: Sequence[Evidence], source: Evidence, method: str, rivals: Iterable[str]
+) -> dict[str, list[tuple[Comparison, int]]]:
+    """For each task, or for all of them pooled: a method's leads in AUC, and which are clear.
+
+    Accuracy counts among the comparisons, as it does in the claims, so that the two agree.
+    """
+    found = list(beats(method, rivals)(source))
+    by_task: dict[str, list[tuple[Comparison, int]]] = {}
+    for lead, sign in zip(found, directions(found, ERROR_RATE / len(sources)), strict=True):
+        if lead.measure.startswith("AUC"):
+            by_task.setdefault(lead.measure.removeprefix("AUC").lstrip(", "), []).append(
+                (lead, sign)
+            )
+    return by_task
+
+
+def who_leads(sources: Sequence[Evidence], method: str, rivals: Sequence[str]) -> list[str]:
+    """For each source: whether to choose a method over its rivals, by AUC."""
+    sentences = []
     for source in sources:
-        found = list(test(source))
-        signs = directions(found, ERROR_RATE / len(sources))
-        for scores in source.overall:
-            wanted = "AUC" if len(source.overall) == 1 else f"AUC, {scores.title}"
-            own = {c.rival: s for c, s in zip(found, signs, strict=True) if c.measure == wanted}
-            if own:
-                sentences.append(f"{_place(source, scores)}, {_advice(method, own)}")
+        tasks_of: dict[str, list[str]] = {}
+        for task, leads in signs_by_task(sources, source, method, rivals).items():
+            signs = {lead.rival: sign for lead, sign in leads}
+            tasks_of.setdefault(_advice(method, signs), []).append(task)
+        for advice, tasks in tasks_of.items():
+            sentences.append(
+                f"On {source.name}{f' ({join(tasks)})' * (len(tasks_of) > 1)}, {advice}"
+            )
     return sentences
 
 
 def what_changes(sources: Sequence[Evidence], subject: str, after: str, before: str) -> str:
     """Whether going from one method to another raises the AUC, on each source and task."""
-    parts = []
+    places: dict[str, list[str]] = {}
     for source in sources:
-        found = list(beats(after, [before], ["AUC"])(source))
-        signs = directions(found, ERROR_RATE / len(sources))
-        for scores, change, sign in zip(source.overall, found, signs, strict=False):
-            unclear = "makes no difference to speak of" if change.is_negligible else "is unresolved"
-            words = {1: "helps", -1: "hurts", 0: unclear}[sign]
-            parts.append(f"{words} {_place(source, scores).replace('On', 'on', 1)}, at {change}")
-    return f"{subject} {'; it '.join(parts)} points of AUC." if parts else ""
-
-
-def _place(source: Evidence, scores: Scores) -> str:
-    return f"On {source.name}" if len(source.overall) == 1 else f"On {scores.label}"
+        for task, ((lead, sign),) in signs_by_task(sources, source, after, [before]).items():
+            unclear = (
+                "makes no difference to speak of" if lead.is_negligible else "has no clear effect"
+            )
+            place = f"{lead} on {source.name}{f' for {task}' * bool(task)}"
+            places.setdefault({1: "helps", -1: "hurts", 0: unclear}[sign], []).append(place)
+    parts = [f"{words}: in AUC points, {join(own)}" for words, own in places.items()]
+    return f"{subject} {'. It '.join(parts)}." if parts else ""
 
 
 def _advice(method: str, signs: dict[str, int]) -> str:
@@ -47,4 +62,4 @@ def _advice(method: str, signs: dict[str, int]) -> str:
         advice = f"{method} is a sound choice"
     else:
         return f"{method} cannot be told apart from any of its rivals by AUC."
-    return f"{advice}: its AUC is {standing(signs)}."
+    return f"{advice}: its AUC is {standing(signs.items())}."

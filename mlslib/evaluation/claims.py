@@ -1,6 +1,6 @@
 """Claims, and the rule that turns their comparisons into a verdict."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeAlias
@@ -190,22 +190,35 @@ def decide(
     return Verdict.UNRESOLVED
 
 
-def judge(claim: Claim, sources: Sequence[Evidence]) -> tuple[Verdict, str, str]:
-    """A claim's verdict, the name of the source that decided it, and what every source showed.
+def strongest(
+    tested: Sequence[Sequence[Comparison]], of_equality: bool = False
+) -> tuple[Verdict, int | None]:
+    """The verdict of the first source that resolves a claim, and that source's position.
 
-    ``sources`` are in order of strength. The first that resolves the claim decides it, and the
-    error rate is divided equally among those that can test it.
+    ``tested`` has each source's comparisons, from the strongest kind of evidence to the weakest.
+    The error rate is divided equally among them.
     """
-    tested = [(s, found) for s in sources if claim.test and (found := list(claim.test(s)))]
-    alpha = ERROR_RATE / max(len(tested), 1)
-    shown = " ".join(f"On {source.name}: {describe(found, alpha)}" for source, found in tested)
+    for k, found in enumerate(tested):
+        if (verdict := decide(found, ERROR_RATE / len(tested), of_equality)) != Verdict.UNRESOLVED:
+            return verdict, k
+    return Verdict.UNRESOLVED, None
+
+
+def judge(claim: Claim, sources: Sequence[Evidence]) -> tuple[Verdict, str, str]:
+    """A claim's verdict, the name of the source that decided it, and what every source showed."""
     if claim.settled:
-        return claim.settled[0], "", f"{claim.settled[1]} {shown}".strip()
+        return claim.settled[0], "", claim.settled[1]
+    tested = {s.name: found for s in sources if claim.test and (found := list(claim.test(s)))}
     if not tested:
         return Verdict.UNTESTABLE, "", "These data lack the task, scans or methods that it names."
-    verdicts = [(decide(found, alpha, claim.of_equality), source.name) for source, found in tested]
-    resolved = [pair for pair in verdicts if pair[0] != Verdict.UNRESOLVED]
-    return *(resolved or verdicts)[0], shown
+    verdict, k = strongest(list(tested.values()), claim.of_equality)
+    decided_by, alpha = "" if k is None else list(tested)[k], ERROR_RATE / len(tested)
+    shown = [
+        f"On {name}{', which decides' * (name == decided_by and len(tested) > 1)}: "
+        + describe(found, alpha)
+        for name, found in tested.items()
+    ]
+    return verdict, decided_by, "\n".join(shown)
 
 
 def describe(comparisons: Sequence[Comparison], alpha: float = ERROR_RATE) -> str:
@@ -214,11 +227,13 @@ def describe(comparisons: Sequence[Comparison], alpha: float = ERROR_RATE) -> st
     parts = []
     for measure in dict.fromkeys(found.measure for found in comparisons):
         own = [(c, s) for c, s in zip(comparisons, signs, strict=True) if c.measure == measure]
-        if len(own) <= 2:
+        if len(own) <= 3:
             counts = join(f"{found} against {found.rival}" for found, _ in own)
         else:
-            counts = standing({found.rival: sign for found, sign in own})
+            counts = standing([(found.rival, sign) for found, sign in own])
         parts.append(f"{measure}, {counts}")
+    if len(parts) > 3 and not any(signs):
+        parts = [f"none of {len(signs)} comparisons shows a clear difference"]
     sentences = ["; ".join(parts) + "."]
     if beyond := [c for c in comparisons if c.margin and c.margin > c.headroom]:
         worst = min(beyond, key=lambda found: found.headroom - found.margin)
@@ -235,11 +250,11 @@ def describe(comparisons: Sequence[Comparison], alpha: float = ERROR_RATE) -> st
     return " ".join(sentences)
 
 
-def standing(signs: dict[str, int], most: int = 3) -> str:
+def standing(signs: Collection[tuple[str, int]], most: int = 3) -> str:
     """``ahead of 5, level with 2 (PCA and CCA) and behind 1 (Lasso)``."""
     parts = []
     for words, wanted in (("ahead of", 1), ("level with", 0), ("behind", -1)):
-        names = [name for name, sign in signs.items() if sign == wanted]
+        names = [name for name, sign in signs if sign == wanted]
         named = f" ({join(names)})" if 0 < len(names) <= most else ""
         parts.append(f"{words} {len(names) or 'none'}{named}")
     return join(parts)

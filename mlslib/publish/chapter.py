@@ -166,13 +166,8 @@ def verdict_table(verdicts: pd.DataFrame, brief: bool = False) -> pd.DataFrame:
     rows = []
     for row in verdicts.itertuples():
         title = f"{row.claim} (§{row.section}{', an aside' * row.aside}). {row.statement}"
-        link = Link(row.decided_by or "the reason", f"{row.page}.html#{row.anchor}")
-        decided = (
-            f"Decided by {row.decided_by}. "
-            if row.evidence.count("On ") > 1 and row.decided_by
-            else ""
-        )
-        rows.append((title, row.verdict, link if brief else decided + row.evidence))
+        link = Link(row.decided_by or "See why", f"{row.page}.html#{row.anchor}")
+        rows.append((title, row.verdict, link if brief else row.evidence))
     return pd.DataFrame(rows, columns=["Claim", "Verdict", "Evidence"]).set_index("Claim")
 
 

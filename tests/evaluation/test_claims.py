@@ -88,7 +88,7 @@ def test_the_sentences_count_who_is_ahead_level_and_behind():
     ]
     assert "ours is a sound choice" in who_leads(evidence, "ours", "ac")[0]
     assert "cannot be told apart" in who_leads(evidence, "ours", "c")[0]
-    assert what_changes(evidence, "It", "ours", "d").startswith("It hurts on ten cohorts, at −3.0")
+    assert what_changes(evidence, "It", "ours", "d").startswith("It hurts: in AUC points, −3.0")
     assert "no difference to speak of" in what_changes(evidence, "It", "ours", "c")
 
 
