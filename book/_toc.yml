@@ -1,6 +1,10 @@
 format: jb-book
 root: index
 parts:
+  - caption: What we found
+    chapters:
+      - file: panel
+      - file: claims
   - caption: Setting
     chapters:
       - file: data
@@ -36,7 +40,6 @@ parts:
       - file: beyond_sites
   - caption: Reproducibility report
     chapters:
-      - file: claims
       - file: report/departures
       - file: reproducibility
       - file: report/references

@@ -33,7 +33,7 @@ COMPARISONS = (
 # They cost as much as all the comparisons, and their claims are about ADNI's tasks or scales.
 SWEEPS = ("zhou.parameters", "hlrr.parameters")
 N_DRAWS, N_SWEPT = 20, 10
-# Every public cohort of patients that we found with two or more kinds of measurement.
+# The built-in cohorts, and those of the public tables whose rows are patients.
 COHORTS = (
     *("builtin:craig-schapiro", "builtin:bader", "builtin:darwin", "builtin:abide"),
     *("builtin:breast", public_tables.parkinson_speech, public_tables.stroke),

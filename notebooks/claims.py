@@ -11,9 +11,15 @@
 #
 # **Which of the papers' statements hold?**
 
+# %% [markdown]
+# Each claim is stated and judged in the chapter that holds its experiment, and has the same verdict here. **No verdict is about the papers' own data**,
+# which we do not have. A claim can fail on other subjects and still hold on ADNI.
+
 # %% tags=["parameters"]
 cohort = ["simulated", "craig-schapiro"]
 added = []
+runs = 1000
+seed = 0
 profile = "quick"
 out = "build"
 
@@ -23,4 +29,160 @@ from mlslib.publish.reproduce import Build
 
 build = Build(cohort, profile, out, added)
 chapter, verdicts = build.setting, build.summary().verdicts
-chapter.table("claims", verdict_table(verdicts, brief=True), "Every claim.")
+verdicts = verdicts.sort_values("claim", key=lambda keys: keys.str[1:].astype(int), kind="stable")
+
+# %% [markdown]
+# (claims-zhou)=
+# ## Zhou 2020: CMLS and IMLS
+
+
+# %%
+def show(paper, initial):
+    own = verdicts[verdicts["claim"].str.startswith(initial)]
+    main, asides = (verdict_table(own[own["aside"] == flag], brief=True) for flag in (False, True))
+    chapter.table(f"claims-{paper}", main, "The main claims. Each link leads to the evidence.")
+    chapter.table(f"asides-{paper}", asides, "What the paper says in passing", folded=True)
+
+
+show("zhou", "Z")
+
+# %% [markdown]
+# (claims-dong)=
+# ## Dong 2021: hLRR
+#
+# The paper's two statements on [run time](dong_time.ipynb), D9 and D10, concern its authors' programs, and get no verdict.
+
+# %%
+show("dong", "D")
+
+# %% [markdown]
+# (claims-rule)=
+# ## The rule
+#
+# A claim is a list of *comparisons*: one for each rival and metric that its paper names. We add no margin of our own. There are four kinds of evidence, from the
+# strongest down:
+#
+# | Evidence | Its unit | It is used for |
+# |---|---|---|
+# | A proof | | What is true of any data |
+# | The [real panel](panel.ipynb) | A cohort | Claims that name no task of ADNI's |
+# | Fresh draws of the [simulation](data.ipynb), each at the papers' size and scored on a large new test set | A draw. General claims average its three tasks. | Every claim that it can test |
+# | Cross-validation, with intervals that allow for overlapping folds {cite:p}`nadeau2003` | A fold | Your own cohort, or an experiment that you have edited |
+#
+# The first kind that resolves a claim decides it. A comparison is *clear* if its p-value, after Holm's correction for the claim's other comparisons, is below 0.05 divided by the
+# number of sources that can test the claim. The intervals shown are plain 95% ones, so one can miss zero and not be clear.
+#
+# | Verdict | It means |
+# |---|---|
+# | holds | Every comparison is clearly ahead |
+# | smaller than claimed | The same, but an interval lies wholly below the margin that the paper names |
+# | reversed | At least one comparison is clearly behind. The chapter says how many. |
+# | no difference to speak of | None is behind, and each that is not ahead has its whole interval within ±1 point |
+# | unresolved | None of these. The chapter gives the smallest lead that would have been seen four times in five. |
+# | cannot be tested here | The data lack the task, or no classifier could lead by the margin that the paper names |
+#
+# A claim that two things are *alike* holds if every interval lies within ±1 point, and is reversed if a clear difference lies wholly outside that. Failed fits give no interval, and so
+# resolve nothing.
+#
+# (claims-errors)=
+# ## How often is the rule wrong?
+#
+# We can measure that, by planting a known lead in realistic noise. The noise is the stored differences between a paper's method and each rival, in accuracy and AUC, with their means taken
+# away. Each run draws as many cohorts from them as we have, and flips the sign of a random half.
+
+# %%
+import numpy as np
+
+from mlslib.evaluation.claims import Comparison, strongest
+from mlslib.evaluation.statistics import t_effect
+from mlslib.publish.stored import stored_evidence
+
+rng = np.random.default_rng(seed)
+
+
+def noise(source, method):
+    """Units × comparisons, centred."""
+    (sample,) = source.overall
+    tables = [
+        sample.table(m).drop(columns=["Ceiling", "ScoreComp"], errors="ignore")
+        for m in ("ACC", "AUC")
+    ]
+    gaps = np.hstack([table.drop(columns=method).rsub(table[method], axis=0) for table in tables])
+    return (gaps - gaps.mean(axis=0)) * np.sqrt(len(gaps) / (len(gaps) - 1))
+
+
+def comparisons(residuals, leads):
+    n = len(residuals)
+    gaps = leads + residuals[rng.integers(n, size=n)] * rng.choice([-1, 1], (n, 1))
+    errors = gaps.std(axis=0, ddof=1) / np.sqrt(n)
+    return [
+        Comparison("", "", t_effect(*own, n - 1))
+        for own in zip(gaps.mean(axis=0), errors, strict=True)
+    ]
+
+
+# %% [markdown]
+# We try the hardest claims, that a method beats *every* rival. With no true difference, both *holds* and *reversed* are errors. The second case is the one in which a false *holds*
+# is likeliest. The last asks whether the fresh draws alone can confirm a lead of two points.
+
+# %%
+import pandas as pd
+
+CASES = {
+    "No difference": lambda k: np.zeros(k),
+    "Level in one comparison, 10 points ahead in the rest": lambda k: 0.1 * (np.arange(k) > 0),
+    "2 points ahead in all": lambda k: np.full(k, 0.02),
+    "2 points ahead in all, on the draws alone": lambda k: np.full(k, 0.02),
+}
+rates = {}
+for method, design in [
+    ("CMLS", "zhou.complete"),
+    ("IMLS", "zhou.incomplete"),
+    ("hLRR", "dong.comparison"),
+]:
+    sources = [noise(source, method) for source in stored_evidence(design)]
+    for case, leads in CASES.items():
+        used = sources[-1:] if case.endswith("alone") else sources
+        found = [
+            strongest([comparisons(own, leads(own.shape[1])) for own in used])[0]
+            for _ in range(runs)
+        ]
+        rates[case, method] = {name: found.count(name) / runs for name in ("holds", "reversed")}
+
+rates = pd.DataFrame(rates).T.rename_axis(["The truth", "Method"]).reindex(list(CASES), level=0)
+chapter.table(
+    "claims-errors",
+    rates.map("{:.1%}".format).rename(columns="Says {}".format),
+    f"How often the rule gives each verdict, over {runs:,} runs.",
+)
+
+# %%
+wrong, power = (
+    rates.loc[list(CASES)[:2]].sum(axis=1).max(),
+    rates.loc[list(CASES)[-1], "holds"].min(),
+)
+chapter.say(
+    f"Where a claim is false only because of a tie, the rule says holds or reversed in at most "
+    f"{wrong:.1%} of the runs. The draws confirm a lead of two points in at least {power:.0%}.",
+    chapter.finding(
+        "That meets our aims of at most 5% and at least 80%.", wrong <= 0.05 and power >= 0.8
+    ),
+)
+
+# %% tags=["answer"]
+from mlslib.evaluation.prose import join
+
+main = verdicts[~verdicts["aside"]]
+held = [row.statement.rstrip(".") for row in main.itertuples() if row.verdict == "holds"]
+chapter.answer(
+    f"These hold. {'. '.join(held)}." if held else "These data confirm none of the main claims.",
+    *(
+        f"{words} {join(keys)}."
+        for verdict, words in [
+            ("reversed", "The evidence goes against"),
+            ("no difference to speak of", "There is no difference to speak of behind"),
+            ("unresolved", "These data cannot tell for"),
+        ]
+        if len(keys := main.loc[main["verdict"] == verdict, "claim"])
+    ),
+)

@@ -1,0 +1,170 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # A panel of real cohorts
+#
+# **Do the papers' methods lead on real patients?**
+
+# %% [markdown]
+# One cohort cannot tell apart methods that differ by a point or two, and a simulation shows only what we built into it. So both papers' comparisons were run
+# on eleven public cohorts of patients, each with two or more kinds of measurement. They were chosen before the run. None is ADNI. Three concern dementia, and the rest
+# other diseases.
+#
+# **This page shows stored results.** `long_runs/evidence.py` made them by running the chapters' own cells, with five folds, on each cohort's first task.
+
+# %% tags=["parameters"]
+cohort = ["simulated", "craig-schapiro"]
+metric = "AUC"
+profile = "quick"
+out = "build"
+
+# %% [markdown]
+# ## The cohorts
+#
+# Zhou's comparisons use a cohort's first two modalities, and Dong's use all of them. Where nobody lacks a modality, the experiments on incomplete data
+# remove each but the first from half of the subjects.
+#
+# | Cohort | Its question | Source |
+# |---|---|---|
+# | craig-schapiro | Cognitive impairment, from spinal fluid | {cite:t}`craig2011` |
+# | bader | Alzheimer's disease, from spinal fluid | Bader et al. 2020, *Mol Syst Biol* 16: e9356 |
+# | darwin | Alzheimer's disease, from handwriting | Cilia et al. 2022, *Eng Appl Artif Intell* 111: 104822 |
+# | abide | Autism, from MRI | Di Martino et al. 2014, *Mol Psychiatry* 19: 659 |
+# | breast | A tumour's subtype, from three kinds of omics | Singh et al. 2019, *Bioinformatics* 35: 3055 |
+# | parkinson-speech | Parkinson's disease, from the voice | `pd_speech` in the R package `modeldata` |
+# | stroke | Stroke, from plaque imaging | `ischemic_stroke` in `modeldata` |
+# | liver-cancer | Recurrence | `hepatoCellular` in `asaur` |
+# | cholangitis | Death in follow-up | `pbc` in `survival` |
+# | breast-cancer | Malignancy, from cell nuclei | The Wisconsin data in scikit-learn |
+# | mortality | Death in follow-up | `nhefs` in `causaldata` |
+
+# %% tags=["experiment"]
+from mlslib.publish import Chapter
+
+chapter = Chapter(cohort, profile, out)
+DEMENTIA = ["craig-schapiro", "bader", "darwin"]
+COMPARISONS = {
+    "CMLS": ("zhou.complete", "ORI"),
+    "IMLS": ("zhou.incomplete", "Zero"),
+    "hLRR": ("dong.comparison", "Zero"),
+}
+
+# %%
+sizes = chapter.stored("panel_cohorts").set_index("Cohort")
+chapter.table(
+    "panel-cohorts", sizes, "Subjects, those in the positive class, and those with every modality."
+)
+
+# %% [markdown]
+# (panel-leads)=
+# ## Each cohort, and all together
+#
+# Each paper's method is set against the mean of that paper's rivals, and against the plainest of them: a linear SVM, with the mean for anything missing.
+# A cohort's interval comes from its folds. The pooled intervals take the *cohort* as their unit, so they say what to expect on another cohort of this kind.
+
+# %%
+from mlslib.evaluation.evidence import Sample
+from mlslib.evaluation.statistics import corrected_mean
+
+panel_rows = chapter.stored("panel")
+
+
+def leads(method, others):
+    """A method's lead over the mean of others: on each cohort, and then pooled."""
+    rows = panel_rows[panel_rows["design"] == COMPARISONS[method][0]]
+    folds = rows.pivot(index=["unit", "fold"], columns="method", values=metric)
+    gaps = folds[method] - folds[others or folds.columns.drop(method)].mean(axis=1, skipna=False)
+    each = {name: corrected_mean(gaps[name], test_to_train=1 / 4) for name in rows["unit"].unique()}
+    means = gaps.groupby("unit").mean()
+    dementia = {name: each.pop(name) for name in DEMENTIA if name in each}
+    pooled = {"Dementia cohorts": means[list(dementia)], "All cohorts": means}
+    first, last = ({name: corrected_mean(own, 0.0)} for name, own in pooled.items())
+    return dementia | first | each | last
+
+
+# %%
+from mlslib.plotting import panel, plot_intervals
+from mlslib.plotting.style import INK, VERMILION
+
+
+def draw(method):
+    origin = "real data, most with imposed gaps · stored results"
+    figure, axes = panel(f"{method}'s lead", origin, height=3.2, ncols=2, sharey=True)
+    rivals = {"its rivals' mean": None, "a linear SVM": [COMPARISONS[method][1]]}
+    for ax, (name, others) in zip(axes, rivals.items(), strict=True):
+        effects = leads(method, others)
+        inks = [VERMILION if row.endswith("cohorts") else INK for row in effects]
+        plot_intervals(effects, ax, inks, reference=0).set_xlabel(f"{metric} points over\n{name}")
+    return figure
+
+
+chapter.figure(
+    "panel-leads",
+    map(draw, COMPARISONS),
+    "Leads with 95% intervals: CMLS on complete subjects, and IMLS and hLRR on all. The dementia "
+    "cohorts come first. A diamond pools cohorts.",
+)
+
+# %% [markdown]
+# ## Every method on every cohort
+
+# %%
+for method, (design, _) in COMPARISONS.items():
+    sample = Sample.of(panel_rows[panel_rows["design"] == design], "unit", "", "")
+    table = 100 * sample.table(metric).reindex(sizes.index).dropna(how="all")
+    table.loc["Mean"] = table.mean(skipna=False)
+    caption = f"The comparison with {method}: mean {metric} (%) over five folds"
+    chapter.table(f"panel-{design}", table.map("{:.1f}".format), caption, folded=True)
+
+# %% [markdown]
+# ## A slice, run again
+#
+# So that stored results cannot drift away from the code, each default build repeats one cohort of the panel and one task of the first fresh draw.
+
+# %% tags=["experiment"]
+from mlslib.cohort import simulate
+from mlslib.evaluation import Experiment, build, with_gaps
+from mlslib.publish.stored import TEST_SCALE
+
+slices = {}
+if chapter.is_default:
+    draw_1 = simulate(seed=1, test_scale=TEST_SCALE).by_task("dong", "AD vs MCI")[0]
+    for kind, unit, t in [
+        ("panel", "craig-schapiro", with_gaps(chapter.cohorts[1])),
+        ("draws", "1", draw_1),
+    ]:
+        estimators = build(["Zero", "EM", "iMSF-1", "DMKL", "hLRR"], t.modalities)
+        (slices[kind, unit],) = chapter.plan(f"{kind}.slice", [Experiment(t, estimators)])
+
+# %%
+from mlslib.publish.stored import stored_rows
+
+for (kind, unit), results in zip(slices, chapter.run(list(slices.values())), strict=True):
+    rows = stored_rows(kind).query("design == 'dong.comparison' and unit == @unit")
+    before = rows[rows["task"] == results.title].groupby("method")["AUC"].mean()
+    moved = 100 * (results.means()["AUC"] - before[results.methods]).abs().max(skipna=False)
+    same = f"On {results.label}, this build's AUCs are within a point of the stored ones."
+    chapter.say(f"{chapter.finding(same, moved < 1)} The largest difference is {moved:.2f}.")
+
+# %% tags=["answer"]
+sentences = []
+for method, (_, svm) in COMPARISONS.items():
+    over_rivals, over_svm = (leads(method, others)["All cohorts"] for others in (None, [svm]))
+    standing = (
+        "better than"
+        if over_svm.low > 0
+        else "worse than"
+        if over_svm.high < 0
+        else "not clearly different from"
+    )
+    sentences.append(
+        f"{method} is {standing} a linear SVM, at {over_svm.points()} points of {metric}. "
+        f"Against the mean of its paper's rivals, it stands at {over_rivals.points()}."
+    )
+chapter.answer(*sentences)
