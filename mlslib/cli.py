@@ -172,15 +172,22 @@ def fit(source: str, out: Path, method: str, task: str | None, adjust: bool) -> 
     metavar="CSV",
     help="The file to write, with a row for each subject.",
 )
-def predict(model: Path, source: str, out: Path) -> None:
+@click.option(
+    "--any-diagnosis",
+    is_flag=True,
+    help="Also score subjects whose diagnosis the model is not for, such as MCI with an AD vs NC "
+    "model.",
+)
+def predict(model: Path, source: str, out: Path, any_diagnosis: bool) -> None:
     """Score new subjects with a model that fit saved.
 
     Each subject gets a class, its probability and the modalities used. SOURCE needs no labels, and
-    may lack whole modalities. Modalities and columns are matched to the model's by name.
+    may lack whole modalities. Modalities and columns are matched to the model's by name. A subject
+    whose values are on another scale, or whose diagnosis the model is not for, gets a reason.
     """
     from mlslib.commands.predict import predict as run
 
-    run(model, source, out)
+    run(model, source, out, any_diagnosis)
 
 
 @main.command()

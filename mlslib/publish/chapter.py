@@ -11,7 +11,6 @@ from mlslib.cohort.cohort import Cohort
 from mlslib.evaluation.claims import Claim, Verdict, judge
 from mlslib.evaluation.evidence import Evidence
 from mlslib.evaluation.experiment import Experiment
-from mlslib.evaluation.export import write_csv
 from mlslib.evaluation.methods import build, find_methods
 from mlslib.evaluation.profiles import get_profile
 from mlslib.evaluation.prose import caveats
@@ -19,6 +18,7 @@ from mlslib.evaluation.results import Results
 from mlslib.evaluation.runner import evaluate
 from mlslib.evaluation.store import Store
 from mlslib.grouping import Modalities
+from mlslib.outputs import write_csv
 from mlslib.publish.page import Link, Page
 from mlslib.publish.stored import declaration, is_stored, stored_evidence
 from mlslib.publish.summary import DEFAULT_COHORTS, REFERENCE, VERDICTS
@@ -119,7 +119,7 @@ class Chapter(Page):
 
     def keep(self, name: str, table: pd.DataFrame) -> None:
         """Save a long experiment's results in ``out/summary``, as ``stored`` reads them."""
-        write_csv(table, self.out / "summary" / f"{name}.csv", index=False)
+        write_csv(table, self._output(f"summary/{name}.csv"), index=False)
 
     def elsewhere(self, design: str) -> list[Evidence]:
         """A design's stored results on real cohorts and on fresh draws, in that order.
