@@ -20,7 +20,7 @@ from mlslib import load_cohort
 from mlslib.cohort import ceiling, simulate
 from mlslib.evaluation import evaluate
 from mlslib.evaluation.claims import CEILING
-from mlslib.evaluation.metrics import METRICS, seven_metrics
+from mlslib.evaluation.metrics import ADJUSTED_AUC, METRICS, seven_metrics
 from mlslib.evaluation.profiles import PROFILES
 from mlslib.publish.notebooks import Notebook
 from mlslib.publish.stored import DECLARED, DRAWS, PANEL, TEST_SCALE, declaration
@@ -32,6 +32,7 @@ COMPARISONS = (
 )
 # They cost as much as all the comparisons, and their claims are about ADNI's tasks or scales.
 SWEEPS = ("zhou.parameters", "hlrr.parameters")
+SCORED = (*METRICS, ADJUSTED_AUC)
 N_DRAWS, N_SWEPT = 20, 10
 # The built-in cohorts, and those of the public tables whose rows are patients.
 COHORTS = (
@@ -57,7 +58,8 @@ def rows(unit, designs, jobs, **parameters):
     for (design, _), results in zip(planned, fitted, strict=True):
         for method, errors in results.failures().items():
             click.echo(f"{method} failed on {unit}, {design}: {errors[0]}")
-        table = pd.concat({metric: results.table(metric) for metric in METRICS}, axis=1)
+        scored = METRICS if results.cohort.simulated else SCORED
+        table = pd.concat({metric: results.table(metric) for metric in scored}, axis=1)
         table = table.stack(level=1).rename_axis(["fold", "method"]).reset_index()
         yield table.assign(unit=unit, design=design, task=results.title)
         if design == "dong.comparison" and results.cohort.simulated:
@@ -76,8 +78,8 @@ def best_metrics(seed, experiment):
 
 
 def save(kind, tables):
-    columns = ["unit", "design", "task", "fold", "method", *METRICS]
-    pd.concat(tables)[columns].round(4).to_csv(REFERENCE / f"{kind}.csv", index=False)
+    columns = ["unit", "design", "task", "fold", "method", *SCORED]
+    pd.concat(tables).filter(columns).round(4).to_csv(REFERENCE / f"{kind}.csv", index=False)
 
 
 def run_draws(jobs):

@@ -67,7 +67,7 @@ show("dong", "D")
 # | A proof | | What is true of any data |
 # | The [real panel](panel.ipynb) | A cohort | Claims that name no task of ADNI's |
 # | Fresh draws of the [simulation](data.ipynb), each at the papers' size and scored on a large new test set | A draw. General claims average its three tasks. | Every claim that it can test |
-# | Cross-validation, with intervals that allow for overlapping folds {cite:p}`nadeau2003` | A fold | Your own cohort, or an experiment that you have edited |
+# | Cross-validation, with intervals that allow for overlapping folds {cite:p}`nadeau2003` and take no credit for repeats | A fold | Your own cohort, or an experiment that you have edited |
 #
 # The first kind that resolves a claim decides it. A comparison is *clear* if its p-value, after Holm's correction for the claim's other comparisons, is below 0.05 divided by the
 # number of sources that can test the claim. The intervals shown are plain 95% ones, so one can miss zero and not be clear.

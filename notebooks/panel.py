@@ -146,7 +146,7 @@ if chapter.is_default:
 from mlslib.publish.stored import stored_rows
 
 for (kind, unit), results in zip(slices, chapter.run(list(slices.values())), strict=True):
-    rows = stored_rows(kind).query("design == 'dong.comparison' and unit == @unit")
+    rows = stored_rows(kind).groupby(["design", "unit"]).get_group(("dong.comparison", unit))
     before = rows[rows["task"] == results.title].groupby("method")["AUC"].mean()
     moved = 100 * (results.means()["AUC"] - before[results.methods]).abs().max(skipna=False)
     same = f"On {results.label}, this build's AUCs are within a point of the stored ones."

@@ -17,10 +17,9 @@ def signs_by_task(
     found = list(beats(method, rivals)(source))
     by_task: dict[str, list[tuple[Comparison, int]]] = {}
     for lead, sign in zip(found, directions(found, ERROR_RATE / len(sources)), strict=True):
-        if lead.measure.startswith("AUC"):
-            by_task.setdefault(lead.measure.removeprefix("AUC").lstrip(", "), []).append(
-                (lead, sign)
-            )
+        metric, _, task = lead.measure.partition(", ")
+        if metric.endswith("AUC"):
+            by_task.setdefault(task, []).append((lead, sign))
     return by_task
 
 

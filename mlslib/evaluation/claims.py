@@ -8,7 +8,8 @@ from typing import TypeAlias
 import numpy as np
 from scipy.special import ndtri
 
-from mlslib.evaluation.evidence import Evidence
+from mlslib.evaluation.evidence import Evidence, Scores
+from mlslib.evaluation.results import Results
 from mlslib.evaluation.prose import join
 from mlslib.evaluation.statistics import Effect, holm
 
@@ -105,13 +106,14 @@ def beats(
     def test(evidence: Evidence) -> Iterator[Comparison]:
         relevant = [scores for scores in evidence.about(task) if method in scores.methods]
         for scores in relevant:
-            means = scores.means()
-            for metric in metrics:
-                best = means[metric].get(CEILING, 1.0)
+            for metric in _deciding(scores, metrics):
+                means = scores.table(metric).mean(skipna=False)
                 measure = metric if len(relevant) == 1 else f"{metric}, {scores.title}"
                 for rival in (name for name in others if name in scores.methods):
                     lead = scores.difference(method, rival, metric)
-                    yield Comparison(rival, measure, lead, margin, best - means[metric][rival])
+                    yield Comparison(
+                        rival, measure, lead, margin, means.get(CEILING, 1) - means[rival]
+                    )
 
     return test
 
@@ -130,12 +132,18 @@ def above(
     def test(evidence: Evidence) -> Iterator[Comparison]:
         for scores in (relevant := evidence.about(task)):
             sides = [[m for m in side if m in scores.methods] for side in (upper, lower)]
-            for metric in metrics if all(sides) else ():
+            for metric in _deciding(scores, metrics) if all(sides) else ():
                 alone = len(relevant) == 1 and task is None
                 measure = metric if alone else f"{metric}, {scores.title}"
                 yield Comparison(name, measure, scores.contrast(sides[0], sides[1], metric))
 
     return test
+
+
+def _deciding(scores: Scores, metrics: Sequence[str]) -> list[str]:
+    """Where a cohort's sites or gaps move the AUC, the adjusted AUC takes its place."""
+    auc = scores.leading if isinstance(scores, Results) else "AUC"
+    return [auc if metric == "AUC" else metric for metric in metrics]
 
 
 def all_of(*tests: Test) -> Test:

@@ -13,7 +13,7 @@ from mlslib.evaluation.evidence import Evidence
 from mlslib.evaluation.experiment import Experiment
 from mlslib.evaluation.methods import build, find_methods
 from mlslib.evaluation.profiles import get_profile
-from mlslib.evaluation.prose import caveats
+from mlslib.evaluation.prose import caveats, join
 from mlslib.evaluation.results import Results
 from mlslib.evaluation.runner import evaluate
 from mlslib.evaluation.store import Store
@@ -111,6 +111,12 @@ class Chapter(Page):
         self._results.update(zip(new, fitted, strict=True))
         self.note(*dict.fromkeys(self.left_out), *caveats(fitted))
         self.left_out = []
+        if moved := [r.label for r in fitted if not self.is_default and r.leading != "AUC"]:
+            self.note(
+                f"For {join(moved)}, the AUC changes once subjects are weighted so that site, "
+                "covariates and gaps say nothing about the class. The figures show the plain AUC, "
+                "as the papers do. The answer and the verdicts use the adjusted one."
+            )
         return [self._results[experiment] for experiment in experiments]
 
     def stored(self, name: str) -> pd.DataFrame:
