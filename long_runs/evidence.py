@@ -33,7 +33,7 @@ COMPARISONS = (
 # They cost as much as all the comparisons, and their claims are about ADNI's tasks or scales.
 SWEEPS = ("zhou.parameters", "hlrr.parameters")
 SCORED = (*METRICS, ADJUSTED_AUC)
-N_DRAWS, N_SWEPT = 20, 10
+N_DRAWS, N_SWEPT = 20, 6
 # The built-in cohorts, and those of the public tables whose rows are patients.
 COHORTS = (
     *("builtin:craig-schapiro", "builtin:bader", "builtin:darwin", "builtin:abide"),
