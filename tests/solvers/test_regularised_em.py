@@ -60,3 +60,11 @@ def test_the_ridge_minimises_generalised_cross_validation():
 def test_cross_validation_leaves_a_twentieth_of_the_variance():
     _, residual = Gaussian(np.zeros(2), np.ones((2, 2)), 50).regression(np.array([True, False]))
     assert 0.05 <= residual.item() < 0.056
+
+
+def test_a_wide_table_gets_the_same_ridge_regression():
+    X = np.random.default_rng(2).normal(size=(10, 43))
+    C, known = np.corrcoef(X.T), np.arange(43) < 40
+    coef, _ = Gaussian(np.zeros(43), C, 9, ridge=0.5).regression(known)
+    expected = np.linalg.solve(C[:40, :40] + 0.25 * np.eye(40), C[:40, 40:])
+    np.testing.assert_allclose(coef, expected, atol=1e-10)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import lapack
 
 from mlslib._common import Array
 
@@ -31,7 +32,7 @@ class Gaussian:
         spread = np.sqrt(self.covariance.diagonal())
         spread = np.where(spread > 1e-8, spread, 1)
         correlation = self.covariance / np.outer(spread, spread)
-        values, vectors = np.linalg.eigh(correlation[known][:, known])
+        values, vectors = _spectrum(correlation[np.ix_(known, known)], self.dof)
         values, vectors = values[values > 1e-10], vectors[:, values > 1e-10]
         cross, block = vectors.T @ correlation[known][:, ~known], correlation[~known][:, ~known]
         if self.ridge is None:
@@ -87,6 +88,16 @@ def regularised_em(
         if np.linalg.norm(filled - last) <= tol * size:
             return model, True
     return model, False
+
+
+def _spectrum(matrix: Array, dof: int) -> tuple[Array, Array]:
+    """Eigenvalues and vectors. With far more features than subjects, only those of the range."""
+    if len(matrix) <= 2 * dof:
+        return np.linalg.eigh(matrix)
+    upper, order, rank, _ = lapack.dpstrf(matrix, tol=1e-12)
+    root = np.triu(upper[:rank])[:, np.argsort(order)]
+    _, singular, vectors = np.linalg.svd(root, full_matrices=False)
+    return singular**2, vectors.T
 
 
 def _explained(values: Array, penalty: Array | float) -> Array:
