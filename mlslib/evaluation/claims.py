@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from mlslib.evaluation.evidence import Evidence, Scores
-from mlslib.evaluation.results import Results
 from mlslib.evaluation.prose import join
+from mlslib.evaluation.results import Results
 from mlslib.evaluation.statistics import Effect, holm
 
 # The chance of a false "holds" or "reversed", shared among a claim's sources of evidence.

@@ -1,15 +1,14 @@
 """Every chapter either runs or says why it cannot. One process runs them all, to save time."""
 
 import re
-import runpy
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from mlslib import load_cohort
-from mlslib._common import bundled
-from mlslib.publish import chapter
+from mlslib.publish import page
+from mlslib.publish.notebooks import Notebook
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -37,16 +36,15 @@ def nobody_complete():
 )
 def test_every_chapter_copes(make, reason, tmp_path, monkeypatch):
     cohort, shown = make(), []
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(chapter, "display", lambda item, **_: shown.append(str(item.data)))
-    build = chapter.Chapter.__init__
-    monkeypatch.setattr(chapter, "load_cohort", lambda _: cohort)
-    monkeypatch.setattr(
-        chapter.Chapter, "__init__", lambda self, _, *rest: build(self, "mine", *rest)
-    )
-    for notebook in sorted(bundled("notebooks").glob("*.py")):
-        before = len(shown)
-        runpy.run_path(str(notebook))
-        assert len(shown) > before, notebook.name
+    monkeypatch.setattr(page, "display", lambda item, **_: shown.append(str(item.data)))
+    for notebook in Notebook.all():
+        # The rest read other chapters' results, or do not depend on the cohort.
+        if "cohort" in notebook.defaults and not notebook.tagged("summary"):
+            before, names = len(shown), {"__name__": "__main__"}
+            for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
+                exec(compile(cell.source, notebook.name, "exec"), names)
+                if "parameters" in cell.metadata.get("tags", ()):
+                    names |= {"cohort": cohort, "out": tmp_path}
+            assert len(shown) > before, notebook.name
     assert [text for text in shown if reason in text]
     assert not [text for text in shown if re.search(r"<p>.*( failed on |\bnan\b)", text)]

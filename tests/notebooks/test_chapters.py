@@ -37,7 +37,7 @@ CASES = [
     ("zhou_parameters", recommended, "Z14", ONE_TASK),
     ("dong_results", ["hLRR"], "D1 D2 D3 D4 D5 D6 D8 D14", {}),
     ("dong_parameters", INSIDE, "D11", ONE_TASK),
-    ("dong_ablation", ["hLRR"], "D16 D17", {"cohort": simulate(scale=0.1), "task": "AD vs NC"}),
+    ("dong_ablation", ["hLRR"], "D16 D17", {"task": "AD vs NC", "edit": ("range(3)", "range(0)")}),
 ]
 
 
