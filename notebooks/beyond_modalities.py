@@ -191,7 +191,7 @@ def words(lead, audits):
 if any(gain > 0 for gain in clear(gains, "gains")):
     adding = "Measure a modality for the questions where it clearly adds; elsewhere it is unproven."
 else:
-    adding = "No modality is shown to add to the others here, though the intervals leave room."
+    adding = "No modality is shown to add to the others here."
 if any(gain < 0 for gain in clear(kept, "incomplete")):
     keeping = "Find out how the incomplete subjects differ before keeping them, for they do harm."
 elif clear(kept, "incomplete"):

@@ -222,12 +222,19 @@ else:
 falls = [
     f"from {plain.estimate:.0%} to {adjusted.text('%')} in {name}"
     for name, plain, adjusted in first("adjustment", "adjustment-auc", "AUC", "Adjusted AUC")
+    if not adjusted.status
 ]
 held_out = first("new_sites", "site-summary", f"AUC, {CORRECTED}", "Gain from adjusting")
-abroad = [f"{area.text('%')} in {name}" for name, area, _ in held_out]
+abroad = [f"{area.text('%')} in {name}" for name, area, _ in held_out if not area.status]
 changed = [f"{gain.text()} points in {name}" for name, _, gain in held_out if gain.p < 0.05]
 chapter.answer(
     lead,
+    *(
+        f"In {name}, nobody is like anybody in the other class, so the disease cannot be told from "
+        "the site, the covariates and the gaps."
+        for name, adjusted in first("adjustment", "adjustment-auc", "Adjusted AUC")
+        if adjusted.status == "undefined"
+    ),
     f"The site alone predicts the diagnosis in {'; '.join(tied)}. " * bool(tied)
     + f"It is not shown to in {join(free)}." * bool(tied and free),
     f"With no credit for site or covariates, the AUC on the features as measured goes "

@@ -88,7 +88,7 @@ def _describe(audit: Audit) -> Iterator[Exhibit]:
         )
     if "Planted" in own and stable:
         found, planted = own["Stable and planted"].text(), own["Planted"].text()
-        sentence += f" Of these, {found} belong to the {planted} that carry the planted disease."
+        sentence += f" The {planted} that carry the planted disease include {found} of them."
     doubt = (
         f"For {where}, the model is not clearly better than chance on half of the subjects, with "
         f"adjusted AUC {area.text('%')}, so even its stable features may mean nothing."
