@@ -61,7 +61,9 @@ def main(n_rows=100_000, n_columns=500, rounds=5):
                 data = table.read_bytes().translate(bytes.maketrans(b",.", b";,"))
                 table.write_bytes(codecs.BOM_UTF8 + data.replace(b"\n", b"\r\n"))
             times = compare(folder, layout, rounds)
-            print(title, *(f"{name} {seconds:.2f} s" for name, seconds in times.items()), sep=" | ")
+            ratio = times["load_cohort"] / times["read_csv and join"]
+            shown = (f"{name} {seconds:.2f} s" for name, seconds in times.items())
+            print(title, *shown, f"ratio {ratio:.2f}", sep=" | ")
 
 
 if __name__ == "__main__":

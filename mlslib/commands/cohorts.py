@@ -1,23 +1,29 @@
 """Reading a cohort, describing it and choosing its tasks, as every command does."""
 
 from collections.abc import Sequence
-
-import pandas as pd
+from itertools import combinations
 
 from mlslib._common import InputError, listing
 from mlslib.cohort.cohort import Cohort, Task
 from mlslib.commands.terminal import counted, say, warn, working
 from mlslib.readers.load import load_cohort
 from mlslib.readers.tables.cells import canonical
+from mlslib.readers.tables.table import WARNING
 
-_COLUMNS_SCREENED = 20
-_FEWEST_FRACTIONS = 4
+_MOST_WARNINGS = 10
+_FEWEST_TO_LEARN_FROM = 10
 
 
 def read(source: str, labels: bool = True) -> Cohort:
-    """Load a cohort, with a spinner."""
+    """Load a cohort with a spinner, and print what its reader warns of."""
     with working(f"Reading {source}"):
-        return load_cohort(source, labels=labels)
+        cohort = load_cohort(source, labels=labels)
+    warnings = [note.removeprefix(WARNING) for note in cohort.notes if note.startswith(WARNING)]
+    for text in warnings[:_MOST_WARNINGS]:
+        warn(text)
+    if len(warnings) > _MOST_WARNINGS:
+        warn(f"There are {len(warnings) - _MOST_WARNINGS} more, which mlslib inspect lists.")
+    return cohort
 
 
 def describe(cohort: Cohort) -> str:
@@ -40,23 +46,22 @@ def introduce(cohort: Cohort) -> None:
         )
     elif cohort.notes:
         say("mlslib inspect says which files and columns were read.")
-    warn_of_copies(cohort)
+    warn_of_coverage(cohort)
 
 
-def warn_of_copies(cohort: Cohort) -> None:
-    """Warn when different people have the same measurements, which lets one predict the other."""
-    sample = cohort.X.iloc[:, :: max(1, cohort.X.shape[1] // _COLUMNS_SCREENED)]
-    X = cohort.X[pd.util.hash_pandas_object(sample, index=False).duplicated(keep=False)]
-    # Whole-number scores, or a few markers, can agree by chance.
-    X = X[(X % 1 > 0).sum(axis=1) >= _FEWEST_FRACTIONS]
-    people = cohort.subjects[cohort.group][X.index] if cohort.group else X.index.to_series()
-    alike = people.groupby(pd.util.hash_pandas_object(X, index=False), sort=False)
-    if len(copies := people[alike.transform("nunique") > 1]):
-        first = next(rows.index for _, rows in alike if rows.nunique() > 1)
-        warn(
-            f"{counted(len(copies), 'subject')} have exactly the values of another, such as "
-            f"{listing(first)}. Entering someone twice inflates the accuracy, so keep one."
-        )
+def warn_of_coverage(cohort: Cohort) -> None:
+    """Warn of modalities that few subjects have, or that nobody has together."""
+    has = cohort.availability.astype(float)
+    both = (has.T @ has).astype(int)
+    for name in has if cohort.tasks else ():
+        if (n := both.at[name, name]) < min(_FEWEST_TO_LEARN_FROM, len(cohort) / 2):
+            warn(f"Only {n} of {len(cohort)} subjects have {name}, too few to learn from.")
+    for one, other in combinations(has if cohort.tasks else (), 2):
+        if both.at[one, other] == 0:
+            warn(
+                f"Nobody has both {one} and {other} ({both.at[one, one]} {one}, "
+                f"{both.at[other, other]} {other}, 0 both), so nothing shows how they relate."
+            )
 
 
 def choose_tasks(cohort: Cohort, names: Sequence[str]) -> list[Task]:
@@ -65,7 +70,7 @@ def choose_tasks(cohort: Cohort, names: Sequence[str]) -> list[Task]:
     if not tasks:
         raise InputError(
             f"{cohort.name} has no task: its diagnoses are {listing(cohort.y.unique(), 20)}. "
-            'A task needs two, ranked by positive = "..." or order = [...] under [labels].'
+            "A task needs two."
         )
     if unknown := [name for name in names if canonical(name) not in tasks]:
         known = listing((task.name for task in tasks.values()), 20)

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from mlslib._common import InputError
 from mlslib.commands.cohorts import describe, read
-from mlslib.commands.outputs import refuse_unwritable
 from mlslib.commands.terminal import say, warn, working
+from mlslib.outputs import Output, check
 from mlslib.readers.load import STUDY_FILE
-from mlslib.readers.study.draft import draft_study
+from mlslib.readers.study.draft import NOT_READ, QUESTION, draft_study
 
 
 def init(folder: Path) -> None:
@@ -16,12 +16,15 @@ def init(folder: Path) -> None:
     path = folder / STUDY_FILE
     if path.exists() or path.is_symlink():
         raise InputError(f"{path} already exists. Edit it, or rename it to get a new draft.")
-    refuse_unwritable(folder, path)
+    check([path], "init")
     with working(f"Looking at the tables in {folder}"):
         text = draft_study(folder)
-    with path.open("x", encoding="utf-8") as file:
-        file.write(text)
+    with Output(path, "init").writing() as scratch:
+        scratch.write_text(text, "utf-8")
     say(f"Wrote {path}. Its choices are guesses from the files, so read it.")
+    for line in text.splitlines():
+        if line.startswith((NOT_READ, QUESTION)):
+            say(line.removeprefix("# "))
     try:
         say(describe(read(str(path))))
     except InputError as error:

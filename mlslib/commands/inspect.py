@@ -6,7 +6,7 @@ import pandas as pd
 
 from mlslib._common import listing
 from mlslib.cohort.cohort import Cohort
-from mlslib.commands.cohorts import describe, read, warn_of_copies
+from mlslib.commands.cohorts import describe, read, warn_of_coverage
 from mlslib.commands.outputs import output
 from mlslib.commands.terminal import counted, say, show
 from mlslib.grouping import pattern_names
@@ -38,7 +38,7 @@ def inspect(source: str, labels: bool, out: Path | None) -> None:
         write_csv(_subjects(cohort), target)
         say()
         say(f"Wrote {out}, with a row for each subject.")
-    warn_of_copies(cohort)
+    warn_of_coverage(cohort)
 
 
 def _modalities(cohort: Cohort) -> pd.DataFrame:

@@ -15,6 +15,8 @@ from mlslib.readers.tables.limits import refuse_shape
 KNOWN_DIAGNOSIS = "known_diagnosis"  # in ``subjects``, when labels are not asked for
 NO_LABEL = "no diagnosis"
 NO_MODALITY = "no value in any modality"
+# pandas is slow on many separate columns, but from this many rows copying them is slower still.
+LONG = 10_000
 _SUBJECTS_PER_NOTE = 20
 
 
@@ -43,11 +45,12 @@ def settle(parts: Parts, source: str) -> Parts:
     for block in parts.blocks.values():
         measured |= np.append(_has_values(block), False)[block.index.get_indexer(everyone)]
     reasons = reasons.mask(reasons.isna() & ~measured, NO_MODALITY)
-    subjects = parts.subjects[reasons.isna()].rename_axis("subject")
+    subjects = parts.subjects[reasons.isna()]
     excluded = reasons.dropna().to_dict()
+    excluded |= {who: why for who, why in parts.excluded.items() if who not in everyone}
     if not len(subjects):
         raise InputError(" ".join([f"{source}: no subject is left.", *_exclusions(excluded)]))
-    y = None if parts.y is None else parts.y.reindex(subjects.index).infer_objects()
+    y = None if parts.y is None else parts.y.reindex(subjects.index).astype(str)
     return Parts(subjects, y, parts.blocks, excluded, parts.notes + _exclusions(excluded))
 
 
@@ -58,11 +61,12 @@ def assemble(parts: Parts, source: str, atlas: str | None = None, **fields: Any)
     columns = [column for block in modalities.values() for column in block]
     refuse_shape(source, len(index), len(columns))
     atlas, regions = find_regions(modalities, atlas)
+    values, index = _gather(parts.blocks, index, len(columns)), index.astype(str).rename("subject")
     return Cohort(
-        X=pd.DataFrame(_gather(parts.blocks, index, len(columns)), index, columns, copy=False),
-        y=unlabelled(index) if parts.y is None else parts.y.rename("diagnosis"),
+        X=pd.DataFrame(values, index, columns, copy=False),
+        y=unlabelled(index) if parts.y is None else parts.y.set_axis(index).rename("diagnosis"),
         modalities=modalities,
-        subjects=parts.subjects,
+        subjects=parts.subjects.set_axis(index),
         atlas=atlas,
         regions=regions,
         excluded=parts.excluded,
@@ -93,9 +97,10 @@ def _gather(blocks: Mapping[str, pd.DataFrame], subjects: pd.Index, n_columns: i
     for block in blocks.values():
         rows = block.index.get_indexer(subjects)
         absent = np.flatnonzero(rows < 0)
-        for (_, column), target in zip(block.items(), targets, strict=False):
+        own = block.to_numpy().T if len(block) < LONG else (c.to_numpy() for _, c in block.items())
+        for column, target in zip(own, targets, strict=False):
             if len(column):
-                column.to_numpy().take(rows, out=target, mode="clip")
+                column.take(rows, out=target, mode="clip")
             target[absent] = np.nan
     return values.T
 

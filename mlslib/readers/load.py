@@ -29,9 +29,9 @@ def _fetch(name: str) -> Path:
     return fetch(name)
 
 
-def _downloaded(name: str) -> Cohort:
+def _downloaded(name: str, labels: bool = True) -> Cohort:
     path = bundled("data") / "studies" / f"{name}.toml"
-    return read_study(read_spec(path), _fetch(name), path.name)
+    return read_study(read_spec(path), _fetch(name), path.name, labels)
 
 
 BUILT_IN: dict[str, Callable[[], Cohort]] = {
@@ -71,8 +71,8 @@ def load_cohort(source: str | PathLike[str], *, labels: bool = True, **options: 
         With ``False``, subjects need no diagnosis, ``y`` is NaN and there are no tasks. Any
         diagnoses that the files give are in ``subjects["known_diagnosis"]``.
     **options
-        For ADNI: ``phases``, ``conversion_window``, ``max_follow_up``, ``min_follow_up``, and the
-        tables to use as ``diagnosis``, ``mri``, ``pet`` and ``csf``. They override a study file's.
+        For ADNI, the keys of a study file's ``[adni]`` section, such as ``phases``,
+        ``conversion_window`` and ``amyloid``. They override a study file's.
 
     Raises
     ------
@@ -81,6 +81,8 @@ def load_cohort(source: str | PathLike[str], *, labels: bool = True, **options: 
     """
     if name := built_in_name(source):
         _refuse_options(options, name)
+        if name in ("bader", "abide"):  # Some of their subjects have no diagnosis.
+            return _downloaded(name, labels)
         cohort = BUILT_IN[name]()
         if labels:
             return cohort

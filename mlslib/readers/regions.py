@@ -10,11 +10,15 @@ from mlslib.cohort.desikan import DESIKAN_CORTEX, DESIKAN_DEEP
 _SIDES = {"l": "L", "lh": "L", "left": "L", "r": "R", "rh": "R", "right": "R"}
 # Words that say what was measured, not where. AAL2 marks its redrawn regions with a 2.
 _MEASURES = frozenset(
-    "volume vol thickness area meancurv per icv log suvr mean intensity gm vgm ctx 2".split()  # noqa: SIM905
+    """volume vol thickness thickavg area surfavg meancurv per icv log suvr mean intensity gm vgm
+    ctx 2 fbp fbb nav ftp mk6240 pi2620 pvc""".split()  # noqa: SIM905
 )
+_ENIGMA = ("thal", "caud", "put", "pal", "hippo", "amyg", "accumb")
+_SIDE_FIRST = re.compile(rf"(?<![a-z])([lr])({'|'.join(_ENIGMA)})(?![a-z])")
 _STRUCTURES = {
     "desikan": {name: name for name in DESIKAN_CORTEX + DESIKAN_DEEP}
-    | {"thalamus": "thalamusproper", "accumbens": "accumbensarea"},
+    | {"thalamus": "thalamusproper", "accumbens": "accumbensarea"}
+    | {short: name for name in DESIKAN_DEEP for short in _ENIGMA if name.startswith(short)},
     "aal": {
         spelling.replace("_", "").lower(): name
         for name in LOBES
@@ -26,7 +30,7 @@ _STRUCTURES = {
 @cache
 def region_of(column: str, atlas: str) -> str | None:
     """The region that a name such as ``Left-Hippocampus`` or ``lh_insula_area`` stands for."""
-    words = re.findall(r"[^\W_]+", column.lower())
+    words = re.findall(r"[^\W_]+", _SIDE_FIRST.sub(r"\1 \2", column.lower()))
     sides = [_SIDES[word] for word in words if word in _SIDES]
     rest = "".join(word for word in words if word not in _SIDES and word not in _MEASURES)
     structure = _STRUCTURES[atlas].get(rest)

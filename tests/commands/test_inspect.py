@@ -38,16 +38,29 @@ def test_labels_stay_text(make_clinic, tmp_path, run):
     assert ",'=1+1," in (tmp_path / "who.csv").read_text()
 
 
-def test_a_subject_entered_twice_gets_a_warning(clinic, run):
+def test_a_subject_entered_twice_is_one_person(clinic, run):
     for table in (clinic.mri, clinic.csf):
         table.loc["0008"] = table.loc["0006"]
-    for command in (["inspect"], ["fit", "--method", "zero", "--out", "model"]):
-        assert "another, such as '0006', '0008'" in run(*command, clinic.write()).stderr
-    clinic.diagnosis["person"] = clinic.diagnosis.index.str.replace("0008", "0006")
-    clinic.study += '[subjects]\ngroup = "person"\n'
-    assert "another" not in run("inspect", clinic.write()).stderr
+    result = run("inspect", clinic.write())
+    assert "2 IDs, such as '0006', '0008'" in result.stderr
+    assert "60 rows in 59 groups" in result.stdout
 
 
-def test_whole_number_scores_may_agree(clinic, run):
-    clinic.mri, clinic.csf = (clinic.mri > 1) * 1, (clinic.csf > 1) * 1
-    assert "another" not in run("inspect", clinic.write()).stderr
+def test_thin_and_disjoint_modalities_are_remarked(clinic, run):
+    clinic.csf, clinic.mri = clinic.mri[:4], clinic.mri[4:]
+    warnings = run("inspect", clinic.write()).stderr
+    assert "Only 4 of 60 subjects have csf" in warnings and "(56 mri, 4 csf, 0 both)" in warnings
+
+
+def test_init_leaves_nothing_on_a_full_disk(clinic, run, monkeypatch):
+    folder = clinic.write()
+    (folder / "study.toml").unlink()
+    before = set(folder.iterdir())
+
+    def fill(path, *_):
+        path.touch()
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("pathlib.Path.write_text", fill)
+    assert "study.toml cannot be written: No space" in run("init", folder, fails=True).stderr
+    assert set(folder.iterdir()) == before

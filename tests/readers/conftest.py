@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from mlslib import load_cohort
+from mlslib.readers.study.draft import draft_study
 
 SMALLEST = """
 id = "subject"
@@ -35,5 +36,20 @@ def study(tmp_path):
                 (tmp_path / f"{name}.csv").write_bytes(data)
         (tmp_path / "study.toml").write_text(toml + more, encoding="utf-8")
         return load_cohort(tmp_path / "study.toml", labels=labels)
+
+    return load
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Write files, and load them by this study file or else by the draft that ``init`` makes."""
+
+    def load(files, toml=None, labels=True):
+        for name, content in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            text = content if isinstance(content, str) else content.to_csv(index=False)
+            (tmp_path / name).write_text(text, encoding="utf-8")
+        (tmp_path / "study.toml").write_text(toml or draft_study(tmp_path), encoding="utf-8")
+        return load_cohort(tmp_path, labels=labels)
 
     return load

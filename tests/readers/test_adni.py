@@ -12,8 +12,8 @@ from mlslib._common import InputError
 from mlslib.cohort.adni.invented import MRI_SOURCES, PET_SOURCES, write_invented_download
 from mlslib.cohort.cohort import ADNI_TASKS
 from mlslib.cohort.simulator import simulate
-from mlslib.readers.adni.diagnosis import AD, MCI, NC, outcome
-from mlslib.readers.adni.options import AdniOptions
+from mlslib.readers.adni.diagnosis import AD, MCI, NC
+from mlslib.readers.visits import FollowUp
 
 MERGE = "adni_current/ADNIMERGE_05Nov2025.csv"
 DXSUM = "adni_legacy/DXSUM_PDXCONV_ADNIALL.csv"
@@ -42,9 +42,9 @@ def test_labels_and_availability(load, source):
     assert cohort.y.tolist() == ["NC", "AD", "MCI", "MCI", "MCI", "MCI", "MCI", "AD", "MCI"]
     assert cohort.subjects["outcome"].dropna().to_dict() == {
         "1903": "pMCI", "1904": "pMCI", "1905": "sMCI", "1906": "late converter",
-        "1907": "reverter", "1909": "sMCI",
+        "1907": "reverter", "1909": "undetermined",
     }  # fmt: skip
-    assert cohort.is_labelled(["NC", "AD", "sMCI", "pMCI"]).sum() == 7
+    assert cohort.is_labelled(["NC", "AD", "sMCI", "pMCI"]).sum() == 6
     assert {name: list(has.index[has]) for name, has in cohort.availability.items()} == {
         "mri": [rid for rid in RIDS if rid != "1907"],
         "pet": SCANNED,
@@ -60,7 +60,8 @@ def test_options(load):
     assert everyone.subjects.loc["91901", "outcome"] == "reverter"
     assert everyone.excluded == {"1910": "no baseline visit"}
     assert list(load("tadpole", phases=("go", "ADNI-2")).y.items()) == [("5901", "NC")]
-    assert load(MERGE, min_follow_up=24).subjects.loc["1909", "outcome"] == "undetermined"
+    assert load(MERGE, min_follow_up=0).subjects.loc["1909", "outcome"] == "sMCI"
+    assert load(MERGE, conversion_window=12).subjects.loc["1909", "outcome"] == "sMCI"
     assert load(MERGE, max_follow_up=36).subjects.loc["1906", "outcome"] == "sMCI"
     assert load(MERGE, conversion_window=12).subjects.loc["1904", "outcome"] == "late converter"
     assert list(load(MERGE, pet="none").modalities) == ["mri", "csf"]
@@ -217,8 +218,8 @@ def test_errors(load, source, options, message):
 @given(st.dictionaries(st.integers(1, 96), st.sampled_from([NC, MCI, MCI, AD]), max_size=4))
 def test_outcomes_follow_the_course(course):
     stages = [MCI, *(course[month] for month in sorted(course))]
-    found = outcome(list(course.items()), AdniOptions())
-    assert (found == "sMCI") == (set(course.values()) == {MCI})
+    found = FollowUp(24).outcome(list(course.items()), ("pMCI", "sMCI"))
+    assert (found == "sMCI") == (set(course.values()) == {MCI} and max(course) >= 24)
     assert (found == "reverter") == (stages != sorted(stages))
     early = any(stage == AD and month <= 24 for month, stage in course.items())
     assert (found == "pMCI") == (early and found != "reverter")

@@ -97,6 +97,9 @@ def test_a_study_uses_exactly_its_downloads(name):
 )
 def test_real_cohorts(name, counts, widths, n_sites, n_excluded):
     cohort = cached(name)
+    assert cohort.group is None and len(load_cohort(name, labels=False)) >= len(cohort) + 73 * (
+        name == "bader"
+    )
     assert cohort.y.value_counts().to_dict() == counts
     assert [task.positive + task.negative for task in cohort.tasks] == [tuple(counts)]
     assert [len(block) for block in cohort.modalities.values()] == widths

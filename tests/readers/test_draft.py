@@ -33,7 +33,7 @@ def test_a_clinics_spreadsheets(tmp_path):
     assert cohort.X.loc["001"].tolist() == [2.5, 1300]
     assert [task.name for task in cohort.tasks] == ["AD vs control"]
     assert (cohort.demographics, cohort.site) == (("Sex", "Age"), "Centre")
-    assert "# Not a modality: prices.csv" in draft_study(tmp_path)
+    assert "# Not read: prices.csv" in draft_study(tmp_path)
 
 
 def test_one_wide_table_with_unfamiliar_labels(tmp_path):
@@ -41,7 +41,7 @@ def test_one_wide_table_with_unfamiliar_labels(tmp_path):
     cohort = drafted(tmp_path, {"all.csv": wide})
     assert cohort.modalities == {"mri": ["mri_a"], "pet": ["pet_a", "pet_b"]}
     text = draft_study(tmp_path)
-    assert cohort.tasks == () and '# In no modality: ["score"]' in text
+    assert cohort.tasks[0].positive == ("x",) and '# In no modality: ["score"]' in text
     (tmp_path / "study.toml").write_text(text.replace("# order", "order"))
     assert load_cohort(tmp_path).tasks[0].positive == ("y",)
 
@@ -82,8 +82,10 @@ def test_errors(tmp_path):
     with pytest.raises(InputError, match="no table with a column of IDs"):
         draft_study(tmp_path)
     files = {"dx.csv": "subject,dx\na,AD\nb,NC\n", "mri.csv": "subject,x,y\na,1,2\nb,2\n"}
-    with pytest.raises(InputError, match="mri.csv, row 3, column 'y'"):
-        drafted(tmp_path, files)
+    files |= {"pet.csv": "subject,x\na,1\n", "scans.zip": "", "more.json": "{}"}
+    assert list(drafted(tmp_path, files).X) == ["pet_x"]
+    for text in ("mri.csv, row 3, column 'y'", "scans.zip", "more.json"):
+        assert f"# Not read: {text}" in draft_study(tmp_path)
 
 
 @pytest.mark.parametrize(

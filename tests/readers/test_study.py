@@ -109,8 +109,9 @@ def test_two_valued_text_is_a_feature_when_named(study):
         ("0|1.0|1", "", [(("1",), ("0",))]),
         ("control|PD|PD", "", [(("PD",), ("control",))]),
         ("smci|pmci|pMCI", "", [(("pMCI",), ("sMCI",))]),
-        ("1|2|0", "", []),
-        ("None|Mild|Mild", "", []),
+        ("1|2|0", "", [(("2",), ("0", "1")), (("1",), ("0", "2")), (("0",), ("1", "2"))]),
+        ("b|a|a", "", [(("b",), ("a",))]),
+        ("None|Mild|Mild", "", [(("Mild",), ("None",))]),
         ("None|Mild|Mild", 'positive = "mild"', [(("Mild",), ("None",))]),
         ("1|2|2", "order = [2, 1]", [(("1",), ("2",))]),
         ("1|2|2", 'rename = { 1 = "AD", 2 = "NC" }', [(("AD",), ("NC",))]),
@@ -317,9 +318,21 @@ def test_a_missing_label_is_no_class(study, gap):
     assert cohort.excluded == {"9": "no diagnosis"}
 
 
-@pytest.mark.parametrize("code", ["2", "-1", "0.5"])
-def test_numeric_codes_beside_0_and_1_give_no_task(study, code):
-    assert not study(dx=f"subject,diagnosis\n7,1\n8,0\n9,{code}\n").tasks
+@pytest.mark.parametrize(
+    ("labels", "keys", "classes"),
+    [
+        ("0 1 -1", "", "0 1"),
+        ("1 2 9", "", "1 2"),
+        ("AD NC 88", "", "AD NC"),
+        ("1 -1 -1", "", "-1 1"),
+        ("0 1 2", "", "0 1 2"),
+        ("0 1 -1", "order = [-1, 0, 1]", "-1 0 1"),
+        ("0 1 9", 'rename = { 9 = "FTD" }', "0 1 FTD"),
+    ],
+)
+def test_a_code_is_no_diagnosis_unless_the_study_names_it(study, labels, keys, classes):
+    dx = "subject,diagnosis\n7,{}\n8,{}\n9,{}\n".format(*labels.split())
+    assert sorted(set(study(toml=toml(labels=keys), dx=dx).y)) == classes.split()
 
 
 def test_codes_saved_as_floats_keep_their_meaning(study):

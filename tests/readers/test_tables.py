@@ -9,9 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlslib._common import InputError
+from mlslib.readers.tables.codes import CODES
 from mlslib.readers.tables.dates import read_dates
 from mlslib.readers.tables.limits import LIMITS
-from mlslib.readers.tables.read import read_table
+from mlslib.readers.tables.read import read_sheets, read_table
 
 NAN = np.nan
 
@@ -20,7 +21,7 @@ NAN = np.nan
 def read(tmp_path):
     def read(text, **options):
         (tmp_path / "t.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return read_table(tmp_path / "t.csv", keys=["id"], **options)
+        return read_sheets(tmp_path / "t.csv", "t.csv", ["id"], **options)[""]
 
     return read
 
@@ -42,7 +43,7 @@ def workbook(path, **sheets):
         st.tuples(*[st.none() | st.integers(-9000, 10**7).map(lambda k: k / 100)] * 2),
         min_size=1,
         max_size=5,
-    ).filter(lambda rows: all(-99.0 not in row for row in rows)),
+    ).filter(lambda rows: not any(v in CODES for row in rows for v in row)),
     marks=st.sampled_from([",.", ";,", ";.", "\t.", "\t,", ",,", "|."]),
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
     newline=st.sampled_from(["\n", "\r\n", "\r"]),
@@ -158,7 +159,7 @@ def test_excel_asks_which_sheet(tmp_path):
     path = workbook(tmp_path / "t.xlsx", mri=[["id", "x"], [1, 2]], pet=[["id", "x"], [1, 3]])
     with pytest.raises(InputError, match="several sheets: 'mri', 'pet'"):
         read_table(path, keys=["id"])
-    assert read_table(path, sheet="PET").numbers("x") == [3]
+    assert read_sheets(path, "t", sheets=["PET"])["pet"].numbers("x") == [3]
     path.write_bytes(path.read_bytes()[:300])
     with pytest.raises(InputError, match="not a readable workbook"):
         read_table(path)

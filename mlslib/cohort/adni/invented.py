@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mlslib._common import InputError, atomic
+from mlslib._common import InputError
 from mlslib.cohort.adni.codes import COLUMNS, ICV, PHASES
 from mlslib.cohort.cohort import PROGRESSION, Cohort
 from mlslib.cohort.simulator import simulate
+from mlslib.outputs import Output, check
 
 
 def _pairs(text: str) -> dict[str, str]:
@@ -58,6 +59,8 @@ def write_invented_download(folder: str | PathLike[str], seed: int = 0, scale: f
 
     The simulator's k-th subject has RID k. As in a real download there are screening and later
     visits, failed scans, repeated assays and ``-4`` for gaps, so the reader has choices to make.
+    The tables of amyloid, tau, plasma, APOE and cognition are for trying the options: their
+    values follow the diagnosis by an arbitrary rule.
     """
     folder = Path(folder)
     study = folder / "study.toml"
@@ -75,11 +78,14 @@ def write_invented_download(folder: str | PathLike[str], seed: int = 0, scale: f
         "UCSFFSX": _scans(cohort, rng),
         "BAIPETNMRC": _pet(cohort),
         "UPENNBIOMK_MASTER": _csf(cohort),
+        **_recent(cohort, visits, np.random.default_rng([seed, 1])),
     }
-    with atomic(study) as scratch:
+    paths = {name: folder / f"{name}_invented.csv" for name in tables}
+    check([study, *paths.values()], "invent")
+    with Output(study, "invent").writing() as scratch:
         scratch.write_bytes(_STUDY.encode())
     for name, table in tables.items():
-        with atomic(folder / f"{name}_invented.csv") as scratch:
+        with Output(paths[name], "invent").writing() as scratch:
             shuffled = table.iloc[rng.permutation(len(table))]
             shuffled.to_csv(scratch, index_label="RID", float_format="%.7g")
     return study
@@ -104,7 +110,8 @@ def _visits(cohort: Cohort, rng: np.random.Generator) -> pd.DataFrame:
         start = pd.Timestamp("2005-10-01") + pd.Timedelta(days=int(rng.integers(700)))
         for month, stage in list(zip(_MONTHS, stages, strict=True))[:n_visits]:
             date = start + pd.Timedelta(days=int(30.4 * month))
-            rows.append((rid, f"999_S_{rid:04d}", f"m{month:02d}" if month else "bl", date, stage))
+            code = f"m{month:02d}" if month else "bl"
+            rows.append((rid, f"99{rid % 8}_S_{rid:04d}", code, date, stage))
     columns = ["RID", "PTID", "VISCODE", "EXAMDATE", "DIAGNOSIS"]
     return pd.DataFrame(rows, columns=columns).set_index("RID")
 
@@ -164,3 +171,46 @@ def _csf(cohort: Cohort) -> pd.DataFrame:
         for batch, factor in (("UPENNBIOMK", 0.96), ("UPENNBIOMK2", 1.04))
     ]
     return pd.concat([*batches, median.assign(BATCH="MEDIAN")]).assign(VISCODE="bl")
+
+
+def _recent(
+    cohort: Cohort, visits: pd.DataFrame, rng: np.random.Generator
+) -> dict[str, pd.DataFrame]:
+    """The tables that the papers did not use. Each covers its own share of the participants."""
+    first, people, n = visits[visits["VISCODE"] == "bl"], _by_rid(cohort.subjects), len(cohort)
+    keys = first[["PTID", "VISCODE"]].assign(VISCODE2="bl")
+    burden = first["DIAGNOSIS"] - 1 + rng.normal(size=n)
+
+    def level(typical: float, slope: float) -> pd.Series:
+        return typical * np.exp(slope * (burden + rng.normal(0, 0.7, n)))
+
+    def scans(tracers: list[str], summary: str) -> pd.DataFrame:
+        tracer = rng.choice(tracers, n, p=[0.7, 0.3])
+        regions = (summary, "CTX_LH_ENTORHINAL", "CTX_RH_ENTORHINAL", "CTX_LH_PRECUNEUS")
+        suvr = {
+            f"{r}_SUVR": level(1.1, 0.1) * np.where(tracer == tracers[0], 1, 1.3) for r in regions
+        }
+        quality = rng.choice([2, 0], n, p=[0.95, 0.05])
+        table = keys.assign(SCANDATE=first["EXAMDATE"], TRACER=tracer, qc_flag=quality, **suvr)
+        return table.assign(CTX_LH_ENTORHINAL_VOLUME=level(1800, -0.05))[rng.random(n) < 0.5]
+
+    e4 = rng.binomial(2, 0.15 * first["DIAGNOSIS"])
+    born = first["EXAMDATE"] - pd.to_timedelta(365.25 * people["age"], "D")
+    plasma = {"pT217_F": level(0.15, 0.4), "AB42_F": level(27, -0.05), "AB40_F": level(300, 0.02)}
+    screening = keys.assign(VISCODE="sc", VISCODE2="sc")
+    return {
+        "UCBERKELEY_AMY_6MM": scans(["FBP", "FBB"], "SUMMARY").assign(
+            CENTILOIDS=level(40, 0.4) - 35
+        ),
+        "UCBERKELEY_TAU_6MM": scans(["FTP", "MK6240"], "META_TEMPORAL"),
+        "UPENN_PLASMA_FUJIREBIO_QUANTERIX": keys.assign(**plasma, NfL_Q=-4)[rng.random(n) < 0.6],
+        "APOERES": screening.assign(GENOTYPE=np.array(["3/3", "3/4", "4/4"])[e4]),
+        "PTDEMOG": screening.assign(
+            PTGENDER=people["sex"].map({"male": 1, "female": 2}),
+            PTDOB=born.dt.strftime("%m/%Y"),
+            PTEDUCAT=people["education"],
+        ),
+        "MMSE": screening.assign(MMSCORE=people["MMSE"]),
+        "ADAS": keys.assign(TOTAL13=level(10, 0.4).round(2)),
+        "CDR": screening.assign(CDRSB=(2 * (first["DIAGNOSIS"] - 1) * level(1, 0.3)).round() / 2),
+    }

@@ -5,9 +5,11 @@ import re
 import pandas as pd
 
 from mlslib._common import InputError, listing
-from mlslib.readers.adni.visits import BASELINE, Visits
+from mlslib.readers.adni.visits import Visits
+from mlslib.readers.visits import BASELINE
 
 _FEATURE = re.compile(r"(.*_atlas-aal2(?:_.*)?)_roi-(.+?)_*(?:_intensity)?")
+_FREESURFER = re.compile(r"t1-freesurfer_atlas-desikan_roi-(.+_thickness)")
 _NOT_CEREBRAL = ("background", "cerebel", "vermis")
 _N_CEREBRAL = 94
 
@@ -28,6 +30,12 @@ def aal2_regions(visits: Visits, pipeline: str) -> pd.DataFrame:
         )
     visits = visits.where(visits.month == BASELINE)
     return visits.values(runs[names[0]] if names else {}).groupby(visits.rid).first()
+
+
+def freesurfer_regions(visits: Visits) -> pd.DataFrame:
+    """The Desikan thicknesses from ``t1-freesurfer``."""
+    found = map(_FREESURFER.fullmatch, map(str.lower, visits.table.header))
+    return visits.at_baseline({match[1]: match[0] for match in found if match})
 
 
 def _is_cerebral(region: str) -> bool:

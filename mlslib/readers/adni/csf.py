@@ -4,7 +4,8 @@ import re
 
 import pandas as pd
 
-from mlslib.readers.adni.visits import BASELINE, Visits
+from mlslib.readers.adni.visits import Visits
+from mlslib.readers.visits import BASELINE
 
 _SPELLINGS = {
     "abeta42": ("ABETA42", "ABETA", "adni_abeta"),
@@ -14,7 +15,7 @@ _SPELLINGS = {
 ELECSYS_LIMITS = {"abeta42": (200, 1700), "tau": (80, 1300), "ptau": (8, 120)}
 
 
-def markers(visits: Visits) -> pd.DataFrame:
+def markers(visits: Visits, ratio: bool) -> pd.DataFrame:
     """Amyloid, tau and p-tau. The header tells the assay: only AlzBio3 has raw values."""
     visits = visits.where(visits.month == BASELINE)
     found = {name: visits.table.first_of(*columns) for name, columns in _SPELLINGS.items()}
@@ -23,8 +24,10 @@ def markers(visits: Visits) -> pd.DataFrame:
     if "ABETA_RAW" in visits.table or is_median.any():
         wanted = is_median | ~is_median.groupby(visits.rid).transform("any")
         return values[wanted].groupby(visits.rid).median().add_suffix("_alzbio3")
-    comment = visits.words("COMMENT")
-    for name in values:
+    comment, markers = visits.words("COMMENT"), list(values)
+    if ratio and "abeta42" in values and "ABETA40" in visits.table:
+        values["abeta42_per_40"] = values["abeta42"] / visits.values({"40": "ABETA40"})["40"]
+    for name in markers:
         for sign, limit in zip("<>", ELECSYS_LIMITS[name], strict=True):
             # The newest table leaves a censored cell blank, and says so in a comment.
             censored = comment.str.contains(rf"(?<![\w-]){_in_comments(name)} ?{sign}")

@@ -1,17 +1,13 @@
 """Baseline diagnoses, and what became of those with MCI."""
 
-from collections.abc import Sequence
-from itertools import pairwise
-
 import numpy as np
 import pandas as pd
 
 from mlslib._common import InputError, listing
-from mlslib.readers.adni.options import AdniOptions
-from mlslib.readers.adni.visits import BASELINE, SCREENING, Visits
+from mlslib.readers.adni.visits import Visits
+from mlslib.readers.visits import BASELINE, CONVERTED, MILDER, SAME, SCREENING, FollowUp
 
-TABLES = ["DXSUM", "ADNIMERGE", "TADPOLE", "Clinica"]
-NC, MCI, AD = range(3)
+NC, MCI, AD = MILDER, SAME, CONVERTED
 NAMES: dict[float, str] = {NC: "NC", MCI: "MCI", AD: "AD"}
 _WORDS = (
     dict.fromkeys(("cn", "nl", "nc", "smc"), NC)
@@ -25,7 +21,7 @@ _COLUMNS = {"DIAGNOSIS": _STATE, "DX": {}, "DXCURREN": _STATE, "DXCHANGE": _CHAN
 _SCREENING_GROUP = ("DX_bl", "DX.bl", "diagnosis_sc", "diagnosis_bl")
 
 
-def read_diagnoses(visits: Visits, options: AdniOptions) -> pd.DataFrame:
+def read_diagnoses(visits: Visits, rules: FollowUp) -> pd.DataFrame:
     """The ``diagnosis`` and MCI ``outcome`` of everyone who has a baseline visit."""
     table = visits.table
     if table.first_of(*_COLUMNS) is None:
@@ -48,24 +44,19 @@ def read_diagnoses(visits: Visits, options: AdniOptions) -> pd.DataFrame:
     group = _stages(visits, table.first_of(*_SCREENING_GROUP) or "DX_bl", {})
     screened = group.groupby(visits.rid).first().to_dict()
 
-    rows = {}
+    rows, moved = {}, []
     for rid in visits.rid[visits.month == BASELINE].unique():
         history = histories.get(rid, {})
-        baseline = history.get(BASELINE, history.get(SCREENING, screened[rid]))
+        screening = history.get(SCREENING, screened[rid])
+        baseline = history.get(BASELINE, screening)
+        moved += [rid] * (screening in NAMES and screening != baseline)
         later = [(month, value) for month, value in history.items() if month > BASELINE]
-        rows[rid] = (NAMES.get(baseline), outcome(later, options) if baseline == MCI else None)
+        outcome = rules.outcome(later, ("pMCI", "sMCI")) if baseline == MCI else None
+        rows[rid] = (NAMES.get(baseline), outcome)
+    if moved:
+        cause = "screening group differs from the baseline diagnosis, which is the one used"
+        table.note(f"for {len(moved)} subject(s) the {cause}: {listing(moved)}.")
     return pd.DataFrame(list(rows.values()), list(rows), ["diagnosis", "outcome"])
-
-
-def outcome(later: Sequence[tuple[float, float]], options: AdniOptions) -> str:
-    """What became of baseline MCI, given the month and stage of each later diagnosis."""
-    cap = np.inf if options.max_follow_up is None else options.max_follow_up
-    seen = sorted(visit for visit in later if visit[0] <= cap)
-    if any(after < before for before, after in pairwise([MCI, *(stage for _, stage in seen)])):
-        return "reverter"
-    if dementia := [month for month, stage in seen if stage == AD]:
-        return "pMCI" if dementia[0] <= options.conversion_window else "late converter"
-    return "sMCI" if seen and seen[-1][0] >= options.min_follow_up else "undetermined"
 
 
 def _stages(visits: Visits, column: str, codes: dict[str, int]) -> pd.Series:

@@ -2,13 +2,18 @@
 
 import filecmp
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
+
+import pandas as pd
 
 from mlslib._common import InputError, listing
 from mlslib.readers.adni.visits import ID_COLUMNS, VISIT_COLUMNS, Visits, place
-from mlslib.readers.tables.read import read_table, table_files
+from mlslib.readers.tables.read import folder_files, is_table, read_table
 from mlslib.readers.tables.table import Table
+from mlslib.readers.visits import BASELINE
 
 # The first match wins. Prefixes and dates around a name do not matter.
 _NAMES = {
@@ -28,7 +33,19 @@ _NAMES = {
     "UPENNBIOMK_MASTER_FINAL": r"UPENNBIOMK_MASTER_FINAL",
     "UPENNBIOMK_MASTER": r"UPENNBIOMK_MASTER",
     "UPENNBIOMK9": r"UPENNBIOMK9",
+    "UCBERKELEY_AMY": r"UCBERKELEY_AMY",
+    "UCBERKELEY_TAUPVC": r"UCBERKELEY_TAUPVC",
+    "UCBERKELEY_TAU": r"UCBERKELEY_TAU",
+    "UPENN": r"UPENN_PLASMA_FUJIREBIO",
+    "C2N": r"C2N_PRECIVITYAD2",
+    "UGOT": r"UGOTPTAU181",
+    "My_Table": r"MY_TABLE",
+} | {
+    kind: rf"(^|_){kind}($|\.|_(?!ADNI1|SCORES))"
+    for kind in ("APOERES", "PTDEMOG", "MMSE", "ADAS", "CDR", "FAQ", "UWNPSYCHSUM")
 }
+DIAGNOSIS_TABLES = ("DXSUM", "ADNIMERGE", "TADPOLE", "Clinica", "My_Table")
+_TIMELESS = ("APOERES", "PTDEMOG")
 _REFUSED = {
     r"_DICT|DATADIC": "it is a dictionary",
     r"UCSFFSL": "in a longitudinal table, later scans inform the baseline values",
@@ -47,13 +64,17 @@ class Download:
         self.name = path.name
         self.notes: list[str] = []
         self.files: dict[str, list[Path]] = {}
+        self.refused: set[Path] = set()
         self._visits: dict[Path, Visits] = {}
         if not path.exists():
             raise InputError(f"The ADNI folder {path} does not exist.")
         unknown = []
-        for file in table_files(path) if path.is_dir() else [path]:
-            if reason := _first_match(_REFUSED, file):
+        for file in folder_files(path) if path.is_dir() else [path]:
+            if not is_table(file):
+                unknown += [file.name] * (file.suffix != ".toml")
+            elif reason := _first_match(_REFUSED, file):
                 self.notes.append(f"{file.name} is not used: {reason}.")
+                self.refused.add(file)
             elif kind := _first_match({v: k for k, v in _NAMES.items()}, file) or _by_header(file):
                 self.files.setdefault(kind, []).append(file)
             else:
@@ -81,8 +102,21 @@ class Download:
         """The tables that have been read."""
         return list(self._visits.values())
 
-    def open(self, kind: str) -> Visits:
-        """Read the table of this kind."""
+    def each(self, *kinds: str, dated: bool = False) -> Iterator[Visits]:
+        """Read the tables of these kinds that the download has."""
+        return (self.open(kind, dated) for kind in kinds if kind in self.files)
+
+    @cached_property
+    def baseline_dates(self) -> pd.Series:
+        """Each participant's date of baseline."""
+        dates = pd.Series(dtype="datetime64[us]")
+        for visits in self.each(*DIAGNOSIS_TABLES):
+            found = visits.dates("EXAMDATE", "examination_date")[visits.month == BASELINE]
+            dates = dates.combine_first(found.groupby(visits.rid).min())
+        return dates
+
+    def open(self, kind: str, dated: bool = False) -> Visits:
+        """Read the table of this kind. With ``dated``, rows without a visit code go by date."""
         file, *others = self.files[kind]
         if rivals := [other for other in others if not filecmp.cmp(file, other, shallow=False)]:
             raise InputError(
@@ -92,9 +126,12 @@ class Download:
             )
         if file not in self._visits:
             table = read_table(file, keys=ID_COLUMNS + VISIT_COLUMNS)
+            self.notes += table.notes
             table = replace(table, notes=self.notes)
             table.note(f"read {len(table)} rows as {kind}.")
-            self._visits[file] = place(table)
+            self._visits[file] = place(
+                table, self.baseline_dates if dated else None, kind in _TIMELESS
+            )
         return self._visits[file]
 
 

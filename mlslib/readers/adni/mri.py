@@ -3,7 +3,9 @@
 import pandas as pd
 
 from mlslib.cohort.adni.codes import COLUMNS, ICV, LEFT
-from mlslib.readers.adni.visits import BASELINE, SCREENING, Visits, phase_of
+from mlslib.readers.adni.visits import Visits, phase_of
+from mlslib.readers.study.exports import possible_icv
+from mlslib.readers.visits import BASELINE, SCREENING
 
 # The left numbers that a failed regional rating spoils, with their right partners.
 REGIONAL_QC = {
@@ -15,7 +17,9 @@ REGIONAL_QC = {
     "BGQC": (16, 42, 53),
     "HIPPOQC": (12, 24, 26, 29, 44),
 }
-_SUMMARY = ("Ventricles", "Hippocampus", "WholeBrain", "Entorhinal", "Fusiform", "MidTemp")
+_SUMMARY = ("ventricles", "hippocampus", "wholebrain", "entorhinal", "fusiform", "midtemp")
+# The largest Desikan region fills under 2% of a skull.
+_LARGEST_SHARE = 0.04
 
 
 def regional_volumes(visits: Visits) -> pd.DataFrame:
@@ -25,7 +29,7 @@ def regional_volumes(visits: Visits) -> pd.DataFrame:
     if failed.any():
         visits.table.note(f"skipped {failed.sum()} baseline scan(s) that failed quality control.")
     visits = visits.where(~failed)
-    volumes = _per_icv(visits, COLUMNS, ICV)
+    volumes = _per_icv(visits, COLUMNS, ICV, _LARGEST_SHARE)
     spoilt = pd.Series(False, index=volumes.index)
     for rating, numbers in REGIONAL_QC.items():
         rows = visits.words(rating) == "fail"
@@ -35,24 +39,32 @@ def regional_volumes(visits: Visits) -> pd.DataFrame:
     if spoilt.any():
         visits.table.note(f"failed regions in {spoilt.sum()} baseline scan(s) became gaps.")
     best = _best_scans(visits, volumes.notna().any(axis=1))
+    is_unrated = visits.words("STATUS") == "partial"
+    if n_unrated := is_unrated[best].sum():
+        cause = "have had no quality control (STATUS is partial), and were kept"
+        visits.table.note(f"{n_unrated} of {len(best)} baseline scan(s) {cause}.")
     return volumes.loc[best].set_axis(visits.rid[best])
 
 
 def summary_volumes(visits: Visits) -> pd.DataFrame:
-    """ADNIMERGE's six volumes, each the sum of left and right."""
-    visits = visits.where(visits.month == BASELINE)
-    if visits.table.first_of(*_SUMMARY) is None:
+    """A merged table's six volumes, each the sum of left and right."""
+    visits, first_of = visits.where(visits.month == BASELINE), visits.table.first_of
+    found = {n: first_of(n, f"adni_{n.removeprefix('whole')}_vol") for n in _SUMMARY}
+    if not (columns := {name: column for name, column in found.items() if column}):
         return pd.DataFrame()
-    columns = {name.lower(): name for name in _SUMMARY}
-    return _per_icv(visits, columns, "ICV").groupby(visits.rid).first()
+    return _per_icv(visits, columns, first_of("adni_icv") or "ICV", 1).groupby(visits.rid).first()
 
 
-def _per_icv(visits: Visits, columns: dict[str, str], icv_column: str) -> pd.DataFrame:
+def _per_icv(visits: Visits, columns: dict[str, str], icv_column: str, most: float) -> pd.DataFrame:
     volumes = visits.values(columns)
     icv = visits.values({"icv": icv_column})["icv"]
+    icv[:] = possible_icv(icv.to_numpy(), visits.table)
     if n_lost := (icv.isna() & volumes.notna().any(axis=1)).sum():
         visits.table.note(f"skipped {n_lost} baseline scan(s) without an intracranial volume.")
-    return volumes.div(icv, axis=0).add_suffix("_volume_per_icv")
+    shares = volumes.div(icv, axis=0).add_suffix("_volume_per_icv")
+    if n_wrong := (shares > most).to_numpy().sum():
+        visits.table.note(f"{n_wrong} volume(s) too large for the skull became gaps.", warn=True)
+    return shares.mask(shares > most)
 
 
 def _best_scans(visits: Visits, usable: pd.Series) -> pd.Index:

@@ -5,13 +5,14 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from mlslib.readers.adni.visits import BASELINE, Visits
+from mlslib.readers.adni.visits import Visits
+from mlslib.readers.visits import BASELINE
 
 # Each participant's baseline date. It is needed only to choose among repeated scans.
 BaselineDates = Callable[[], pd.Series]
 _BERKELEY_REGIONS = (
     "angular_left", "angular_right", "cingulumpost_bilateral", "temporal_left", "temporal_right",
-    "metaroi", "top50ponsvermis",
+    "metaroi", "top50ponsvermis", "pons-vermis",
 )  # fmt: skip
 
 
@@ -35,16 +36,14 @@ def berkeley_regions(visits: Visits, baseline: BaselineDates) -> pd.DataFrame:
     scan = visits.words("UID", "LONIUID") + " " + visits.words("EXAMDATE")
     values = pd.DataFrame({name: mean.where(region == name) for name in sorted(set(region))})
     scans = _nearest(visits, values, scan, baseline)
-    if "metaroi" in scans and "top50ponsvermis" in scans:
-        return (scans["metaroi"] / scans["top50ponsvermis"]).to_frame("composite")
+    for reference in scans.filter(like="pons") if "metaroi" in scans else ():
+        return (scans["metaroi"] / scans[reference]).to_frame("composite")
     return scans
 
 
 def composite(visits: Visits) -> pd.DataFrame:
-    """ADNIMERGE's single FDG value."""
-    visits = visits.where(visits.month == BASELINE)
-    columns = {"composite": "FDG"} if "FDG" in visits.table else {}
-    return visits.values(columns).groupby(visits.rid).first()
+    """A merged table's single FDG value."""
+    return visits.at_baseline({"composite": visits.table.first_of("adni_fdg") or "FDG"})
 
 
 def _nearest(

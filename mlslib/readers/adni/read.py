@@ -9,21 +9,19 @@ import pandas as pd
 
 from mlslib._common import InputError, listing
 from mlslib.cohort.cohort import PROGRESSION
-from mlslib.readers.adni import clinica, csf, diagnosis, mri, pet
-from mlslib.readers.adni.download import Download, appended
+from mlslib.readers.adni import clinica, csf, diagnosis, extras, mri, pet
+from mlslib.readers.adni.download import DIAGNOSIS_TABLES, Download, appended
 from mlslib.readers.adni.options import AdniOptions
-from mlslib.readers.adni.visits import BASELINE, Visits, chosen_phases, phase_of
+from mlslib.readers.adni.subjects import participants
+from mlslib.readers.adni.visits import Visits, chosen_phases
 from mlslib.readers.assemble import KNOWN_DIAGNOSIS, Parts
+from mlslib.readers.tables.table import WARNING
+from mlslib.readers.visits import FollowUp
 
 Reader = Callable[[Visits], pd.DataFrame]
-DEMOGRAPHICS = {
-    "sex": ("PTGENDER", "sex"),
-    "education": ("PTEDUCAT", "education_level"),
-    "age": ("AGE", "age_bl"),
-    "MMSE": ("MMSE", "mmse_bl"),
-}
 # A preferred table gives way when it covers less than this share of the fullest one's subjects.
 _ENOUGH_COVERAGE = 0.8
+EXTRAS = ("amyloid", "tau", "plasma", "apoe", "cognition")
 _WITHDRAWN = r"381_S_10\d{3}$"
 _ADVICE = "For tables of your own, run `mlslib init` on their folder."
 
@@ -31,27 +29,30 @@ _ADVICE = "For tables of your own, run `mlslib init` on their folder."
 def read_adni(path: Path, options: AdniOptions, labels: bool, replaced: Collection[str]) -> Parts:
     """Read the baseline of the chosen phases, except for the modalities in ``replaced``."""
     phases = chosen_phases(options.phases)
-    cap = options.max_follow_up
-    if cap is not None and cap < max(options.conversion_window, options.min_follow_up):
-        raise InputError("max_follow_up cannot be less than conversion_window or min_follow_up.")
+    rules = FollowUp(options.conversion_window, options.min_follow_up, options.max_follow_up)
     download = Download(path)
-    readers = _readers(partial(_baseline_dates, download))
+    readers = _readers(lambda: download.baseline_dates, options.abeta_ratio)
     kinds = _candidates(download, options, readers, replaced)
     if not download.files or (labels and not kinds["diagnosis"]):
         what = "diagnosis table (DXSUM, ADNIMERGE, TADPOLE or Clinica's)" if labels else "table"
         raise InputError(" ".join([f"{path.name} has no ADNI {what}.", *download.notes, _ADVICE]))
 
     found = {m: {k: readers[m][k](download.open(k)) for k in kinds[m]} for m in readers}
+    found |= {
+        m: _extra(m, download, options) for m in EXTRAS if getattr(options, m) and m not in replaced
+    }
     clinical = download.open(kinds["diagnosis"][0]) if kinds["diagnosis"] else None
-    parts = Parts(_participants(download), None, {}, notes=download.notes)
+    parts = Parts(participants(download), None, {}, notes=download.notes)
     if clinical and labels:
-        _add_diagnoses(parts, clinical, options)
+        _add_diagnoses(parts, clinical, rules)
     elif clinical:
         with suppress(InputError):
-            known = diagnosis.read_diagnoses(clinical, options)
+            known = diagnosis.read_diagnoses(clinical, rules)
             parts.subjects[KNOWN_DIAGNOSIS] = known["diagnosis"]
     _exclude_by_enrolment(parts, download, phases)
     eligible = parts.subjects.index.difference(list(parts.excluded))
+    if options.demographics:
+        found["demographics"] = {"age, sex and education": _demographics(parts.subjects)}
     for modality, blocks in found.items():
         if (block := _fullest(modality, blocks, eligible, parts.notes)) is not None:
             parts.blocks[modality] = block
@@ -64,21 +65,26 @@ def read_adni(path: Path, options: AdniOptions, labels: bool, replaced: Collecti
     return parts
 
 
-def _readers(baseline: pet.BaselineDates) -> dict[str, dict[str, Reader]]:
+def _readers(baseline: pet.BaselineDates, ratio: bool) -> dict[str, dict[str, Reader]]:
     """For each modality, the tables that can give it, from the most preferred."""
     banner = partial(pet.banner_regions, baseline=baseline)
     berkeley = partial(pet.berkeley_regions, baseline=baseline)
+    markers = partial(csf.markers, ratio=ratio)
     freesurfer = ("UCSFFSX", "UCSFFSX51", "UCSFFSX7", "UCSFFSX6", "UCSFFSX51_ADNI1_3T")
     assays = ("_MASTER", "_ROCHE_ELECSYS", "9", "_MASTER_FINAL")
     return {
         "mri": {
             **dict.fromkeys(freesurfer, mri.regional_volumes),
             "TADPOLE": lambda visits: mri.regional_volumes(appended(visits, "UCSFFSX")),
-            "Clinica": partial(clinica.aal2_regions, pipeline="t1-volume"),
+            "Clinica": _first(
+                partial(clinica.aal2_regions, pipeline="t1-volume"),
+                clinica.freesurfer_regions,
+                mri.summary_volumes,
+            ),
             "ADNIMERGE": mri.summary_volumes,
         },
         "pet": {
-            "Clinica": partial(clinica.aal2_regions, pipeline="pet-volume"),
+            "Clinica": _first(partial(clinica.aal2_regions, pipeline="pet-volume"), pet.composite),
             "BAIPETNMRC": banner,
             "BAINMRC": banner,
             "TADPOLE": lambda visits: banner(appended(visits, "BAIPETNMRC")),
@@ -87,12 +93,43 @@ def _readers(baseline: pet.BaselineDates) -> dict[str, dict[str, Reader]]:
             "ADNIMERGE": pet.composite,
         },
         "csf": {
-            **{f"UPENNBIOMK{assay}": csf.markers for assay in assays},
-            "TADPOLE": lambda visits: csf.markers(appended(visits, "UPENNBIOMK9")),
-            "ADNIMERGE": csf.markers,
-            "Clinica": csf.markers,
+            **{f"UPENNBIOMK{assay}": markers for assay in assays},
+            "TADPOLE": lambda visits: markers(appended(visits, "UPENNBIOMK9")),
+            "ADNIMERGE": markers,
+            "Clinica": markers,
+            "My_Table": markers,
         },
     }
+
+
+def _first(*readers: Reader) -> Reader:
+    """The first of these readers that finds anything."""
+    return lambda v: next((b for read in readers if not (b := read(v)).empty), pd.DataFrame())
+
+
+def _extra(modality: str, download: Download, options: AdniOptions) -> dict[str, pd.DataFrame]:
+    """The sources of a modality that was asked for, or only the one that its option names."""
+    choice = getattr(options, modality)
+    if modality == "cognition":
+        names = list(extras.SCORES)[:-1] if choice is True else list(map(str.upper, choice))
+        download.notes.append(f"{WARNING}ADNI's diagnoses are partly made from cognitive scores.")
+        scores = pd.DataFrame({name.lower(): extras.score(download, name) for name in names})
+        return {"the scores' tables": scores.dropna(axis=1, how="all")}
+    blocks: dict[str, pd.DataFrame] = {}
+    for name, block in getattr(extras, modality)(download):
+        blocks.setdefault(name, block)
+    named = {name: block for name, block in blocks.items() if name.lower() == str(choice).lower()}
+    if choice is not True and not named:
+        raise InputError(
+            f"{modality} = {choice!r} is not among its sources in {download.name}: "
+            f"{listing(blocks, 20) or 'there are none'}."
+        )
+    return named or blocks
+
+
+def _demographics(subjects: pd.DataFrame) -> pd.DataFrame:
+    block = subjects.filter(["age", "sex", "education"])
+    return block.replace({"sex": {"female": 0, "male": 1}}).astype(float)
 
 
 def _candidates(
@@ -103,7 +140,7 @@ def _candidates(
 ) -> dict[str, list[str]]:
     """The tables in the running for the diagnosis and for each modality."""
     kinds: dict[str, list[str]] = {}
-    for role, possible in {"diagnosis": diagnosis.TABLES, **readers}.items():
+    for role, possible in {"diagnosis": DIAGNOSIS_TABLES, **readers}.items():
         choice = getattr(options, role)
         if role in replaced or (choice or "").lower() == "none":
             kinds[role] = []
@@ -126,7 +163,8 @@ def _fullest(
         name = "UCSFFSX with UCSFFSX51, which mixes FreeSurfer 4.3 and 5.1"
         blocks = {name: joined[~joined.index.duplicated()], **blocks}
     if not blocks:
-        notes.append(f"{modality}: no table was used.")
+        warning = WARNING * (modality in (*EXTRAS, "demographics"))
+        notes.append(f"{warning}{modality}: no table has it at baseline for the chosen phases.")
         return None
     most = max(map(len, blocks.values()))
     used = next(kind for kind, block in blocks.items() if len(block) >= _ENOUGH_COVERAGE * most)
@@ -138,26 +176,8 @@ def _fullest(
     return blocks[used]
 
 
-def _participants(download: Download) -> pd.DataFrame:
-    """Everyone in the tables that were read, with what is known of them at baseline."""
-    merged = [download.open(kind) for kind in diagnosis.TABLES[1:] if kind in download.files]
-    rids = sorted({rid for visits in download.opened() for rid in visits.rid.unique()}, key=int)
-    subjects = pd.DataFrame({"phase": list(map(phase_of, rids))}, pd.Index(rids, dtype=str))
-    for visits in merged:
-        visits = visits.where(visits.month == BASELINE)
-        for name, spellings in DEMOGRAPHICS.items():
-            if name in subjects or (column := visits.table.first_of(*spellings)) is None:
-                continue
-            if name == "sex":
-                values = visits.words(column).str[:1].map({"f": "female", "m": "male"})
-            else:
-                values = visits.values({name: column})[name]
-            subjects[name] = values.groupby(visits.rid).first()
-    return subjects
-
-
-def _add_diagnoses(parts: Parts, clinical: Visits, options: AdniOptions) -> None:
-    found = diagnosis.read_diagnoses(clinical, options)
+def _add_diagnoses(parts: Parts, clinical: Visits, rules: FollowUp) -> None:
+    found = diagnosis.read_diagnoses(clinical, rules)
     if found.empty:
         raise InputError(f"{clinical.table.name} has no baseline visit (code bl) for anyone.")
     parts.notes.append(f"diagnosis: used {clinical.table.name}.")
@@ -174,14 +194,7 @@ def _exclude_by_enrolment(parts: Parts, download: Download, phases: set[str]) ->
         if phase not in phases:
             parts.excluded[rid] = f"enrolled in {phase}, which the option phases leaves out"
     for visits in download.opened():
-        withdrawn = visits.words("PTID", "alternative_id_1").str.upper().str.match(_WITHDRAWN)
+        withdrawn = (
+            visits.words("PTID", "alternative_id_1", "subject_id").str.upper().str.match(_WITHDRAWN)
+        )
         parts.excluded.update(dict.fromkeys(visits.rid[withdrawn], "withdrawn by ADNI"))
-
-
-def _baseline_dates(download: Download) -> pd.Series:
-    for kind in diagnosis.TABLES:
-        if kind in download.files:
-            visits = download.open(kind)
-            dates = visits.dates("EXAMDATE", "examination_date")[visits.month == BASELINE]
-            return dates.groupby(visits.rid).min()
-    return pd.Series(dtype="datetime64[s]")

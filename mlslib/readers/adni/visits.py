@@ -1,6 +1,7 @@
 """Who and when: participants, phases and visits in ADNI's tables."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -14,12 +15,12 @@ from mlslib.readers.tables.cells import keyword, parse_number
 from mlslib.readers.tables.dates import read_dates
 from mlslib.readers.tables.read import without_margins
 from mlslib.readers.tables.table import Table
+from mlslib.readers.visits import BASELINE, SCREENING, WINDOW_DAYS
 
-ID_COLUMNS = ("RID", "PTID", "participant_id")
-VISIT_COLUMNS = ("VISCODE2", "VISCODE", "session_id")
+ID_COLUMNS = ("RID", "PTID", "participant_id", "subject_id")
+VISIT_COLUMNS = ("VISCODE2", "VISCODE", "session_id", "visit")
 SENTINELS = ("-4", "-1")
-# Visits are nominal months from baseline, with two codes before it.
-BASELINE, SCREENING, FAILED_SCREENING = 0, -1, -2
+FAILED_SCREENING = -2
 # Codes such as v11 and y1 are left out: they count from a phase's start, not from baseline.
 _VISITS = (
     dict.fromkeys(("bl", "v03", "4_bl"), BASELINE)
@@ -47,22 +48,32 @@ class Visits:
         """The first of these columns as keywords, or blanks when the table has none of them."""
         return _words(self.table, *columns)
 
-    def values(self, columns: dict[str, str]) -> pd.DataFrame:
-        """Measurements under new names. None can be zero or less, so those are ADNI's gaps."""
-        read = {name: self.table.numbers(column) for name, column in columns.items()}
+    def values(self, columns: dict[str, str], lowest: float | None = 1e-12) -> pd.DataFrame:
+        """Measurements under new names. ADNI's codes, and anything below ``lowest``, are gaps."""
+        read = {name: self.table.numbers(column, SENTINELS) for name, column in columns.items()}
         frame = pd.DataFrame(read, index=self.rid.index, dtype=float)
-        return frame.where(frame > 0)
+        return frame if lowest is None else frame.where(frame >= lowest)
+
+    def at_baseline(self, columns: dict[str, str], lowest: float | None = 1e-12) -> pd.DataFrame:
+        """The columns that the table has, by participant: at baseline, or else screening."""
+        early = self.where(self.month.isin([BASELINE, SCREENING]))
+        values = early.values({n: c for n, c in columns.items() if c in self.table}, lowest)
+        order = early.month.sort_values(ascending=False, kind="stable").index
+        return values.loc[order].groupby(early.rid).first()
 
     def dates(self, *columns: str) -> pd.Series:
         """The first of these columns as dates, or none when the table has none of them."""
         column = self.table.first_of(*columns)
         if column is None:
-            return pd.Series(pd.NaT, index=self.rid.index)
+            return pd.Series(pd.NaT, index=self.rid.index, dtype="datetime64[us]")
         return read_dates(self.table, column, SENTINELS)
 
 
-def place(table: Table) -> Visits:
-    """Find each row's participant and visit, and skip the rows whose visit has no month."""
+def place(table: Table, starts: pd.Series | None = None, timeless: bool = False) -> Visits:
+    """Find each row's participant and visit, and skip the rows whose visit has no month.
+
+    Given ``starts``, the baseline dates, a row without a code is placed by its date.
+    """
     column = table.first_of(*ID_COLUMNS) or "RID"
     table = without_margins(table, table.position(column))
     written = table.text(column)
@@ -70,15 +81,36 @@ def place(table: Table) -> Visits:
     if (wrong := rid.isna()).any():
         row = wrong.idxmax()
         raise table.error(row, column, f"{written[row]!r} is not an ADNI participant's ID.")
-    if table.first_of(*VISIT_COLUMNS) is None:
+    if table.first_of(*VISIT_COLUMNS) is None and starts is None and not timeless:
         table.position("VISCODE")
-    month = pd.Series(np.nan, index=rid.index)
-    for name in VISIT_COLUMNS:
-        codes = _words(table, name)
-        month = month.fillna(codes.map({c: _month(c) for c in codes.unique()}).astype(float))
-    if n_skipped := month.isna().sum():
+    visits = Visits(table, rid, _months(table))
+    if timeless:
+        return visits
+    if starts is not None and (is_blank := _words(table, *VISIT_COLUMNS) == "").any():
+        days = (visits.dates("SCANDATE", "EXAMDATE") - starts.reindex(rid).to_numpy()).dt.days
+        is_early = is_blank & visits.month.isna() & (days.abs() <= WINDOW_DAYS)
+        visits = replace(visits, month=visits.month.mask(is_early, BASELINE))
+    if n_skipped := visits.month.isna().sum():
         table.note(f"skipped {n_skipped} row(s) whose visit code gives no month.")
-    return Visits(table, rid, month).where(month.notna())
+    return visits.where(visits.month.notna())
+
+
+def codes(table: Table) -> pd.Series:
+    """Each row's visit, from whichever phase, as ``bl``, ``sc``, or ``m999`` for any other."""
+    month = _months(table)
+    if month.isna().all() and not table.first_of(*VISIT_COLUMNS[:2]):
+        return table.text(table.first_of(*VISIT_COLUMNS))
+    return month.map({BASELINE: "bl", SCREENING: "sc"}).fillna("m999")
+
+
+def refuse_pooling(table: Table, columns: Sequence[str]) -> None:
+    """Refuse to read several tracers' values as one feature."""
+    tracers = sorted(set(table.text(table.first_of("TRACER"))) - {""})
+    if len(tracers) > 1 and set(map(str.lower, columns)) != {"centiloids"}:
+        raise InputError(
+            f"{table.name} has the tracers {listing(tracers)}, whose values differ in scale. "
+            f'Choose one, with keep = {{ TRACER = "{tracers[0]}" }}.'
+        )
 
 
 def phase_of(rid: str) -> str:
@@ -107,6 +139,14 @@ def _rid(text: str) -> str | None:
     """An RID is a whole number, however a spreadsheet has formatted it."""
     whole = {v for v in parse_number(bare_id(text)).readings.values() if v > 0 and v.is_integer()}
     return str(int(whole.pop())) if len(whole) == 1 else None
+
+
+def _months(table: Table) -> pd.Series:
+    month = pd.Series(np.nan, index=table.cells.index)
+    for name in VISIT_COLUMNS:
+        words = _words(table, name)
+        month = month.fillna(words.map({w: _month(w) for w in words.unique()}).astype(float))
+    return month
 
 
 def _month(code: str) -> float:

@@ -2,37 +2,61 @@
 
 import json
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from itertools import count
 from os import PathLike
+from os.path import commonprefix
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from mlslib._common import InputError
-from mlslib.readers.adni.diagnosis import TABLES as DIAGNOSIS_TABLES
-from mlslib.readers.adni.download import Download
-from mlslib.readers.study.features import is_label_name
-from mlslib.readers.study.ids import bare_id
-from mlslib.readers.study.labels import known_tasks
-from mlslib.readers.study.survey import DEMOGRAPHIC, SITE, Found, survey
+from mlslib.readers.adni.download import DIAGNOSIS_TABLES, Download
+from mlslib.readers.adni.subjects import participants
+from mlslib.readers.study.labels import UNKNOWN, known_tasks
+from mlslib.readers.study.leaks import disguised
+from mlslib.readers.study.parts import MODALITY_WORDS, divide
+from mlslib.readers.study.rows import VISIT_NAME
+from mlslib.readers.study.survey import DEMOGRAPHIC, SITE, Found, merged_keys, survey
 from mlslib.readers.tables.cells import canonical
-from mlslib.readers.tables.read import table_files
+from mlslib.readers.tables.read import folder_files
+from mlslib.readers.visits import WINDOW_DAYS
 
-_PREFIX = re.compile(r"([^\W\d_][^\W_]*)[_.: -].+")
-_MODALITY_WORDS = ("mri", "t1", "pet", "fdg", "csf", "blood", "plasma", "eeg", "dti", "cog")
+QUESTION, NOT_READ = "# Question: ", "# Not read: "
 _ADNI = """
 # This folder holds ADNI tables. Remove a # to change a default.
 [adni]
 folder = "."
-# phases = ["ADNI1"]        # in which subjects enrolled, or "all"
-# conversion_window = 24    # MCI that becomes dementia by this month is pMCI
-# max_follow_up = 96        # ignore later visits; by default none is ignored
-# min_follow_up = 0         # months that MCI must be followed to count as stable"""
-
-
-@dataclass
-class _Modality:
-    name: str
-    tables: list[Found]
-    pattern: str | None = None
+{phases}  # in which subjects enrolled, or "all"
+# conversion_window = 24  # MCI that becomes dementia by this month is pMCI
+# min_follow_up = 24      # months that MCI must be followed to be sMCI; by default the window
+# max_follow_up = 96      # ignore later visits; by default none is ignored"""
+_OFFERS = {
+    """amyloid = true  # Centiloids; or one tracer's regions, as with "FBP\"""": "_AMY|ADNIMERGE",
+    """tau = true  # the commonest tracer's regions; or name one, such as "FTP\"""": "_TAU",
+    'plasma = true  # one assay: "UPENN", "C2N" or "UGOT"': "UPENN$|C2N|UGOT|My_",
+    "apoe = true": "APOERES|ADNIMERGE|TADPOLE|Clinica|My_",
+    "demographics = true  # age, sex and education": "PTDEMOG|ADNIMERGE|TADPOLE|Clinica|My_",
+    "cognition = true  # these partly decided the diagnosis": "MMSE|ADAS|FAQ|UWN|ADNIMERGE|My_",
+}
+_ADNI_SUBJECTS = """
+[subjects]
+site = "site"
+# covariates = ["age", "sex"]  # to adjust the features for"""
+_NO_LABELS = f"""
+{QUESTION}which column holds the diagnosis? Every command but `mlslib predict` needs it.
+# [labels]
+# file = "diagnosis.csv"
+# column = "diagnosis\""""
+_BESIDE_LABELS = """
+# The labels' table also has these numbers. They are not used, because such scores often
+# decided the diagnosis. To use them, remove the # from the next two lines.
+# [modalities.clinical]
+# columns = """
+_HEAD_SIZE = ("icv", "tiv", "etiv")
+# A modality's name, its keys, and the comments below them.
+Section = tuple[str, dict[str, Any], list[str]]
 
 
 def draft_study(folder: str | PathLike[str]) -> str:
@@ -44,203 +68,212 @@ def draft_study(folder: str | PathLike[str]) -> str:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder.")
     download = Download(folder)
-    is_adni = any(kind in download.files for kind in DIAGNOSIS_TABLES)
-    taken = {file for files in download.files.values() for file in files} if is_adni else set()
-    found, skipped = survey(folder, [file for file in table_files(folder) if file not in taken])
-    if is_adni:
-        skipped += [f"{t.file}: it is not a regional export." for t in found if not t.export]
-        found = [table for table in found if table.export]
-    elif not found:
-        raise InputError(" ".join([f"{folder} has no table with a column of IDs.", *skipped]))
-
-    labels = None if is_adni else max(found, key=lambda table: table.label_score)
-    labels = labels if labels and labels.label else None
-    key = "RID" if is_adni else (labels or found[0]).id or "subject"
-    lines = _preamble(key, found)
-    lines += [_ADNI] if is_adni else _labels(labels, key)
-    subjects, described = _subjects(found, labels, key)
-    lines += subjects
-    modalities = _modalities(found, labels, described)
-    for modality in modalities:
-        lines += _modality(modality, key)
-    used = [table for modality in modalities for table in modality.tables]
-    if labels and labels not in used:
-        lines += _beside_labels(_measures(labels, described))
-        used.append(labels)
-    skipped += [
-        f"{t.file}: it has no measurements." for t in found if not any(t is u for u in used)
-    ]
-    lines += [""] * bool(skipped) + [f"# Not a modality: {' '.join(s.split())}" for s in skipped]
-    return "\n".join(lines) + "\n"
-
-
-def _quoted(value: str | list[str]) -> str:
-    """TOML writes strings and their lists as JSON does."""
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _preamble(key: str, found: list[Found]) -> list[str]:
     lines = [
         "# A draft: check it with `mlslib inspect`. Paths are relative to this file.",
         "version = 1",
         'name = "my cohort"  # shown in the book',
-        f"id = {_quoted(key)}  # the column that joins the tables",
     ]
-    if visit := next((table.visit for table in found if table.visit), None):
-        lines.append(f"visit = {_quoted(visit)}  # subjects have several rows")
+    if any(kind in download.files for kind in DIAGNOSIS_TABLES):
+        body, skipped = _adni(folder, download)
+    else:
+        tables, skipped = survey(folder, folder_files(folder), set())
+        if not tables:
+            raise InputError(" ".join([f"{folder} has no table with a column of IDs.", *skipped]))
+        body = _study(tables, skipped)
+    lines += body + [""] * bool(skipped) + [NOT_READ + " ".join(text.split()) for text in skipped]
+    return "\n".join(lines) + "\n"
+
+
+def _adni(folder: Path, download: Download) -> tuple[list[str], list[str]]:
+    """The papers' three modalities, with whatever else the download has on offer."""
+    taken = {file for files in download.files.values() for file in files} | download.refused
+    subjects = pd.DataFrame({"phase": ["ADNI1"]})
+    with suppress(InputError):
+        next(download.each(*DIAGNOSIS_TABLES))
+        subjects = participants(download)
+    files = [file for file in folder_files(folder) if file not in taken]
+    tables, skipped = survey(folder, files, set(map(str, subjects.index)))
+    is_early = (subjects["phase"] == "ADNI1").any()
+    lines = [_ADNI.format(phases='# phases = ["ADNI1"]    ' if is_early else 'phases = "all"')]
+    for line, kinds in _OFFERS.items():
+        lines += [f"# {line}"] * any(re.search(kinds, kind) for kind in download.files)
+    lines += [_ADNI_SUBJECTS] * ("site" in subjects)
+    _name_ids(tables, "RID")
+    for found in (found for found in tables if found.measures and not found.export):
+        section = _modality((found.name, found.keys | {"columns": found.measures}, []))
+        lines += ["", "# Remove the # to add this table's baseline rows as a modality."]
+        lines += [f"# {line}" for line in section[1:]]
+    own = _sections([found for found in tables if found.export], None, set())
+    return lines + [line for section in own for line in _modality(section)], skipped
+
+
+def _study(tables: list[Found], skipped: list[str]) -> list[str]:
+    labels = tables[0] if tables[0].label else None
+    key = next((found.id_name for found in tables if found.id_name), "subject")
+    _name_ids(tables, key)
+    lines = [f"id = {_toml(key)}  # the column that joins the tables"]
+    if tables[0].id_at is None:
+        lines = ["id = false  # no column tells the rows apart, so they are numbered"]
+    lines += _visits(tables) + (_labels(labels) if labels else [_NO_LABELS])
+    subjects, described = _subjects(tables)
+    sections = _sections(tables, labels, described)
+    lines += subjects + [line for section in sections for line in _modality(section)]
+    if labels and not any(labels.keys.items() <= keys.items() for _, keys, _ in sections):
+        spare = _harmless(labels, [c for c in _measures(labels, described) if labels.measures])
+        lines += [_BESIDE_LABELS + _toml(spare)] * bool(spare)
+    for found in tables[bool(labels) :]:
+        if not (_measures(found, described) or described & set(found.table.header)):
+            skipped.append(f"{found.table.name}: it has no measurements.")
     return lines
 
 
-def _source(tables: list[Found], key: str) -> list[str]:
-    first = tables[0]
-    lines = [f"file = {_quoted([t.file for t in tables] if len(tables) > 1 else first.file)}"]
-    if first.sheet:
-        lines.append(f"sheet = {_quoted(first.sheet)}")
-    if first.id and canonical(first.id) != canonical(key):
-        lines.append(f"id = {_quoted(first.id)}")
-    return lines
+def _toml(value: Any) -> str:
+    """TOML writes strings, numbers, truths and their lists as JSON does."""
+    return json.dumps(value, ensure_ascii=False)
 
 
-def _labels(labels: Found | None, key: str) -> list[str]:
-    if labels is None or labels.label is None:
-        return [
-            "",
-            "# No column looks like a diagnosis. Everything except `mlslib predict` needs one.",
-            "# [labels]",
-            '# file = "diagnosis.csv"',
-            '# column = "diagnosis"',
-        ]
-    classes = sorted(set(labels.table.text(labels.label)) - {""})
-    lines = ["", "[labels]", *_source([labels], key), f"column = {_quoted(labels.label)}"]
+def _lines(keys: dict[str, Any]) -> list[str]:
+    single = {k: v[0] for k, v in keys.items() if k in ("file", "sheet") and len(v) == 1}
+    return [f"{key} = {_toml(value)}" for key, value in (keys | single).items() if value]
+
+
+def _name_ids(tables: list[Found], key: str) -> None:
+    for found in tables:
+        found.keys["id"] = found.id_name * (canonical(found.id_name) != canonical(key))
+
+
+def _visits(tables: list[Found]) -> list[str]:
+    """Name the visits if rows repeat, or if the tables may well come from different ones."""
+    timed = [found for found in tables if found.visit]
+    coded = [t for t in timed if VISIT_NAME.fullmatch(str(t.visit).lower())]
+    differ = len({frozenset(map(canonical, t.table.text(t.visit))) for t in coded}) > 1
+    if not (any(found.repeats for found in timed) or differ):
+        return []
+    for found in timed[1:]:
+        if found not in coded or "names" in found.keys:
+            found.keys |= {"visit": found.visit, "window": WINDOW_DAYS * (found not in coded)}
+    return [
+        f"visit = {_toml(timed[0].visit)}  # folds keep each person's visits together",
+        "# baseline = true  # use only each person's first visit",
+    ]
+
+
+def _labels(labels: Found) -> list[str]:
+    classes = sorted(
+        t for t in set(labels.table.text(labels.label)) if t and t.lower() not in UNKNOWN
+    )
+    lines = ["", "[labels]", *_lines(labels.keys | {"column": labels.label})]
+    if labels.label_score < (1, True):
+        lines.append(f"{QUESTION}is {_toml(labels.label)} the diagnosis? No column is named so.")
     if known_tasks(classes):
         lines.append("# The labels are familiar, so the more severe class is the positive one.")
     else:
-        lines.append("# To evaluate, list the labels from mildest to most severe and remove the #.")
-        lines.append(f"# order = {_quoted(classes)}")
+        lines.append("# Each class is tested against the rest. If they are stages, list them from")
+        lines += ["# mildest to most severe, and remove the #.", f"# order = {_toml(classes)}"]
+    if labels.repeats and labels.visit:
+        lines.append("# conversion_window = 24  # months; adds the task of who converts by then")
     return lines
 
 
-def _subjects(found: list[Found], labels: Found | None, key: str) -> tuple[list[str], set[str]]:
+def _subjects(tables: list[Found]) -> tuple[list[str], set[str]]:
     """The section for the table that best describes the subjects, and the columns that it takes."""
 
     def matching(table: Found, pattern: re.Pattern[str]) -> list[str]:
         return [column for column in table.groupable if pattern.fullmatch(canonical(column))]
 
-    tables = sorted(found, key=lambda table: table is not labels)
-    best = max(
-        tables, key=lambda t: len(matching(t, DEMOGRAPHIC) + matching(t, SITE)), default=None
-    )
-    demographics, site = (matching(best, p) if best else [] for p in (DEMOGRAPHIC, SITE))
-    if best is None or not demographics + site:
+    best = max(tables, key=lambda t: len(matching(t, DEMOGRAPHIC) + matching(t, SITE)))
+    demographics, site = matching(best, DEMOGRAPHIC), matching(best, SITE)[:1]
+    best = best if demographics + site else next((t for t in tables if t.group), best)
+    if not (demographics or site or best.group):
         return [], set()
+    keys = {"demographics": demographics, "site": "".join(site), "group": best.group}
     lines = ["", "# These columns describe the subjects, and are not features.", "[subjects]"]
-    lines += [] if best is labels else _source([best], key)
+    lines += _lines(keys if best is tables[0] and best.label else best.keys | keys)
     if demographics:
-        lines.append(f"demographics = {_quoted(demographics)}")
-        lines.append(f"# covariates = {_quoted(demographics)}  # to adjust the features for")
-    lines += [f"site = {_quoted(column)}" for column in site[:1]]
-    return lines, set(demographics + site[:1])
+        lines.append(f"# covariates = {_toml(demographics)}  # to adjust the features for")
+    return lines, set(demographics + site)
 
 
-def _modalities(found: list[Found], labels: Found | None, described: set[str]) -> list[_Modality]:
+def _sections(tables: list[Found], labels: Found | None, described: set[str]) -> list[Section]:
     """A modality for each table, for each kind of export, and for each part of a wide table."""
-    modalities: list[_Modality] = []
+    sections: list[Section] = []
     exports: dict[str, list[Found]] = {}
-    for table in found:
-        measures = _measures(table, described)
-        if table.export:
-            exports.setdefault(table.export, []).append(table)
-        elif parts := _split(table, measures, only_table=len(found) == 1):
-            modalities += parts
+    has_head_size = False
+    is_alone = not any(_measures(found, described) for found in tables[1:])
+    for found in tables:
+        if found.export:
+            exports.setdefault(found.export, []).append(found)
+            continue
+        found.label = found.label if found is labels else None
+        measures = _measures(found, described)
+        sizes = [column for column in measures if canonical(column) in _HEAD_SIZE]
+        own = _split(found, measures, is_alone, found.remarks + sizes * has_head_size)
         # Numbers beside the diagnosis are often the scores that decided it.
-        elif measures and (table is not labels or len(found) == 1):
-            shares_file = sum(other.file == table.file for other in found) > 1
-            name = table.sheet if table.sheet and shares_file else Path(table.file).stem
-            _add(modalities, _Modality(name, [table]))
-    modalities += [_Modality("mri" if k == "volume" else k, v) for k, v in exports.items()]
-    names: set[str] = set()
-    for modality in modalities:
-        name = re.sub(r"[\W_]+", "_", canonical(modality.name)).strip("_") or "features"
-        numbered = (name if k == 1 else f"{name}{k}" for k in range(1, len(modalities) + 2))
-        modality.name = next(option for option in numbered if option not in names)
-        names.add(modality.name)
-    # The first modality plays MRI's part, and the second PET's.
-    return sorted(modalities, key=lambda m: [w not in m.name for w in _MODALITY_WORDS])
+        if found is not labels or is_alone or len(own) > 1:
+            sections += own
+            has_head_size |= bool(sizes)
+    for kind, group in exports.items():
+        hint = ['# divide_by_icv = "TIV"  # if a file listed above has that column']
+        sections.append(
+            ("mri" if kind == "volume" else kind, merged_keys(group), hint * ("cat12" in kind))
+        )
+    named: dict[str, Section] = {}
+    for name, keys, comments in sections:
+        name = next(n for k in count(1) if (n := _slug(name) + str(k) * (k > 1)) not in named)
+        named[name] = name, keys, comments
+    return sorted(named.values(), key=lambda s: [word not in s[0] for word in MODALITY_WORDS])
 
 
-def _measures(table: Found, described: set[str]) -> list[str]:
-    taken = {*described, table.label}
-    return [c for c in table.measures if c not in taken and not is_label_name(c)]
+def _measures(found: Found, described: set[str]) -> list[str]:
+    columns = found.measures or found.texts
+    return [c for c in columns if c not in described and c not in (found.label, found.visit)]
 
 
-def _beside_labels(measures: list[str]) -> list[str]:
-    if not measures:
-        return []
-    return [
-        "",
-        "# The labels' table also has these numbers. They are not used, because such scores often",
-        "# decided the diagnosis. To use them, remove the # from the next two lines.",
-        "# [modalities.clinical]",
-        f"# columns = {_quoted(measures)}",
+def _harmless(found: Found, columns: list[str]) -> list[str]:
+    """Those that do not give the label away. Naming the others would ask for them."""
+    table, values = found.table, {}
+    for column in columns if found.label else ():
+        with suppress(InputError):
+            values[canonical(column)] = table.numbers(column)
+    y = table.text(found.label).replace("", None)
+    leaks = disguised(pd.DataFrame(values, y.index), [y]) if values else {}
+    return [column for column in columns if canonical(column) not in leaks]
+
+
+def _split(found: Found, measures: list[str], is_alone: bool, unwanted: list[str]) -> list[Section]:
+    """One table's modalities: by name, by shared gaps, and then what is left."""
+    parts, blocks = divide(found.table, measures, is_alone)
+    taken = dict.fromkeys(column for own in (*parts.values(), *blocks) for column in own)
+    rest = [column for column in measures if column not in taken]
+
+    def keys(own: list[str], **more: list[str]) -> dict[str, Any]:
+        return found.keys | more | {"categories": [c for c in own if c in found.genotypes]}
+
+    sections: list[Section] = [
+        (start[:-1], keys(own, columns=[f"{start}*"], exclude=unwanted), [])
+        for start, own in parts.items()
     ]
+    for block in filter(None, (_harmless(found, block) for block in blocks)):
+        names = [_slug(re.sub(r"[\[(].*", "", column)) + "_" for column in block]
+        name = commonprefix(names).rpartition("_")[0] or names[0][:-1]
+        question = f"{QUESTION}is {name} one modality? Its columns go missing together."
+        sections.append((name, keys(block, columns=block), [question]))
+    if any(start[:-1] in MODALITY_WORDS for start in parts) and 0 < len(rest) < len(taken):
+        sections[-1][2].append(f"# In no modality: {_toml(rest)}")
+    elif rest and (not sections or _harmless(found, rest[:50])):
+        sections.insert(0, (found.name, keys(rest, exclude=[*unwanted, *taken]), []))
+    if sections and found.measures and (texts := [c for c in found.texts if c != found.label]):
+        sections[0][2].append(
+            f"# Text, which becomes features if listed in categories: {_toml(texts)}"
+        )
+    return sections
 
 
-def _add(modalities: list[_Modality], new: _Modality) -> None:
-    """Add a modality, unless it only brings new subjects to one, as mri_south does to mri_north.
-
-    Kept apart, their availability would give away the site or the diagnosis that split them.
-    """
-    (table,) = new.tables
-    for old in modalities:
-        words = _words(new.name)
-        shared = [word for word in _words(old.name) if word in words]
-        if shared and not old.pattern and all(_continues(table, other) for other in old.tables):
-            old.name, old.tables = "_".join(shared), [*old.tables, table]
-            return
-    modalities.append(new)
+def _slug(name: str) -> str:
+    return re.sub(r"[\W_]+", "_", canonical(name)).strip("_") or "features"
 
 
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", canonical(name))
-
-
-def _continues(table: Found, other: Found) -> bool:
-    """Whether two tables have the same measures for different people, and fit in one section."""
-
-    def shape(found: Found) -> tuple[object, ...]:
-        return found.sheet, canonical(found.id), set(map(canonical, found.measures))
-
-    def people(found: Found) -> set[str]:
-        return set(map(bare_id, found.table.text(found.id or 0))) - {""}
-
-    return shape(table) == shape(other) and people(table).isdisjoint(people(other))
-
-
-def _split(table: Found, measures: list[str], only_table: bool) -> list[_Modality]:
-    """The parts of a wide table, when its columns start with names such as ``mri_``."""
-    prefixes = [
-        match[0][: match.end(1) + 1] for c in measures if (match := _PREFIX.match(canonical(c)))
-    ]
-    known = [prefix for prefix in prefixes if prefix[:-1] in _MODALITY_WORDS]
-    shared = [p for p in prefixes if p[:-1] not in ("left", "right", "lh", "rh", "l", "r")]
-    shared = [prefix for prefix in shared if prefixes.count(prefix) > 1] if only_table else []
-    chosen = list(dict.fromkeys(known + shared))
-    if not 2 <= len(chosen) <= 8 or (not known and len(shared) < len(measures) / 2):
-        return []
-    parts = [_Modality(prefix[:-1], [table], prefix + "*") for prefix in chosen]
-    table.spare = [column for column in measures if not canonical(column).startswith(tuple(chosen))]
-    return parts
-
-
-def _modality(modality: _Modality, key: str) -> list[str]:
-    name = modality.name if re.fullmatch(r"[a-z0-9_]+", modality.name) else _quoted(modality.name)
-    table = modality.tables[0]
-    lines = ["", f"[modalities.{name}]", *_source(modality.tables, key)]
-    if modality.pattern:
-        lines.append(f"columns = {_quoted([modality.pattern])}")
-    if notes := [column for found in modality.tables for column in found.remarks]:
-        lines.append(f"exclude = {_quoted(notes)}  # mostly text")
-    if table.spare:
-        lines.append(f"# In no modality: {_quoted(table.spare)}")
-        table.spare = []
-    return lines
+def _modality(section: Section) -> list[str]:
+    name, keys, comments = section
+    name = _slug(name) if _slug(name).isascii() else _toml(_slug(name))
+    return ["", f"[modalities.{name}]", *_lines(keys), *comments]

@@ -1,16 +1,21 @@
 """Choose a modality's columns and read them as features."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
+from functools import cache
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from mlslib._common import Array, InputError, listing
+from mlslib.readers.adni import visits as adni
+from mlslib.readers.assemble import LONG
 from mlslib.readers.study import exports
+from mlslib.readers.study.coding import LEVEL, coded
 from mlslib.readers.study.ids import is_id_name
-from mlslib.readers.study.sources import Keyed, Sources, combine, missing_codes
+from mlslib.readers.study.rows import Keyed
+from mlslib.readers.study.sources import Sources, combine
 from mlslib.readers.study.spec import Modality, listed
 from mlslib.readers.tables.cells import canonical
 from mlslib.readers.tables.table import Table
@@ -25,9 +30,8 @@ _CLERICAL_NAME = re.compile(
     r"|(.*[ _.-]|exam|scan|run|visit|birth|acq|acquisition|study|sample|draw)?date([ _.-].*)?"
     r"|(.*[ _.-]|image|scan|series|session|visit|site|family|mri|pet|loni)u?id"
     r"|(subject|participant|patient)[ _.-]?num|.*diagnosis.*|dx[ _.-].+"
+    r"|rownames|viscode2?|(user|vis)date2?|has_qc_error|.+_complete|redcap_.+"
 )
-_NUMBER_WITH_UNIT = re.compile(r"[<>].+|[($€£]? ?-?\d[\d.,]* ?[^\d\s]{1,8}\d?")
-_YES_OR_NO = (("female", "male"), ("f", "m"), ("no", "yes"), ("false", "true"))
 _ICV = " icv"  # No tidy column name starts with a space.
 
 
@@ -36,36 +40,63 @@ def is_label_name(column: str) -> bool:
     return bool(_LABEL_NAME.fullmatch(canonical(column)))
 
 
+def is_bookkeeping(column: str) -> bool:
+    """Whether a column's name says that it holds IDs, dates or diagnoses."""
+    name = canonical(column)
+    return is_id_name(name) or is_label_name(name) or bool(_CLERICAL_NAME.fullmatch(name))
+
+
+def feature_name(modality: str, column: str) -> str:
+    """A column's name in lower case, without the modality's name before it."""
+    return _prefix(modality).sub("", canonical(column))
+
+
+@cache
+def _prefix(modality: str) -> re.Pattern[str]:
+    return re.compile(rf"^({re.escape(canonical(modality))}[_ .:-])?[_ ]*(?=.)")
+
+
 def read_modality(
     name: str, spec: Modality, tables: list[Keyed], sources: Sources, everyone: pd.DataFrame
 ) -> pd.DataFrame:
     """A modality's features, by subject. Names are in lower case, like the rules for headers."""
     section = f"{sources.name}, [modalities.{name}]"
-    # A misspelt exclusion would let a column in, which matters only while there is a label to leak.
-    for pattern in listed(spec.columns) + listed(spec.exclude) * sources.labelled:
-        if not any(_matching(keyed.table, [pattern]) for keyed in tables):
+    head_size = [spec.divide_by_icv] if isinstance(spec.divide_by_icv, str) else []
+    # New subjects may lack columns, which is for the model to report.
+    patterns = listed(spec.columns) + listed(spec.exclude) + listed(spec.categories)
+    for pattern in patterns * sources.labelled + head_size:
+        if not any(keyed.table.matching([pattern]) for keyed in tables):
             try:
                 tables[0].table.position(pattern)
             except InputError as error:
                 raise InputError(f"{section}: {error}") from None
-    pieces = [(keyed, _read(name, spec, keyed, sources)) for keyed in tables]
+    pieces = _kept_apart([(keyed, _read(name, spec, keyed, sources)) for keyed in tables])
     # FreeSurfer's commands print the same ICV to different precision.
     block = combine(pieces, everyone, may_differ=[_ICV])
+    levels = [column for column in block if LEVEL in column]
+    # Someone in a file that lacks one of a column's categories is not in that category.
+    for column in levels:
+        siblings = block.filter(regex="^" + re.escape(column.partition(LEVEL)[0] + LEVEL))
+        block[column] = block[column].fillna(0).where(siblings.notna().any(axis=1))
     if _ICV in block:
-        icv = block.pop(_ICV)
-        volumes = [column for column in block if column.endswith("_volume")]
-        if volumes:
-            if (lost := icv.isna() & block[volumes].notna().any(axis=1)).any():
-                sources.notes.append(
-                    f"{name}: no ICV for {listing(block.index[lost])}, so no volumes either."
-                )
-            block[volumes] = block[volumes].div(icv, axis=0)
-            block = block.rename(columns={column: f"{column}_per_icv" for column in volumes})
-            sources.notes.append(f"{name}: FreeSurfer volumes were divided by the ICV.")
-    if block.columns.empty:
+        block = _per_icv(name, block, bool(head_size), sources.notes)
+    if block.columns.empty and sources.labelled:
         names = listing(keyed.table.name for keyed in tables)
         raise InputError(f"{section}: {names} has no numeric column that can be a feature.")
-    return np.log(block).add_suffix("_log") if spec.log else block
+    if spec.log:
+        block = np.log(block.drop(columns=levels)).add_suffix("_log").join(block[levels])
+    return block.rename(columns=lambda c: c.replace(LEVEL, "=")) if levels else block
+
+
+def _per_icv(name: str, block: pd.DataFrame, is_all: bool, notes: list[str]) -> pd.DataFrame:
+    icv = block.pop(_ICV)
+    volumes = [c for c in block if (is_all and LEVEL not in c) or c.endswith("_volume")]
+    if volumes:
+        if (lost := icv.isna() & block[volumes].notna().any(axis=1)).any():
+            notes.append(f"{name}: no ICV for {listing(block.index[lost])}, so no volumes either.")
+        block[volumes] = block[volumes].div(icv, axis=0)
+        notes.append(f"{name}: volumes were divided by the ICV.")
+    return block.rename(columns={column: f"{column}_per_icv" for column in volumes})
 
 
 def note_unused(sources: Sources) -> None:
@@ -75,7 +106,7 @@ def note_unused(sources: Sources) -> None:
         table = keyed.table
         specs = [modalities[name] for name in set(owners.values())]
         if all(spec.columns for spec in specs):
-            known = _described(keyed, sources) | set(map(canonical, sources.roles()))
+            known = _described(keyed, sources) | set(sources.roles())
             rest = [at for at in range(len(table.header)) if at not in owners and at != keyed.id_at]
             if unused := [
                 c for at in rest if (c := table.header[at]) and canonical(c) not in known
@@ -83,58 +114,84 @@ def note_unused(sources: Sources) -> None:
                 table.note(f"no modality takes {listing(unused, 20)}.")
 
 
-def _matching(table: Table, patterns: Sequence[str]) -> list[int]:
-    """The positions of the columns that match. Only ``*`` and ``?`` are special."""
-    found: list[int] = []
-    for pattern in patterns:
-        if pattern in table:
-            found.append(table.position(pattern))
-        elif "*" in pattern or "?" in pattern:
-            regex = re.compile(
-                re.escape(canonical(pattern)).replace(r"\*", ".*").replace(r"\?", ".")
+def _kept_apart(pieces: list[tuple[Keyed, pd.DataFrame]]) -> list[tuple[Keyed, pd.DataFrame]]:
+    """Check the features that several files share, and name the side where only the file does."""
+    sided: set[str] = set()
+    kinds = {(tuple(keyed.table.header), _side(keyed)): (keyed, b) for keyed, b in pieces}
+    for (one, first), (other, second) in combinations(kinds.values(), 2):
+        shared = [column for column in first if column in second and column != _ICV]
+        atlases = sorted({exports.parcellation(k.table) for k in (one, other)} - {""})
+        if shared and len(atlases) > 1:
+            raise InputError(
+                f"{one.table.name} and {other.table.name} use two parcellations "
+                f"({listing(atlases)}), whose regions differ under one name, such as "
+                f"{shared[0]!r}. Process everyone alike, and list only those files."
             )
-            found += [
-                at for at, name in enumerate(table.header) if regex.fullmatch(canonical(name))
-            ]
-    return list(dict.fromkeys(found))
+        if {_side(one), _side(other)} == {"left_", "right_"}:
+            difference = first[shared].set_axis(one.index) - second[shared].set_axis(other.index)
+            sided.update(difference.columns[difference.abs().max() > 0])
+        is_mixed = len({exports.is_before_version_7(k.table) for k in (one, other)}) > 1
+        if is_mixed and any(column.startswith("thalamus") for column in shared):
+            cause = f"it and {other.table.name} come from different FreeSurfer versions"
+            one.table.note(f"{cause}, whose volumes differ. Process everyone alike.", warn=True)
+    return [(k, b.rename(columns={c: _side(k) + c for c in sided})) for k, b in pieces]
+
+
+def _side(keyed: Keyed) -> str:
+    found = re.findall(r"(?<![a-z])(lh|rh|left|right)(?![a-z])", keyed.table.name.lower())
+    return {"l": "left_", "r": "right_"}[found[-1][0]] if found else ""
 
 
 def _read(name: str, spec: Modality, keyed: Keyed, sources: Sources) -> pd.DataFrame:
-    table, missing = keyed.table, missing_codes(spec)
-    measure = exports.freesurfer_measure(table)
-    named = {canonical(column) for column in listed(spec.columns)}
+    table, measure = keyed.table, exports.freesurfer_measure(keyed.table)
     features: dict[str, Array] = {}
-    left_out: list[str] = []
-    n_zeros = 0
-    for at in _choose(name, spec, keyed, sources):
+    for at, level, values in _columns(name, spec, keyed, sources):
+        column = table.header[at]
+        feature = feature_name(name, column) + level
+        if measure and not level:
+            feature, values = exports.freesurfer_feature(table, column, measure, values)
+        if feature in features:
+            if not np.array_equal(features[feature], values, equal_nan=True):
+                raise InputError(
+                    f"{table.name}: duplicate column {column!r} ({at + 1}). Rename it."
+                )
+            table.note(f"{column!r} is there twice with one value, and counts once.", warn=True)
+        features[feature] = _positive(values, table, at) if spec.log and not level else values
+    own = table.matching([spec.divide_by_icv]) if isinstance(spec.divide_by_icv, str) else []
+    for at in own or exports.icv_columns(table)[: spec.divide_by_icv is True]:
+        if own:
+            features.pop(feature_name(name, table.header[at]), None)
+        volumes = table.numbers(at, spec.codes(table.header[at]))
+        features[_ICV] = exports.possible_icv(volumes, table)
+    return pd.DataFrame(features, pd.RangeIndex(len(table)), copy=len(table) < LONG)
+
+
+def _columns(
+    name: str, spec: Modality, keyed: Keyed, sources: Sources
+) -> Iterator[tuple[int, str, Array]]:
+    """The position, category and values of each feature in one table."""
+    table, chosen = keyed.table, _choose(name, spec, keyed, sources)
+    sentinels: set[str] = set()
+    if sources.study.adni and table.first_of("VISCODE", "VISCODE2", "TRACER"):
+        adni.refuse_pooling(table, [table.header[at] for at in chosen])
+        sentinels.update(adni.SENTINELS)
+    named = set(map(canonical, listed(spec.columns)))
+    categories = set(table.matching(listed(spec.categories)))
+    is_all_text, left_out = not (categories or any(map(table.has_numbers, chosen))), []
+    for at in chosen:
         column = table.header[at]
         if (owner := sources.owners.setdefault(keyed, {}).setdefault(at, name)) != name:
             raise InputError(
                 f"{table.name}, column {column!r} is in both {owner} and {name}. "
                 "Give each modality its own columns, with columns = [...]."
             )
-        values = _values(table, at, missing, required=canonical(column) in named)
-        if values is None:
-            left_out.append(column)
-            continue
-        feature = re.sub(
-            rf"^({re.escape(canonical(name))}[_ .:-])?[_ ]*(?=.)", "", canonical(column)
-        )
-        if measure:
-            n_gaps = np.isnan(values).sum()
-            feature, values = exports.freesurfer_feature(column, measure, values)
-            n_zeros += np.isnan(values).sum() - n_gaps
-        if feature in features:
-            raise InputError(f"{table.name}: duplicate column {column!r} ({at + 1}). Rename it.")
-        features[feature] = _positive(values, table, at) if spec.log else values
+        codes, is_wanted = spec.codes(column), is_all_text or canonical(column) in named
+        missing = None if codes is None else codes | sentinels
+        found = coded(table, at, missing, is_wanted, at in categories)
+        left_out += [] if found else [column]
+        yield from ((at, level, values) for level, values in found.items())
     if left_out:
-        table.note(f"text is not a feature, so {name} leaves out {listing(left_out, 20)}.")
-    if n_zeros:
-        table.note(f"{n_zeros} zero(s), FreeSurfer's mark for an absent region, became gaps.")
-    if spec.divide_by_icv and (icv := exports.icv_column(table)):
-        volume = table.numbers(icv, missing)
-        features[_ICV] = np.where(volume > 0, volume, np.nan)
-    return pd.DataFrame(features, index=pd.RangeIndex(len(table)), copy=False)
+        table.note(f"{name} leaves out text that is not in categories: {listing(left_out, 20)}.")
 
 
 def _positive(values: Array, table: Table, at: int) -> Array:
@@ -147,22 +204,25 @@ def _choose(name: str, spec: Modality, keyed: Keyed, sources: Sources) -> list[i
     """The columns that the study file asks for, without any that identify or label subjects."""
     table, patterns = keyed.table, listed(spec.columns)
     named = set(map(canonical, patterns))
-    roles = set(map(canonical, sources.roles()))
+    roles = set(sources.roles())
     if clash := sorted(named & roles):
         raise InputError(
             f"{sources.name}, [modalities.{name}]: {listing(clash)} identifies, labels or groups "
             "the subjects, so it cannot be a feature."
         )
-    unwanted = {keyed.id_at, *_matching(table, listed(spec.exclude))}
-    wanted = _matching(table, patterns) if patterns else range(len(table.header))
+    unwanted = {keyed.id_at, *table.matching(listed(spec.exclude))}
+    named |= set(map(canonical, categories := listed(spec.categories))) - roles
+    wanted = table.matching(patterns + categories) if patterns else range(len(table.header))
     chosen = [at for at in wanted if at not in unwanted]
     _refuse_unnamed(table, chosen)
     described = set() if patterns else _described(keyed, sources)
+    if keyed.visits is not None or spec.baseline or sources.study.adni:
+        described.update(map(canonical, keyed.clocks))
     barred = {
         at
         for at in chosen
         if (column := canonical(table.header[at])) not in named
-        and (column in roles or column in described or _is_bookkeeping(column))
+        and (column in roles or column in described or is_bookkeeping(column))
     }
     if shown := [table.header[at] or at + 1 for at in sorted(barred) if table.cells[at].count()]:
         table.note(
@@ -174,15 +234,19 @@ def _choose(name: str, spec: Modality, keyed: Keyed, sources: Sources) -> list[i
         if others := [table.header[at] for at in chosen if at not in regional]:
             table.note(f"{name} uses the atlas regions, and not {listing(others)}.")
         chosen = regional
+    _refuse_ids_as_names(table, chosen, sources)
+    return chosen
+
+
+def _refuse_ids_as_names(table: Table, chosen: list[int], sources: Sources) -> None:
     ids = [table.header[at] for at in chosen if table.header[at] in sources.roster]
     # Region 12 or electrode P3 can share its name with a subject by chance.
     ids = [column for column in ids if not column.isdigit() or len(column) > 3]
     if 2 * len(ids) > len(chosen) or any(len(column) > 4 for column in ids):
         raise InputError(
             f"{table.name}: the header holds subject IDs ({listing(ids)}). "
-            "A table needs one row for each subject, below a row of column names."
+            "If its rows are features, say transpose = true."
         )
-    return chosen
 
 
 def _refuse_unnamed(table: Table, chosen: list[int]) -> None:
@@ -204,24 +268,5 @@ def _described(keyed: Keyed, sources: Sources) -> set[str]:
     subjects = sources.study.subjects
     if subjects is None:
         return set()
-    own = sources.reads(subjects, keyed)
+    own = keyed.origin in sources.described
     return set(map(canonical, listed(subjects.covariates) + listed(subjects.demographics) * own))
-
-
-def _is_bookkeeping(column: str) -> bool:
-    return is_id_name(column) or is_label_name(column) or bool(_CLERICAL_NAME.fullmatch(column))
-
-
-def _values(table: Table, at: int, missing: set[str], required: bool) -> Array | None:
-    """A column's numbers, or None for a column of text that nobody asked for by name."""
-    if table.cells[at].dtype.kind in "fiu" or table.has_numbers(at):
-        return table.numbers(at, missing)
-    texts = table.text(at, missing).str.lower()
-    counts = Counter(texts[texts != ""])
-    for pair in _YES_OR_NO:
-        if required and set(counts) <= set(pair):
-            return texts.map({pair[0]: 0.0, pair[1]: 1.0}).to_numpy(dtype=float)
-    with_unit = sum(count for text, count in counts.items() if _NUMBER_WITH_UNIT.fullmatch(text))
-    if required or 2 * with_unit >= counts.total():
-        return table.numbers(at, missing)
-    return None

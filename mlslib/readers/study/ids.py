@@ -1,37 +1,76 @@
-"""Match subject IDs that different programs have written differently."""
+"""Match IDs that different programs have written differently, and cut the visits out of them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from itertools import islice
+from typing import cast
+
+import pandas as pd
 
 from mlslib._common import InputError, listing
+from mlslib.readers.tables.table import Table
 
+_PERSON_NAME = re.compile(
+    r"(subject|subj|sub|participant|patient|pat|person|individual|donor)"
+    r"[ _.-]?(id|identifier|no\.?|nr\.?|number|code)"
+    r"|subjects?|subj|participant|patient|rid|ptid|eid|mrn|usubjid|src_subject_id"
+)
 _ID_NAME = re.compile(
-    r"((subject|subj|sub|participant|patient|pat|person|record|case|sample|study)[ _.-]?)?"
-    r"(id|identifier)|(subject|participant|patient|case)[ _.-]?(no\.?|nr\.?|number|code)"
-    r"|subjects?|subj|participant|patient|rid|ptid|eid|mrn"
+    r"((record|case|sample|study)[ _.-]?)?(id|identifier)|case[ _.-]?(no\.?|nr\.?|number|code)"
 )
 _ADNI = re.compile(r"(?:sub-)?(?:adni)?\d{3}_?s_?(\d{4,5})(?:_.*)?")
-_BIDS = re.compile(r"sub-([^\W_]+)(?:_(?:ses-|acq-|run-|t1w).*)?")
-_IMAGE = re.compile(r"(?:_t1w?)?(?:\.nii(?:\.gz)?)?$")
+_BIDS = re.compile(r"sub-([^\W_]+)(?:_(?:[a-z]+-|t1w).*)?")
+_FILE = re.compile(r"(?:_t1w?)?(?:\.(?:nii|mgz|mzml|mzxml|raw|wiff|d|cel|bam|edf)(?:\.gz)?)?$")
 _WHOLE = re.compile(r"0*(\d+?)(?:\.0)?")
+_SCIENTIFIC = re.compile(r"[1-9](\.\d{1,4})?e\+?0?\d")
+# The first kind of suffix is surely a visit. The second is one if many people share each.
+_SESSION = re.compile(
+    r"(.+?)[_/\\-](?:(ses-[^\W_]+|(?:session|visit)[_-]?\d+|baseline|mr\d\d?|[a-z]+\d*_d\d{4})"
+    r"|(bl|sc|(?:v|m|tp|y|fu)\d{1,3}))([_./\\].*)?",
+    re.IGNORECASE,
+)
+
+
+def is_person_name(column: str) -> bool:
+    """Whether a column's name says that it identifies people, and not samples or records."""
+    return bool(_PERSON_NAME.fullmatch(column.lower()))
 
 
 def is_id_name(column: str) -> bool:
-    """Whether a column's name says that it identifies people."""
-    return bool(_ID_NAME.fullmatch(column.lower()))
+    """Whether a column's name says that it identifies rows."""
+    return is_person_name(column) or bool(_ID_NAME.fullmatch(column.lower()))
 
 
 def bare_id(subject: str) -> str:
-    """An ID without letter case, leading zeros, and what BIDS, ADNI and image names add."""
+    """An ID without letter case, leading zeros, and what BIDS, ADNI, R and file names add."""
     text = subject.lower()
     if not text.isalnum():
-        if text.startswith(("/", "./", "../")) or text.endswith("/"):
-            text = text.rstrip("/").rpartition("/")[2]
+        is_path = text.startswith(("/", "./", "../")) or text.endswith("/") or "\\" in text
+        if is_path or "/sub-" in text or "." in _FILE.search(text)[0]:  # type: ignore[index]
+            text = re.split(r"[/\\]", text.rstrip("/\\"))[-1]
         match = _ADNI.fullmatch(text) or _BIDS.fullmatch(text)
-        text = match[1] if match else _IMAGE.sub("", text)
+        text = match[1] if match else _FILE.sub("", text)
+    if _SCIENTIFIC.fullmatch(text) and float(text).is_integer():
+        return str(int(float(text)))
     whole = _WHOLE.fullmatch(text)
     return whole[1] if whole else text
+
+
+def split_sessions(ids: Sequence[str]) -> dict[str, tuple[str, str]]:
+    """The person and visit in each ID that names both, such as ``sub-01_ses-2`` or ``P01_m12``."""
+    if "".join(ids).isalnum():
+        return {}
+    found = {text: m for text in ids if (m := _SESSION.fullmatch(text))}
+    unsure = [m for m in found.values() if m[3] and not _ADNI.fullmatch(m[1].lower())]
+    if len({m[1] for m in unsure}) < max(2, len({m[3] for m in unsure})):
+        found = {text: m for text, m in found.items() if m not in unsure}
+    # Two runs in one session stay two rows.
+    runs = Counter((m[1], m[2] or m[3]) for m in found.values())
+    return {
+        text: (m[1], (m[2] or m[3]) + (m[4] or "") * (runs[m[1], m[2] or m[3]] > 1))
+        for text, m in found.items()
+    }
 
 
 class Roster:
@@ -41,6 +80,7 @@ class Roster:
         self._exact: dict[str, str] = {}
         self._bare: dict[str, list[str]] = {}
         self._n_indexed = 0
+        self._sessions: dict[str, tuple[str, str]] = {}
 
     def __contains__(self, subject: str) -> bool:
         return subject.lower() in self._exact
@@ -50,27 +90,43 @@ class Roster:
 
     def examples(self) -> str:
         """The first few IDs, for a message."""
-        return listing(self._exact.values(), 3)
+        return listing(islice(self._exact.values(), 3))
 
-    def knows_any(self, subjects: Iterable[str]) -> bool:
-        """Whether any of these IDs has been seen, in any spelling."""
-        return any(subject in self or self._known_as(bare_id(subject)) for subject in subjects)
+    def first(self, n_people: int) -> set[str]:
+        """The first people who were seen."""
+        return set(islice(self._exact.values(), n_people))
 
-    def enrol(self, subjects: Sequence[str], source: str) -> tuple[list[str], dict[str, str]]:
-        """Give each of a table's IDs its settled spelling, and list the loose matches.
+    def enrol(self, ids: Sequence[str], table: Table) -> tuple[pd.Index, list[str]]:
+        """The person in each of a table's IDs, and the visits if any ID names one."""
+        # An ID is cut the same way in every table, whatever its neighbours there suggest.
+        new = {text.lower(): cut for text, cut in split_sessions(ids).items() if text not in self}
+        self._sessions = new | self._sessions
+        cuts = [self._sessions.get(t.lower(), (t, "")) for t in ids] if self._sessions else []
+        people, loose = self.settle([person for person, _ in cuts] or ids, table.name)
+        for own, known in islice(loose.items(), 1):
+            table.note(f"{len(loose)} ID(s) matched another spelling, such as {own!r} = {known!r}.")
+        visits = [visit for _, visit in cuts]
+        return pd.Index(people, dtype=object), visits if any(visits) else []
+
+    def settle(self, subjects: Sequence[str], source: str) -> tuple[list[str], dict[str, str]]:
+        """Give each person's ID its settled spelling, and list the loose matches.
 
         IDs that one table tells apart, such as ``007`` and ``7``, stay apart.
         """
-        lowered = [subject.lower() for subject in subjects]
+        lowered = list(map(str.lower, subjects))
+        if not self._exact:
+            self._exact.update(zip(lowered, subjects, strict=True))
+        if None not in (settled := list(map(self._exact.get, lowered))):
+            return cast(list[str], settled), {}
         new = {
             low: subject
             for low, subject in zip(lowered, subjects, strict=True)
             if low not in self._exact
         }
-        loose = self._match_loosely(new, set(lowered), source) if new and self._exact else {}
+        loose = self._match_loosely(new, set(lowered), source)
         self._exact.update((low, new[low]) for low in new if low not in loose)
-        settled = [loose.get(low) or self._exact[low] for low in lowered]
-        return settled, {new[low]: known for low, known in loose.items()}
+        people = [loose.get(low) or self._exact[low] for low in lowered]
+        return people, {new[low]: known for low, known in loose.items()}
 
     def _match_loosely(self, new: dict[str, str], own: set[str], source: str) -> dict[str, str]:
         by_bare: dict[str, list[str]] = {}

@@ -3,20 +3,23 @@
 from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 
 from mlslib._common import InputError, listing
 from mlslib.cohort.cohort import Task
-from mlslib.readers.study.sources import Keyed, missing_codes
+from mlslib.readers.study.rows import Keyed
 from mlslib.readers.study.spec import Labels, Study, Value, listed
-from mlslib.readers.tables.cells import MISSING_CODES, keyword, parse_number
+from mlslib.readers.tables.cells import keyword, parse_number
+from mlslib.readers.tables.codes import CODES
+from mlslib.readers.visits import CONVERTED, MILDER, SAME, FollowUp
 
 MOST_CLASSES = 20
 # Severity, then spellings that mean the same class.
 _CLASSES = (
     (0, "NC|CN|HC|NL|CU|CTL|CTRL|control|controls|normal|healthy|healthy control|normal control"
         "|cognitively normal|cognitively unimpaired|unimpaired"),
-    (0, "0"), (0, "no"), (0, "false"), (0, "negative"), (0, "non-AD"),
+    (0, "0"), (0, "no"), (0, "false"), (0, "negative"), (0, "non-AD"), (0, "none"),
     (0, "nondemented|non-demented"),
     (1, "SMC"), (1, "SCD"),
     (2, "MCI|mild cognitive impairment"), (2, "EMCI"), (2, "LMCI"), (2, "aMCI"),
@@ -31,8 +34,10 @@ _KNOWN = {
     for severity, spellings in _CLASSES
     for spelling in spellings.split("|")
 }
-_UNLABELLED = {"unknown", "missing", "pending", "tbd", "n.a", "not available", "not known"}
-_UNLABELLED |= set(map(str, MISSING_CODES))
+UNKNOWN = {"unknown", "missing", "pending", "tbd", "n.a", "not available", "not known", "not done"}
+UNKNOWN |= {"-99", "-999", "-9999", "-99999", "#ref!", "#value!", "#div/0!", "#name?", "#num!"}
+_ILL = ("p", "malignant", "tumour", "tumor", "cancer", "abnormal", "dead", "died", "converted")
+CONVERSIONS = (("pMCI", "sMCI"), ("converter", "stable"))
 
 
 def label_key(label: Value) -> str:
@@ -49,7 +54,7 @@ def stage_of(label: Value) -> int | None:
 def read_labels(keyed: Keyed, column: str, spec: Labels) -> pd.Series:
     """One table's labels as written and then renamed, with NaN for none."""
     table = keyed.table
-    texts = table.text(column, missing_codes(spec))
+    texts = table.text(column, spec.codes(column))
     if table.position(column) == keyed.id_at or _are_ids(texts, keyed.people):
         raise InputError(f"{table.name}, column {column!r} holds subject IDs, not diagnoses.")
     renamed = {label_key(old): new for old, new in spec.rename.items()}
@@ -59,7 +64,61 @@ def read_labels(keyed: Keyed, column: str, spec: Labels) -> pd.Series:
             f"{table.name}, column {column!r} has {len(classes)} different values, such as "
             f"{listing(meant, 3)}. A diagnosis can have at most {MOST_CLASSES}."
         )
-    return texts.map({text: new for text, new in meant.items() if keyword(new) not in _UNLABELLED})
+    return texts.map({text: new for text, new in meant.items() if keyword(new) not in UNKNOWN})
+
+
+def label_codes(labels: pd.Series, study: Study, spec: Labels) -> list[str]:
+    """The labels that are codes for a gap: -4 or 9 beside words, or beside 0, 1 and 2.
+
+    A label that the study file names is a diagnosis.
+    """
+    named = [side for task in study.tasks for side in (task.positive, task.negative)]
+    named += [spec.order, spec.positive, [*spec.rename.values()]]
+    meant = {label_key(label) for side in named for label in listed(side)}
+    numbers = {
+        t: min(parse_number(t).readings.values(), default=np.nan) for t in labels.dropna().unique()
+    }
+    codes = {t: n for t, n in numbers.items() if n in CODES and label_key(t) not in meant}
+    rest = np.abs([number for text, number in numbers.items() if text not in codes])
+    # Beside one other number, as in -1 and 1, a small code is more likely the second class.
+    least = 0 if len(rest) > 1 or np.isnan(rest).any() else 10 if len(rest) else np.inf
+    reach = 2 * np.nanmax(rest, initial=0)
+    return [text for text, code in codes.items() if abs(code) >= least and not 0 < code <= reach]
+
+
+def conversions(visits: pd.DataFrame, spec: Labels, source: str) -> pd.Series:
+    """What became of each person who began in ``conversion_from``, at their first visit.
+
+    ``visits`` has the ``person``, ``month`` and ``label`` of each row, from earliest to latest.
+    """
+    keys, order = visits["label"].map(label_key), list(map(label_key, spec.order))
+    ranks = (
+        pd.Series(range(len(order)), order) if order else keys.map(stage_of).groupby(keys).first()
+    )
+    start, end = (
+        set(map(label_key, listed(s))) for s in (spec.conversion_from, spec.conversion_to)
+    )
+    start = start or {key for key in keys.unique() if stage_of(key) == 2}
+    level = ranks[ranks.index.isin(start)]
+    end = end or set(ranks.index[ranks > level.max()])
+    if not (keys.isin(start).any() and keys.isin(end).any()):
+        raise InputError(
+            f"{source}: it is not clear what conversion means among "
+            f"{listing(visits['label'].unique())}. Under [labels], give "
+            'conversion_from = "..." and conversion_to = "...".'
+        )
+    stages = dict.fromkeys(ranks.index[ranks < level.min()], MILDER)
+    stages |= dict.fromkeys([*ranks.index[ranks >= level.min()], *start], SAME)
+    stages |= dict.fromkeys(end, CONVERTED)
+    rules = FollowUp(spec.conversion_window or 0, spec.min_follow_up, spec.max_follow_up)
+    names, found = CONVERSIONS[any(stage_of(key) != 2 for key in start)], {}
+    for _, rows in visits.assign(stage=keys.map(stages)).groupby("person"):
+        if keys[rows.index[0]] in start:
+            # Follow-up ends at a diagnosis that is neither milder nor more severe.
+            later = rows[rows["stage"].notna().cummin()].iloc[1:]
+            months = np.round(later["month"] - rows["month"].iloc[0])
+            found[rows.index[0]] = rules.outcome([*zip(months, later["stage"], strict=True)], names)
+    return pd.Series(found, dtype=object)
 
 
 def settle_spelling(labels: pd.Series) -> pd.Series:
@@ -76,13 +135,16 @@ def settle_spelling(labels: pd.Series) -> pd.Series:
 def make_tasks(
     study: Study, source: str, diagnoses: Collection[str], outcomes: Collection[str]
 ) -> list[Task]:
-    """The tasks that the study file names, or else those that the labels' meaning gives."""
+    """The tasks that the study file names, or else those that the labels' meaning gives.
+
+    ``diagnoses`` run from the rarest to the commonest.
+    """
     spellings = {label_key(label): label for label in [*diagnoses, *outcomes]}
 
     def find(wanted: Value | list[Value]) -> list[str]:
         unknown = [label for label in listed(wanted) if label_key(label) not in spellings]
         if unknown or not listed(wanted):
-            hint = " sMCI and pMCI need follow-up: name their column with progression."
+            hint = " sMCI and pMCI need follow-up: give progression or conversion_window."
             raise InputError(
                 f"{source} names the label {listing(unknown) or '[]'}, but the subjects have "
                 f"{listing(spellings.values(), MOST_CLASSES)}."
@@ -101,9 +163,12 @@ def make_tasks(
         tasks = _pairs([[label] for label in find(labels.order)])
     else:
         tasks = known_tasks(sorted(diagnoses))
-    if not study.tasks and {"smci", "pmci"} <= set(spellings):
-        conversion = _task([spellings["pmci"]], [spellings["smci"]])
-        tasks += [conversion] * (conversion not in tasks)
+        if not tasks and not {"smci", "pmci"} <= set(map(label_key, diagnoses)):
+            tasks = _unordered(list(diagnoses))
+    for pair in CONVERSIONS * (not study.tasks):
+        if all(label_key(label) in spellings for label in pair):
+            conversion = _task(find(pair[0]), find(pair[1]))
+            tasks += [conversion] * (conversion not in tasks)
     for task in tasks:
         if not task.negative or set(task.positive) & set(task.negative):
             raise InputError(f"{source}: the task {task.name!r} needs two different sides.")
@@ -121,6 +186,19 @@ def known_tasks(labels: Sequence[str]) -> list[Task]:
     stages = [[label for label in labels if severity[label] == level] for level in range(4)]
     against_controls = [_task([label], stages[0]) for label in unknown if stages[0]]
     return _pairs([stage for stage in stages if stage]) + against_controls
+
+
+def sounds_ill(label: str) -> bool:
+    """Whether a label is surely the positive one of two."""
+    return keyword(label) in _ILL or (bool(stage_of(label)) and not label.isdigit())
+
+
+def _unordered(labels: Sequence[str]) -> list[Task]:
+    """Each class against the rest. Of two classes, the first is positive if nothing else says."""
+    if len(labels) < 3:
+        labels = sorted(labels, key=sounds_ill, reverse=True)
+        return [_task(labels[:1], labels[1:])] * (len(labels) == 2)
+    return [_task([one], sorted(set(labels) - {one}), f"{one} vs rest") for one in labels[::-1]]
 
 
 def _pairs(stages: Sequence[Sequence[str]]) -> list[Task]:

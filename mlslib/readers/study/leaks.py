@@ -1,37 +1,103 @@
-"""Find features that are a label, the ID or the row number under another name."""
+"""Find features that give the label away: the label, the ID or the row number in another form."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
 
 from mlslib._common import Array
 
+_SPAN = r"(time|days?|weeks?|months?|mo|years?|yrs?|duration|length|visits)"
+_AFTERWARDS = (
+    r"(follow(ed)?[ _.-]?(up)?|fu|survival|surv|conversion|conv|censor\w*|os|last[ _.]?visit)"
+)
+_BY_NAME = {
+    "stages dementia, as the diagnosis does": re.compile(
+        r"(.*[ _.-])?(cdr([ _.-].*|sb.*|sum|sob|glob\w*|tot\w*)?|cdglobal)"
+    ),
+    "is known only after follow-up": re.compile(
+        rf"(.*[ _.-])?({_AFTERWARDS}[ _.-]?{_SPAN}|{_SPAN}([ _.-]of)?[ _.-]?{_AFTERWARDS}"
+        rf"|{_SPAN}[ _.-]?(to|until)[ _.-]?(conv|dem|ad|mci|event|death|prog|last|diag|dx)[a-z]*)"
+        r"([ _.(-].*)?|follow[ _.-]?up|time|[prd]fs|n(um)?[ _.]?visits|(mr[ _.]?)?delay"
+    ),
+}
+# These names can also be honest measures, such as a reaction time, so the values must agree.
+_SUSPECT = re.compile(rf"{_SPAN}([ _.(-]|$)|onset|follow")
 # With fewer subjects, a real measurement can match by chance.
 _FEWEST_SUBJECTS = 12
-_ROWS_SCREENED = 200
+_ROWS_SCREENED = 400
+_FEW_VALUES = 8
 
 
-def disguised(block: pd.DataFrame, labels: Iterable[pd.Series]) -> dict[str, str]:
-    """The columns that restate one of the labels or the ID, or count the rows, with the reason."""
-    head = block.iloc[:_ROWS_SCREENED]
-    values = head.to_numpy()
+def disguised(
+    block: pd.DataFrame, labels: Iterable[pd.Series], asked: Collection[str] = ()
+) -> dict[str, str]:
+    """The columns that should not be learned from, with the reason.
+
+    Those in ``asked`` stay, unless they are exactly the label, the ID or the row number.
+    """
+    sample = block.iloc[:: 1 + len(block) // _ROWS_SCREENED]
+    values = sample.to_numpy()
     n_distinct = 1 + (np.diff(np.sort(values, axis=0), axis=0) > 0).sum(axis=0)
+    doubtful = {c: why for why, name in _BY_NAME.items() for c in block if name.fullmatch(c)}
+    is_suspect = np.array([bool(_SUSPECT.search(column)) for column in block], bool)
     found = {}
     for y in labels:
-        classes, names = pd.factorize(y.reindex(block.index))
         # Subjects without this label may have a code of their own.
-        for column in block.columns[n_distinct <= len(names) + 1]:
-            if _restates(block[column].to_numpy(), classes):
+        columns = block.columns[n_distinct <= y.nunique() + 1]
+        classes = pd.factorize(y.reindex(block.index if len(columns) else []))[0]
+        for column in columns:
+            if column not in doubtful and _restates(block[column].to_numpy(), classes):
                 found[column] = "restates the diagnosis"
-    if len(head) >= _FEWEST_SUBJECTS:
+        few = block.loc[:, (n_distinct <= _FEW_VALUES) | is_suspect]
+        for column in few.columns[separation(few, y) >= 0.95]:
+            doubtful.setdefault(column, "all but restates the diagnosis")
+    if len(head := block.iloc[:_ROWS_SCREENED]) >= _FEWEST_SUBJECTS:
         # Tables are often sorted by diagnosis, which a row number would then give away.
-        counts = (n_distinct == len(head)) & ((np.diff(values, axis=0) == 1).mean(axis=0) > 0.5)
+        steps = np.diff(head.to_numpy(), axis=0)
+        counts = (n_distinct == len(sample)) & ((steps == 1).mean(axis=0) > 0.5)
         found |= dict.fromkeys(block.columns[counts], "numbers the rows")
-        digits = pd.to_numeric(head.index.str.extract(r"(\d+)\D*$", expand=False)).to_numpy(float)
-        is_id = (values == digits[:, None]).all(axis=0)
+        digits = pd.to_numeric(
+            head.index.astype(str).str.extract(r"(\d+)\D*$", expand=False)
+        ).to_numpy(float)
+        is_id = (head.to_numpy() == digits[:, None]).all(axis=0)
         found |= dict.fromkeys(block.columns[is_id], "repeats the subject's ID")
-    return found
+    return {column: why for column, why in doubtful.items() if column not in asked} | found
+
+
+def separation(block: pd.DataFrame, y: pd.Series) -> Array:
+    """Each column's best AUC, in either direction, for one class against the rest."""
+    block, y = _sample(block, y)
+    ranks, best = block.rank().to_numpy(float), np.zeros(block.shape[1])
+    n_known = (~np.isnan(ranks)).sum(axis=0)
+    for label in y.unique():
+        own = ranks[y == label]
+        n = (~np.isnan(own)).sum(axis=0)
+        auc = (np.nansum(own, axis=0) - n * (n + 1) / 2) / (n * (n_known - n)).clip(1)
+        enough = (np.minimum(n, n_known - n) >= 5) & (n_known >= 20)
+        best = np.maximum(best, np.where(enough, np.maximum(auc, 1 - auc), 0))
+    return best
+
+
+def perfect(block: pd.DataFrame, y: pd.Series) -> list[str]:
+    """The columns in which one class lies wholly above or below the rest, among 100 or more."""
+    block, y = _sample(block, y)
+    values, apart = block.to_numpy(), np.zeros(block.shape[1], bool)
+    for label in y.unique():
+        own, rest = values[y == label], values[y != label]
+        if min(len(own), len(rest)) >= 5 and len(y) >= 100:
+            apart |= np.fmin.reduce(own) > np.fmax.reduce(rest)
+            apart |= np.fmax.reduce(own) < np.fmin.reduce(rest)
+    return list(block.columns[apart][separation(block.loc[:, apart], y) == 1])
+
+
+def _sample(block: pd.DataFrame, y: pd.Series) -> tuple[pd.DataFrame, pd.Series]:
+    """Some hundreds of the rows that have a label."""
+    rows = np.arange(len(block))[:: 1 + len(block) // (10 * _ROWS_SCREENED)]
+    rows = rows[y.reindex(block.index[rows]).notna()]
+    block = block.iloc[rows[:: 1 + len(rows) // _ROWS_SCREENED]]
+    return block, y.reindex(block.index)
 
 
 def _restates(values: Array, classes: Array) -> bool:

@@ -1,72 +1,67 @@
 """Open a study's tables once each, and say whose row each one is."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from msgspec import structs
 
 from mlslib._common import InputError, listing
-from mlslib.readers.study.exports import has_own_ids, subjects_as_rows
-from mlslib.readers.study.ids import Roster, bare_id, is_id_name
+from mlslib.readers.adni import visits as adni
+from mlslib.readers.study import exports, rows, shapes
+from mlslib.readers.study.ids import Roster, is_id_name
+from mlslib.readers.study.rows import VISIT_NAME, Keyed
 from mlslib.readers.study.spec import Source, Study, listed
-from mlslib.readers.tables.cells import canonical, tidy, whole
+from mlslib.readers.tables.cells import canonical
 from mlslib.readers.tables.limits import refuse_above
-from mlslib.readers.tables.read import read_table, without_margins
-from mlslib.readers.tables.table import Table
+from mlslib.readers.tables.read import NoSuchTable, only_sheet, read_sheets, without_margins
+from mlslib.readers.tables.table import WARNING, Table
+from mlslib.readers.visits import visit_key
 
-
-@dataclass(frozen=True, eq=False)
-class Keyed:
-    """A table with the person, and the visit if it has visits, behind each row."""
-
-    table: Table
-    id_at: int | None
-    people: pd.Index
-    visits: pd.Index | None
-
-    @property
-    def index(self) -> pd.Index:
-        """The rows' names in the cohort."""
-        return self.people if self.visits is None else self.people + "/" + self.visits
-
-
-def missing_codes(source: Source) -> set[str]:
-    """A section's own ways to write "missing", folded."""
-    return {whole(canonical(code)) for code in listed(source.missing)}
+PERSON = "person"
+_HOW = [key for key in Source.__struct_fields__ if key != "missing"]
 
 
 class Sources:
-    """The tables of one study."""
+    """The tables of one study.
+
+    The first section that has visits sets the calendar, to which later tables are matched.
+    """
 
     def __init__(self, study: Study, folder: Path, name: str, labelled: bool) -> None:
         self.study, self.folder, self.name, self.labelled = study, folder, name, labelled
         self.roster = Roster()
         self.notes: list[str] = []
-        self.opened: dict[tuple[object, ...], Keyed] = {}
+        self.tables: list[Keyed] = []
+        self.calendar: list[Keyed] = []
+        self.described: set[tuple[Path, str]] = set()  # where the subject columns come from
         self.owners: dict[Keyed, dict[int, str]] = {}  # the modality that took each column
-        self._visits: dict[str, str] = {}
+        self.unwanted: set[str] = set()  # those whom the labels' keep leaves out
+        self.written: dict[str, str] = {}  # the ID of each row whose visit was cut out of it
+        self._opened: dict[str, list[Keyed]] = {}
+        self._visits: dict[str, str] = {"": ""}
 
     def roles(self) -> list[str]:
         """The columns that identify, label or group subjects."""
         study, labels, subjects = self.study, self.study.labels, self.study.subjects
-        sections = [labels, subjects, *study.modalities.values()]
-        names = [study.id, study.visit, *(section.id for section in sections if section)]
+        sections = filter(None, [labels, subjects, *study.modalities.values()])
+        names = [study.id, study.visit, *(n for s in sections for n in (s.id, s.visit, s.time))]
         names += [labels.column, labels.progression] if labels else []
         names += [subjects.site, subjects.group] if subjects else []
-        return [name for name in names if isinstance(name, str)]
+        return [canonical(name) for name in names if isinstance(name, str)]
 
     def resolve(self, source: Source) -> Source:
-        """Fill in the table of a section that names none: the one with the labels."""
-        labels = self.study.labels
-        if source.file:
-            return source
-        if labels is None or not labels.file:
+        """How to read a section's table. One that names none takes the labels' table and keys."""
+        base = source if source.file else self.study.labels
+        if base is None or not base.file:
             raise InputError(f'{self.name}: each section needs a table, such as file = "mri.csv".')
-        keys = ("sheet", "id", "id_pattern", "decimal", "encoding")
-        inherited = {key: getattr(source, key) or getattr(labels, key) for key in keys}
-        return Source(file=labels.file, **inherited)
+        own = {key: getattr(source, key) for key in _HOW}
+        how = {key: getattr(base, key) if own[key] in (None, []) else own[key] for key in _HOW}
+        return structs.replace(Source(**how), keep=base.keep | source.keep)
 
     def locate(self, written: str) -> Path:
         """A path as the study file writes it, with slashes either way."""
@@ -76,93 +71,138 @@ class Sources:
         return path.expanduser() if path.parts[:1] == ("~",) else self.folder / path
 
     def files(self, source: Source) -> list[tuple[Path, str]]:
-        """A section's files with their names. A ``*`` in a file's name matches several."""
+        """A section's files with their names. ``*`` matches several, and ``**`` any folders."""
         found: list[tuple[Path, str]] = []
         for written in listed(self.resolve(source).file):
-            path = self.locate(written)
-            matches = sorted(path.parent.glob(path.name)) if "*" in path.name else []
+            path, parts = self.locate(written), Path(written.replace("\\", "/")).parts
+            depth = next((len(parts) - k for k, part in enumerate(parts) if "*" in part), 0)
+            root = path.parents[depth - 1] if depth else path
+            matches = sorted(root.glob(str(path.relative_to(root)))) if depth else []
             refuse_above(written, len(matches), "files")
-            found += [(match, match.name) for match in matches] or [(path, written)]
+            found += [(m, m.relative_to(root).as_posix()) for m in matches] or [(path, written)]
         return found
 
     def open(self, source: Source, must_match: bool = False) -> list[Keyed]:
-        """Read a section's tables. With ``must_match`` they need an ID that is already known."""
-        how = self.resolve(source)
-        tables, matched, examples = [], not must_match, self.roster.examples()
-        for path, name in self.files(source):
-            key = _key(path, how)
-            if key in self.opened:
-                matched = True
-            else:
-                table, id_at, people = self.identify(path, name, how)
-                matched = matched or people.empty or self.roster.knows_any(people)
-                self.opened[key] = self._enrol(table, id_at, people)
-            tables.append(self.opened[key])
-        if not matched:
-            first = tables[0]
+        """Read a section's tables. With ``must_match`` they need an ID that is already known.
+
+        New subjects need not have every table, so without labels an absent one is passed over.
+        """
+        tables: list[Keyed] = []
+        n_known, n_tables, examples = len(self.roster), len(self.tables), self.roster.examples()
+        for written in listed(self.resolve(source).file):
+            how = structs.replace(self.resolve(source), file=written)
+            try:
+                if repr(how) not in self._opened:
+                    self._opened[repr(how)] = [self._key(*read, how) for read in self._read(how)]
+                    self.tables += self._opened[repr(how)]
+                tables += self._opened[repr(how)]
+            except NoSuchTable as error:
+                if self.labelled or source is self.study.labels:
+                    raise
+                self.notes.append(f"{WARNING}{error} Nobody has what it would hold.")
+        is_new = tables == self.tables[n_tables:] and any(len(keyed.table) for keyed in tables)
+        if must_match and is_new and not self.overlap(tables, n_known):
+            table, id_at = tables[0].table, tables[0].id_at or 0
             raise InputError(
-                f"{first.table.name}, column {first.table.header[first.id_at or 0]!r}: no IDs in "
-                f"common with the other tables. It has {listing(first.people, 3)}; "
-                f"they have {examples}. Check id, or cut the ID out of longer text with id_pattern."
+                f"{table.name}, column {table.header[id_at]!r}: no IDs in common with the other "
+                f"tables. It has {listing(tables[0].people, 3)}; they have {examples}. Check id, "
+                "or cut the ID out of longer text with id_pattern."
             )
+        self.calendar = self.calendar or [keyed for keyed in tables if keyed.visits is not None]
         return tables
 
-    def overlaps(self, source: Source) -> bool:
-        """Whether a section's tables list anyone who is already known."""
-        how = self.resolve(source)
-        return any(
-            _key(path, how) in self.opened
-            or self.roster.knows_any(self.identify(path, name, how)[2])
-            for path, name in self.files(how)
-        )
-
-    def reads(self, source: Source, keyed: Keyed) -> bool:
-        """Whether a section names this table's file and, where both name one, its sheet."""
-        how = self.resolve(source)
-        path, sheet, *_ = next(key for key in self.opened if self.opened[key] is keyed)
-        same_sheet = not (sheet and how.sheet) or sheet == canonical(how.sheet)
-        return same_sheet and any(path == file.resolve() for file, _ in self.files(how))
+    def overlap(self, tables: Iterable[Keyed], n_first: int) -> bool:
+        """Whether these tables list any of the first people who were seen."""
+        first = self.roster.first(n_first)
+        return any(not first.isdisjoint(keyed.people) for keyed in tables)
 
     def everyone(self, also: Iterable[str] = ()) -> pd.DataFrame:
         """The person behind every row of every table, in order of first appearance."""
-        tables = list(self.opened.values())
-        rows: dict[str, str] = {subject: subject for subject in also}
-        with_visits: set[str] = set()
-        for keyed in tables:
-            if keyed.visits is not None:
-                rows.update(zip(keyed.index, keyed.people, strict=True))
-                with_visits.update(keyed.people)
-        if self.study.visit and not with_visits:
-            raise InputError(f"{self.name}: no table has the visit column {self.study.visit!r}.")
-        for keyed in tables:
-            rows.update((p, p) for p in keyed.people.to_numpy() if p not in with_visits)
-        return pd.DataFrame({"person": list(rows.values())}, index=pd.Index(list(rows)))
+        visit = self.study.visit if self.labelled and not self.calendar else None
+        if visit and not any(visit in keyed.table for keyed in self.tables):
+            raise InputError(f"{self.name}: no table has the visit column {visit!r}.")
+        timed = [pd.Series(k.people, k.index) for k in self.tables if k.visits is not None]
+        plain = [keyed.people for keyed in self.tables if keyed.visits is None]
+        people = pd.Index(pd.unique(np.concatenate([list(also), *plain], dtype=object)), object)
+        for known in timed:
+            people = people[~people.isin(known)]
+        found = pd.concat([*timed, pd.Series(people, people, object)])
+        return (found[~found.index.duplicated()] if timed else found).to_frame(PERSON)
 
-    def identify(self, path: Path, name: str, how: Source) -> tuple[Table, int | None, pd.Series]:
-        """Read a table, and find its ID column and the ID in each row."""
-        table = read_table(
-            path, name, self.roles(), sheet=how.sheet, encoding=how.encoding, decimal=how.decimal
-        )
-        table = subjects_as_rows(replace(table, notes=self.notes))
+    def _read(self, how: Source) -> Iterator[tuple[Table, tuple[Path, str]]]:
+        """The tables of one entry in ``file``. Files of one subject each become one table."""
+        keys = [*self.roles(), *listed(how.names), *(adni.ID_COLUMNS if self.study.adni else ())]
+        singles = []
+        for path, name in self.files(how):
+            options = {key: getattr(how, key) for key in ("encoding", "decimal", "header")}
+            sheets = read_sheets(path, name, keys, listed(how.sheet) or ["*"], **options)
+            chosen = None if how.sheet else only_sheet(sheets, name, keys)
+            for title, table in sheets.items():
+                if chosen is None or table is chosen:
+                    self.notes += table.notes
+                    table = replace(table, notes=self.notes)
+                    if exports.is_one_subject(table):
+                        singles.append(table)
+                    else:
+                        yield table, (path.resolve(), title)
+        if singles:
+            yield exports.stacked(singles, str(how.file)), (self.locate(str(how.file)), "")
+
+    def _key(self, table: Table, origin: tuple[Path, str], how: Source) -> Keyed:
+        """Find each row's person and visit."""
+        table, id_at = self._reshape(table, how)
+        table.note(f"read {len(table)} rows and {len(table.header)} columns.")
+        if id_at is not None:
+            written = _written_ids(table, id_at, how.id_pattern)
+        elif any(keyed.origin != origin for keyed in self.tables):
+            raise InputError(f"{self.name}: id = false needs everything in one table.")
+        else:
+            written = "row " + table.cells.index.to_series().astype(str)
+        if how.keep and not how.values:
+            kept = shapes.kept_rows(table, how.keep, self.labelled)
+            table.note(f"keep left out {(~kept).sum()} row(s).")
+            if self.study.labels and how.keep == self.study.labels.keep:
+                self.unwanted |= set(written) - set(written[kept])
+            table, written = table.rows(kept), written[kept]
+        people, sessions = self.roster.enrol(written.tolist(), table)
+        keyed = self._place(Keyed(table, origin, id_at, people, unit=how.time_unit), sessions, how)
+        if sessions and len(keyed.table) == len(written):
+            self.written = dict(zip(keyed.index, written, strict=True)) | self.written
+        _refuse_repeats(keyed)
+        return keyed
+
+    def _reshape(self, table: Table, how: Source) -> tuple[Table, int | None]:
+        if how.transpose:
+            table = shapes.transposed(table, how.names or 0)
+            if how.id_pattern:  # The other columns describe the features.
+                table = table.rows(cut_out(table.text(0), how.id_pattern) != "")
+            return table, 0
+        table = shapes.without_blank_forms(exports.subjects_as_rows(table), self.roles())
         if self.study.id is False:
-            if self.opened:
-                raise InputError(f"{self.name}: id = false needs everything in one table.")
-            return table, None, "row " + table.cells.index.to_series().astype(str)
+            return table, None
         at = self._id_position(table, how.id or self.study.id)
         table = without_margins(table, at)
-        people = table.text(at)
-        if (blank := people == "").any():
-            raise table.error(blank.idxmax(), at, "the row has no ID. Add one, or remove the row.")
-        return table, at, self._cut(table, at, people, how.id_pattern)
+        if not (how.names or how.values):
+            return table, at
+        if not (how.names and how.values):
+            raise InputError(f"{self.name}: a long table needs both names and values.")
+        table = table.rows(shapes.kept_rows(table, how.keep, self.labelled))
+        when = [how.visit, how.time, self.study.visit]
+        when += adni.VISIT_COLUMNS if self.study.adni else []
+        keys = [at, *(table.position(c) for c in when if isinstance(c, str) and c in table)]
+        return shapes.widened(table, list(dict.fromkeys(keys)), how.names, how.values), 0
 
     def _id_position(self, table: Table, column: str | bool | None) -> int:
         if isinstance(column, str) and column in table:
             return table.position(column)
+        if self.study.adni and (usual := table.first_of(*adni.ID_COLUMNS)):
+            return table.position(usual)
         likely = [name for name in table.header if is_id_name(name)]
         if column is None and len(likely) == 1:
             return table.position(likely[0])
         # Unnamed numbers are row numbers, and joining on them would join by position.
-        if has_own_ids(table) and not likely and (table.header[0] or not table.has_numbers(0)):
+        is_numbered = not table.header[0] and table.has_numbers(0)
+        if exports.has_own_ids(table) and not (likely or is_numbered):
             return 0
         if isinstance(column, str):
             return table.position(column)
@@ -170,63 +210,94 @@ class Sources:
             f'{self.name} must name the ID column of {table.name}, such as id = "subject".'
         )
 
-    def _cut(self, table: Table, at: int, people: pd.Series, pattern: str | None) -> pd.Series:
-        if pattern is None:
-            return people
-        try:
-            compiled = re.compile(pattern)
-        except re.error as error:
-            raise InputError(f"{self.name}: id_pattern {pattern!r} is invalid: {error}.") from None
-        cut = people.map(lambda t: (m := compiled.search(t)) and m[min(compiled.groups, 1)] or "")
-        if (failed := cut == "").any():
-            cause = f"{people[failed.idxmax()]!r} does not match id_pattern {pattern!r}."
-            raise table.error(failed.idxmax(), at, cause)
-        return cut
+    def _place(self, keyed: Keyed, sessions: list[str], how: Source) -> Keyed:
+        """Say which visit each row belongs to, if any, and choose among a person's rows."""
+        table, study = keyed.table, self.study
+        column = how.visit or table.first_of(*listed(study.visit))
+        clocks = [*listed(how.time), *listed(column or None), *rows.time_columns(table)]
+        keyed = replace(keyed, clocks=tuple(clocks))
+        if how.time:
+            rows.read_months(table, how.time, how.time_unit)  # A named column must be readable.
+        needs_time = how.baseline or how.window is not None or study.adni
+        is_guess = bool(study.visit and self.calendar) and not column
+        if how.visit is False or not (column or sessions or (clocks and (needs_time or is_guess))):
+            if study.visit:
+                table.note(f"it has no column {study.visit!r}, so its rows apply to every visit.")
+            return rows.without_forms(keyed)
+        visits = self._read_visits(table, column, sessions, clocks)
+        placed = replace(keyed, visits=visits)
+        if how.baseline or study.adni:
+            return rows.at_baseline(placed)
+        is_coded = bool(sessions or VISIT_NAME.fullmatch(clocks[0].lower()))
+        n_known = max((visits.isin(anchor.visits).sum() for anchor in self.calendar), default=0)
+        is_exact = not is_guess or (is_coded and 2 * n_known >= len(visits))
+        if not self.calendar or (how.window is None and is_exact):
+            return rows.without_forms(placed)
+        if matched := rows.at_nearest(placed, self.calendar, how.window):
+            return matched
+        if how.window is None and not (is_coded and self.calendar[0].people.has_duplicates):
+            return self._place(keyed, [], structs.replace(how, visit=False))
+        raise InputError(
+            f"{table.name}: its visits cannot be matched to those of "
+            f"{self.calendar[0].table.name}. In both sections, name a column of dates or days with "
+            'time = "...". If its rows hold for every visit, say visit = false.'
+        )
 
-    def _enrol(self, table: Table, id_at: int | None, written: pd.Series) -> Keyed:
-        people, loose = self.roster.enrol(written.tolist(), table.name)
-        keyed = Keyed(table, id_at, pd.Index(people, dtype=str), self._read_visits(table))
-        index = keyed.index
-        if index.has_duplicates:
-            repeated = index[index.duplicated()][0]
-            first, second = table.cells.index[index == repeated][:2]
-            cause = (
-                f"duplicate ID {repeated!r}, also in row {first}. Keep one row for each subject, "
-                'or name the column of repeated visits with visit = "...".'
+    def _read_visits(
+        self, table: Table, column: Any, sessions: list[str], clocks: list[str]
+    ) -> pd.Index:
+        """Each row's visit, under the spelling of the first table that has it."""
+        if self.study.adni and not column and table.first_of(*adni.VISIT_COLUMNS):
+            visits = adni.codes(table)
+        else:
+            visits = (
+                pd.Series(sessions) if sessions and not column else table.text(column or clocks[0])
             )
-            raise table.error(second, id_at or 0, cause)
-        table.note(f"read {len(table)} rows and {len(table.header)} columns.")
-        if loose:
-            own, known = next(iter(loose.items()))
-            table.note(f"{len(loose)} ID(s) matched another spelling, such as {own!r} = {known!r}.")
-        return keyed
-
-    def _read_visits(self, table: Table) -> pd.Index | None:
-        column = self.study.visit
-        if column is None:
-            return None
-        if column not in table:
-            table.note(f"it has no column {column!r}, so its rows apply to every visit.")
-            return None
-        visits = table.text(column)
-        if (blank := visits == "").any():
+        if column and (blank := visits == "").any():
             raise table.error(blank.idxmax(), column, "the row names no visit.")
-        settled = {v: self._visits.setdefault(bare_id(v), tidy(v)) for v in visits.unique()}
-        return pd.Index(visits.map(settled), dtype=str)
+        settled = {v: self._visits.setdefault(visit_key(v), v) for v in visits.unique()}
+        return pd.Index(visits.map(settled), dtype=object)
 
 
-def _key(path: Path, how: Source) -> tuple[object, ...]:
-    return (
-        path.resolve(),
-        canonical(how.sheet or ""),
-        canonical(how.id),
-        how.id_pattern,
-        how.decimal,
+def _written_ids(table: Table, at: int, pattern: str | None) -> pd.Series:
+    written = table.text(at)
+    if (blank := written == "").any():
+        raise table.error(blank.idxmax(), at, "the row has no ID. Add one, or remove the row.")
+    cut = written if pattern is None else cut_out(written, pattern)
+    if pattern and (failed := cut == "").any():
+        cause = f"{written[failed.idxmax()]!r} does not match id_pattern {pattern!r}."
+        raise table.error(failed.idxmax(), at, cause)
+    return cut
+
+
+def cut_out(texts: pd.Series, pattern: str) -> pd.Series:
+    """The first group of a regular expression in each text, or ``""``."""
+    try:
+        compiled = re.compile(pattern)
+    except re.error as error:
+        raise InputError(f"The pattern {pattern!r} is invalid: {error}.") from None
+    return texts.map(lambda t: (m := compiled.search(t)) and m[min(compiled.groups, 1)] or "")
+
+
+def _refuse_repeats(keyed: Keyed) -> None:
+    index, table = keyed.index, keyed.table
+    if not index.has_duplicates:
+        return
+    repeated = index[index.duplicated()][0]
+    first, second = table.cells.index[index == repeated][:2]
+    advice = (
+        'Name the column of repeated visits with visit = "...", or choose rows with '
+        "baseline = true or keep."
+    )
+    if long := shapes.long_columns(table, index):
+        advice = 'The table is in long form: give names = "{}" and values = "{}".'.format(*long)
+    raise table.error(
+        second, keyed.id_at or 0, f"duplicate ID {repeated!r}, also in row {first}. {advice}"
     )
 
 
 def combine(
-    pieces: list[tuple[Keyed, pd.DataFrame]], everyone: pd.DataFrame, may_differ: Iterable[str] = ()
+    pieces: list[tuple[Keyed, pd.DataFrame]], everyone: pd.DataFrame, may_differ: Iterable[Any] = ()
 ) -> pd.DataFrame:
     """Join values from several tables, which may add columns, subjects or both.
 
@@ -236,8 +307,8 @@ def combine(
     frames = []
     for keyed, values in pieces:
         frame = values.set_axis(keyed.index)
-        if keyed.visits is None and not keyed.people.isin(everyone.index).all():
-            rows = everyone["person"][everyone["person"].isin(keyed.people)]
+        if keyed.visits is None and (everyone.index.get_indexer(keyed.people) < 0).any():
+            rows = everyone[PERSON][everyone[PERSON].isin(keyed.people)]
             frame = frame.loc[rows].set_axis(rows.index)
         frames.append(frame)
     if len(frames) == 1:

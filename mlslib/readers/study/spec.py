@@ -9,9 +9,11 @@ from typing import Any, Literal, TypeVar
 import msgspec
 
 from mlslib._common import InputError, listing
-from mlslib.readers.adni.options import AdniOptions
+from mlslib.readers.adni.options import AdniOptions, Count
+from mlslib.readers.tables.cells import canonical, whole
 from mlslib.readers.tables.delimited import to_utf8, unreadable
 from mlslib.readers.tables.read import opening
+from mlslib.readers.tables.table import matches
 
 VERSION = 1
 Value = str | int | float | bool
@@ -28,12 +30,36 @@ class Source(_Section, frozen=True, kw_only=True):
     """Where a section's table is, and how to read it. ``file`` defaults to the labels' table."""
 
     file: Names = []
-    sheet: str | None = None
+    sheet: Names = []
+    header: Count | None = None
     id: str | None = None
     id_pattern: str | None = None
-    missing: Values = []
+    visit: str | bool | None = None
+    time: str | None = None
+    time_unit: Literal["days", "weeks", "months", "years"] | None = None
+    window: Count | None = None
+    baseline: bool | None = None
+    keep: dict[str, Values] = {}
+    transpose: bool | None = None
+    names: str | None = None
+    values: str | None = None
+    missing: Values | dict[str, Values] = []
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.visit is True:
+            raise ValueError("visit takes a column's name, or false")
+
+    def codes(self, column: str) -> set[str] | None:
+        """The ways in which a column writes "missing", folded. None says that it has none."""
+        if self.missing == []:
+            return set()
+        given = self.missing if isinstance(self.missing, dict) else {"*": self.missing}
+        own = [listed(codes) for pattern, codes in given.items() if matches(pattern, column)]
+        if isinstance(self.missing, dict) and [] in own:
+            return None
+        return {whole(canonical(code)) for codes in own for code in codes}
 
 
 class Labels(Source, frozen=True, kw_only=True):
@@ -44,6 +70,11 @@ class Labels(Source, frozen=True, kw_only=True):
     order: list[Value] = []
     rename: dict[str, str] = {}
     progression: str | None = None
+    conversion_window: Count | None = None
+    conversion_from: Values = []
+    conversion_to: Values = []
+    min_follow_up: Count | None = None
+    max_follow_up: Count | None = None
 
 
 class Subjects(Source, frozen=True, kw_only=True):
@@ -52,7 +83,8 @@ class Subjects(Source, frozen=True, kw_only=True):
     demographics: Names = []
     covariates: Names = []
     site: str | None = None
-    group: str | None = None
+    site_pattern: str | None = None
+    group: str | bool | None = None
     rename: dict[str, dict[str, str]] = {}
 
 
@@ -61,7 +93,8 @@ class Modality(Source, frozen=True, kw_only=True):
 
     columns: Names = []
     exclude: Names = []
-    divide_by_icv: bool = True
+    categories: Names = []
+    divide_by_icv: bool | str = True
     log: bool = False
 
 
@@ -83,6 +116,7 @@ class Study(_Section, frozen=True, kw_only=True):
     simulated: bool = False
     id: str | bool | None = None
     visit: str | None = None
+    baseline: bool = False
     atlas: Literal["aal", "desikan", "none"] | None = None
     pair: list[str] = []
     labels: Labels | None = None

@@ -3,7 +3,8 @@
 import pandas as pd
 
 from mlslib._common import InputError, listing
-from mlslib.readers.study.sources import Keyed, Sources, combine, missing_codes
+from mlslib.readers.study.rows import Keyed
+from mlslib.readers.study.sources import Sources, combine
 from mlslib.readers.study.spec import Subjects, listed
 from mlslib.readers.tables.cells import canonical, keyword, whole
 
@@ -13,7 +14,7 @@ def read_subjects(
 ) -> pd.DataFrame:
     """The described columns, under the names that the study file gives them."""
     shown = [*listed(spec.demographics), *listed(spec.covariates), *listed(spec.site)]
-    columns = list(dict.fromkeys(shown + listed(spec.group)))
+    columns = list(dict.fromkeys(shown + listed(spec.group or None)))
     label = canonical(sources.study.labels.column) if sources.study.labels else ""
     if label in map(canonical, listed(spec.covariates) + listed(spec.site)):
         raise InputError(f"{sources.name}: the diagnosis cannot be a covariate or the site.")
@@ -43,7 +44,7 @@ def read_subjects(
 
 
 def _column(keyed: Keyed, column: str, spec: Subjects) -> pd.Series:
-    table, missing = keyed.table, missing_codes(spec)
+    table, missing = keyed.table, spec.codes(column)
     codes = next(
         (new for name, new in spec.rename.items() if canonical(name) == canonical(column)), {}
     )

@@ -1,1 +1,1 @@
-"""Text and Excel tables, read as people save them."""
+"""Tables of text, spreadsheets and statistics programs, read as people save them."""

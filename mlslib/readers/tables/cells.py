@@ -4,10 +4,13 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple
+from string import ascii_lowercase
+from typing import Any, NamedTuple
 
-GAPS = frozenset({"", "na", "n/a", "n.a.", "nan", "null", "#n/a", "<na>", ".", "-", "--", "?"})
-MISSING_CODES = (-99, -999, -9999, -99999)
+GAPS = frozenset(
+    {"", "na", "n/a", "n.a.", "nan", "null", "#n/a", "#null!", "<na>", ".", "-", "--", "?"}
+    | {f".{letter}" for letter in ascii_lowercase}  # Stata's and SAS's kinds of gap
+)
 
 _LONGEST_GAP = max(map(len, GAPS))
 _DASHES = str.maketrans("−–—", "---")
@@ -43,8 +46,17 @@ def tidy(cell: object) -> str:
     return " ".join(text.split())
 
 
+def are_tidy(cells: list[Any]) -> bool:
+    """A quick test that spares a long column of plain IDs the work on each cell."""
+    if set(map(type, cells)) != {str} or re.search(r"[^!-~]", "".join(cells)):
+        return False
+    return GAPS.isdisjoint(map(str.lower, cells))
+
+
 def canonical(cell: object) -> str:
     """The form in which names and labels are compared."""
+    if isinstance(cell, str) and cell.isascii() and cell.isidentifier():
+        return cell.lower()
     return unicodedata.normalize("NFKC", tidy(cell)).casefold()
 
 
@@ -57,6 +69,14 @@ def whole(text: str) -> str:
     """A code without the ``.0`` that programs add to whole numbers in a column with gaps."""
     match = _WHOLE.fullmatch(text)
     return match[1] if match else text
+
+
+def shape(cell: object) -> str:
+    """What a cell looks like: ``0`` for any number, and ``a-0`` for ``sub-017``."""
+    text = tidy(cell)
+    if parse_number(text).readings:
+        return "0"
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d_]+", "a", text))
 
 
 def is_gap(text: str) -> bool:

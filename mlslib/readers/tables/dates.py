@@ -7,6 +7,7 @@ from mlslib.readers.tables.table import Table
 _FORMATS = (
     "%Y-%m-%d", "%Y/%m/%d", "%m/%d/%Y", "%d/%m/%Y", "%m/%d/%y", "%d/%m/%y", "%d.%m.%Y", "%d.%m.%y",
     "%d-%m-%Y", "%m-%d-%Y", "%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d %B %Y", "%b %d, %Y",
+    "%Y%m%d", "%d%b%Y", "%m/%Y", "%Y-%m",
 )  # fmt: skip
 
 

@@ -1,24 +1,29 @@
 """CSV, TSV and other delimited text."""
 
+import bz2
 import codecs
 import csv
+import gzip
 import io
+import lzma
 import re
 import warnings
+import zlib
 from collections.abc import Collection, Iterator
 from itertools import compress, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import chardet
 import pandas as pd
 
 from mlslib._common import InputError
 from mlslib.readers.tables.cells import GAPS, canonical, decimal_marks, parse_number, tidy
-from mlslib.readers.tables.layout import HEAD_ROWS, header_names, header_row
+from mlslib.readers.tables.layout import HEAD_ROWS, find_header
 from mlslib.readers.tables.limits import LIMITS, refuse_above, refuse_shape
 from mlslib.readers.tables.table import Table
 
+COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # A table has too few letters to tell one legacy code page from another, so only Excel's
 # Western one is a candidate. The study file can name any other.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
@@ -30,8 +35,9 @@ _BYTES_SAMPLED = 2**20
 
 class _Layout(NamedTuple):
     separator: str
-    head: list[list[str]]
-    header_at: int
+    header: list[str]
+    start: int  # the number of rows before the data
+    body: list[list[str]]
 
 
 def to_utf8(data: bytes, name: str, encoding: str | None = None) -> bytes:
@@ -52,31 +58,34 @@ def unreadable(name: str, error: Exception) -> InputError:
 
 
 def read_delimited(
-    path: Path, name: str, keys: Collection[str], encoding: str | None, decimal: str | None
+    path: Path,
+    name: str,
+    keys: Collection[str],
+    encoding: str | None,
+    decimal: str | None,
+    header_row: int | None,
 ) -> Table:
     """Read a text table. Columns named in ``keys`` stay text, so IDs keep their zeros."""
-    data = path.read_bytes()
-    data = data if data.isascii() else to_utf8(data, name, encoding)
-    data = data.replace(b"\0", b"") if b"\0" in data else data
-    if re.search(rb"\r[^\n]", data[:_BYTES_SAMPLED]):
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    n_lines = sum(1 for _ in islice(io.BytesIO(data), LIMITS["rows"] + 1))
+    data = _clean_bytes(path, name, encoding)
+    n_lines = len(list(islice(map(bool, io.BytesIO(data)), LIMITS["rows"] + 1)))
     refuse_above(name, n_lines, "rows")
     try:
-        layout = _find_layout(data, name, keys)
-        header = header_names(layout.head[layout.header_at])
-        width = max(map(len, layout.head[layout.header_at :]))
+        layout = _find_layout(data, name, keys, header_row)
+        header = layout.header
+        if not header:
+            raise InputError(f"{name} is empty.")
+        width = max(map(len, [header, *layout.body]))
         refuse_shape(name, n_lines, width)
         decimal, is_certain = (decimal, True) if decimal else _decimal_mark(layout)
         as_text = [at for at, column in enumerate(header) if at == 0 or canonical(column) in keys]
         try:
             cells = _parse(data, layout, width, as_text, decimal)
         except (pd.errors.ParserError, pd.errors.ParserWarning):
-            width = _refuse_ragged(data, name, layout, header)
+            width = _refuse_ragged(data, name, layout)
             refuse_shape(name, n_lines, width)
             cells = _parse(data, layout, width, as_text, decimal)
         if _may_be_ragged(data, n_lines, layout, cells):
-            _refuse_ragged(data, name, layout, header)
+            _refuse_ragged(data, name, layout)
     except UnicodeError as error:
         raise unreadable(name, error) from None
     except (csv.Error, pd.errors.ParserError) as error:
@@ -88,17 +97,37 @@ def read_delimited(
     return table
 
 
+def _clean_bytes(path: Path, name: str, encoding: str | None) -> bytes:
+    try:
+        with COMPRESSED.get(path.suffix.lower(), open)(path, "rb") as file:
+            file.seek(3 * (file.read(3) == codecs.BOM_UTF8))
+            data = file.read(LIMITS["bytes"] + 1 if path.suffix.lower() in COMPRESSED else -1)
+    except (EOFError, lzma.LZMAError, zlib.error) as error:
+        raise InputError(f"{name} cannot be unpacked: {error}.") from None
+    refuse_above(name, len(data), "bytes")
+    data = data if data.isascii() else to_utf8(data, name, encoding).removeprefix(codecs.BOM_UTF8)
+    data = data.replace(b"\0", b"") if b"\0" in data else data
+    if re.search(rb"\r[^\n]", data[:_BYTES_SAMPLED]):
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    # Saving a CSV file as one column of another doubles its quotes, and may quote each line.
+    if re.match(rb'""\w', data):
+        return data.replace(b'""', b'"')
+    if re.match(rb'"([^"\n]|"")*[,;\t]""([^"\n]|"")*"\r?\n', data[:_BYTES_SAMPLED]):
+        return "\n".join("".join(row) for row in _records(data, "\t")).encode()
+    return data
+
+
 def _records(data: bytes, separator: str) -> Iterator[list[str]]:
     lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", newline="")
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _find_layout(data: bytes, name: str, keys: Collection[str]) -> _Layout:
+def _find_layout(data: bytes, name: str, keys: Collection[str], header: int | None) -> _Layout:
     """Choose the separator that gives a header with the expected names, and rows that match it."""
-    ranked = []
-    lines = list(islice(io.BytesIO(data), HEAD_ROWS))
+    ranked: list[tuple[tuple[bool, bool, bool, float], _Layout]] = []
+    lines = list(islice(io.BytesIO(data), HEAD_ROWS + (header or 0)))
     first_lines = b"".join(lines)
-    if not first_lines.removeprefix(codecs.BOM_UTF8).strip():
+    if not first_lines.strip():
         raise InputError(f"{name} is empty.")
     for separator in _SEPARATORS:
         n_separators = first_lines.count(separator.encode())
@@ -107,26 +136,42 @@ def _find_layout(data: bytes, name: str, keys: Collection[str]) -> _Layout:
         if separator != " ":
             refuse_above(name, n_separators // len(lines), "columns")
         try:
-            head = list(islice(_records(data, separator), HEAD_ROWS))
+            layout = _layout(data, lines, separator, keys, header)
         except csv.Error:
             continue
-        at = header_row(head, keys)
-        width = len(header_names(head[at]))
-        body = [row for row in head[at:] if any(row)]
-        if width > 1:
-            has_key = any(canonical(cell) in keys for cell in head[at])
-            even = sum(len(row) >= width and not any(row[width:]) for row in body) / len(body)
-            score = (has_key, even > 0.5 and len(body) > 1, separator != " ", even)
-            ranked.append((score, _Layout(separator, head, at)))
+        width, body = len(layout.header), [row for row in layout.body if any(row)]
+        # Names and remarks hold spaces, so a space counts only if nothing else splits its header.
+        is_split = any(score[1] and other.start <= layout.start for score, other in ranked)
+        if width > 1 and not (separator == " " and is_split):
+            has_key = any(canonical(cell) in keys for cell in layout.header)
+            n_even = sum(len(row) >= width and not any(row[width:]) for row in body)
+            even = (n_even + 1) / (len(body) + 1)
+            ranked.append(((has_key, even > 0.5 and bool(body), separator != " ", even), layout))
     if ranked:
         return max(ranked, key=lambda entry: entry[0])[1]
-    head = list(islice(_records(data, ","), HEAD_ROWS))
-    return _Layout(",", head, header_row(head, keys))
+    return _layout(data, lines, ",", keys, header)
+
+
+def _layout(
+    data: bytes, lines: list[bytes], separator: str, keys: Collection[str], chosen: int | None
+) -> _Layout:
+    head = list(islice(_records(data, separator), len(lines)))
+    header, start = find_header(head, keys, chosen)
+    body = head[start:]
+    rows = list(filter(any, body))
+    # R's write.table gives the row names no cell in the header.
+    if header and {len(row) - 1 for row in rows} == {len(head[max(start, 1) - 1])}:
+        is_quoted = lines[start].startswith(b'"')
+        is_keyed = canonical(header[0]) in keys or not header[0]
+        is_named = (is_quoted and rows[0][0] == "1") if is_keyed else is_quoted or separator != ","
+        if is_named and any(row[-1] for row in rows):
+            header = ["", *header]
+    return _Layout(separator, header, start, body)
 
 
 def _decimal_mark(layout: _Layout) -> tuple[str | None, bool]:
     """The likeliest decimal mark, and whether a cell proves it."""
-    cells = (cell for row in layout.head[layout.header_at + 1 :] for cell in row)
+    cells = (cell for row in layout.body for cell in row)
     marked = list(islice((cell for cell in cells if re.search(r"[.,]\d", cell)), _CELLS_SAMPLED))
     numbers = [parse_number(tidy(cell)) for cell in marked]
     if marks := decimal_marks(numbers):
@@ -167,7 +212,7 @@ def _parse(
             io.BytesIO(data),
             sep=layout.separator,
             names=range(width),
-            skiprows=layout.header_at + 1,
+            skiprows=layout.start,
             index_col=False,
             dtype=dict.fromkeys(as_text, object),
             decimal=decimal or ".",
@@ -176,13 +221,13 @@ def _parse(
             skipinitialspace=True,
             skip_blank_lines=False,
         )
-    cells.index = pd.RangeIndex(len(cells)) + layout.header_at + 2
+    cells.index = pd.RangeIndex(len(cells)) + layout.start + 1
     return cells
 
 
 def _may_be_ragged(data: bytes, n_lines: int, layout: _Layout, cells: pd.DataFrame) -> bool:
     """A quick test that spares most files the slow, exact one."""
-    width, start = len(header_names(layout.head[layout.header_at])), layout.header_at + 1
+    width, start = len(layout.header), layout.start
     if cells.iloc[:, width:].notna().any(axis=None):
         return True
     if not width or not (ends_empty := cells[width - 1].isna()).any():
@@ -196,11 +241,11 @@ def _may_be_ragged(data: bytes, n_lines: int, layout: _Layout, cells: pd.DataFra
     )
 
 
-def _refuse_ragged(data: bytes, name: str, layout: _Layout, header: list[str]) -> int:
+def _refuse_ragged(data: bytes, name: str, layout: _Layout) -> int:
     """Refuse a row whose cells may have shifted or been cut off. Return the greatest width."""
-    widest = 0
+    widest, header = len(layout.header), layout.header
     records = enumerate(_records(data, layout.separator), start=1)
-    for number, row in islice(records, layout.header_at, None):
+    for number, row in islice(records, layout.start, None):
         widest = max(widest, len(row))
         if len(row) < len(header) and any(map(tidy, row)):
             raise InputError(

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Self
 
@@ -12,8 +13,8 @@ import pandas as pd
 
 from mlslib._common import Array, InputError, listing
 from mlslib.readers.tables.cells import (
-    MISSING_CODES,
     Number,
+    are_tidy,
     canonical,
     decimal_marks,
     is_gap,
@@ -21,9 +22,17 @@ from mlslib.readers.tables.cells import (
     tidy,
     whole,
 )
+from mlslib.readers.tables.codes import stray_codes
 
+# A note that starts with this is printed by every command that reads the cohort.
+WARNING = "Warning: "
 # Beside values below this, "2,456" is as likely a mistyped 2.456 as it is 2456.
 _THOUSANDS_PLAUSIBLE_FROM = 100
+
+
+def matches(pattern: str, name: str) -> bool:
+    """Whether a name fits a pattern with ``*`` and ``?``, in any letter case."""
+    return fnmatchcase(canonical(name), canonical(pattern).replace("[", "[[]"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +72,12 @@ class Table:
             positions.setdefault(canonical(column), []).append(at)
         return positions
 
+    @cached_property
+    def plain(self) -> dict[int, Array]:
+        """The columns in which every cell is a plain number or empty."""
+        columns = self.cells.items()
+        return {at: cells.to_numpy(float) for at, cells in columns if cells.dtype.kind in "fiu"}
+
     def position(self, column: str | int) -> int:
         """Find a column by name, in any letter case."""
         if isinstance(column, int):
@@ -93,51 +108,57 @@ class Table:
         at = self.position(column)
         return InputError(f"{self.name}, row {row}, column {self.header[at] or at + 1!r}: {cause}")
 
-    def note(self, text: str) -> None:
-        """Record something that the user should know about this file, once."""
-        if (line := f"{self.name}: {text}") not in self.notes:
-            self.notes.append(line)
+    def note(self, text: str, warn: bool = False) -> None:
+        """Record something that the user should know about this file."""
+        self.notes.append(f"{WARNING * warn}{self.name}: {text}")
 
-    def text(self, column: str | int | None, missing: Collection[str] = ()) -> pd.Series:
+    def matching(self, patterns: Sequence[str]) -> list[int]:
+        """The positions of the columns that match. Only ``*`` and ``?`` are special."""
+        found: list[int] = []
+        for pattern in patterns:
+            if pattern in self:
+                found += self._positions[canonical(pattern)]
+            elif "*" in pattern or "?" in pattern:
+                found += [at for at, name in enumerate(self.header) if matches(pattern, name)]
+        return list(dict.fromkeys(found))
+
+    def text(self, column: str | int | None, missing: Collection[str] | None = ()) -> pd.Series:
         """A column as tidy text, with ``""`` for gaps. No column gives only gaps."""
         if column is None:
             return pd.Series("", index=self.cells.index, dtype=object)
         codes, distinct = pd.factorize(self.cells[self.position(column)].to_numpy(dtype=object))
-        texts = [
-            "" if is_gap(t) or (missing and whole(canonical(t)) in missing) else t
-            for t in map(tidy, distinct)
-        ]
+        texts = distinct.tolist()
+        if missing or not are_tidy(texts):
+            texts = [
+                "" if is_gap(t) or (missing and whole(canonical(t)) in missing) else t
+                for t in map(tidy, texts)
+            ]
         return pd.Series(np.array([*texts, ""], dtype=object)[codes], self.cells.index, object)
 
-    def numbers(self, column: str | int, missing: Collection[str] = ()) -> Array:
-        """A column as floats. A censored value such as ``>1700`` becomes its limit."""
+    def numbers(self, column: str | int, missing: Collection[str] | None = ()) -> Array:
+        """A column as floats. A censored value such as ``>1700`` becomes its limit.
+
+        The codes in ``missing`` are gaps, and so are stray well-known ones unless it is None.
+        """
         at = self.position(column)
-        cells = self.cells[at]
-        values = cells.to_numpy(float) if cells.dtype.kind in "fiu" else self._parse(at, missing)
-        codes = [value for code in missing for value in parse_number(code).readings.values()]
-        if codes:
+        values = self.plain[at] if at in self.plain else self._parse(at, missing)
+        if codes := [v for code in missing or () for v in parse_number(code).readings.values()]:
             values = np.where(np.isin(values, codes), np.nan, values)
-        if (coded := values <= -99).any():
-            values = self._without_codes(values, coded, at)
+        if missing is not None and (codes := stray_codes(values)):
+            coded = np.isin(values, codes)
+            shown = ", ".join(f"{code:.10g}" for code in codes)
+            self.note(f"codes in {self.header[at]!r} became {coded.sum()} gap(s): {shown}.", True)
+            values = np.where(coded, np.nan, values)
         if (infinite := np.isinf(values)).any():
-            raise self.error(cells.index[infinite.argmax()], at, "the value is infinite.")
+            raise self.error(self.cells.index[infinite.argmax()], at, "the value is infinite.")
         return values
 
     def has_numbers(self, column: str | int) -> bool:
         """Whether any cell of a column is a number."""
-        cells = self.cells[self.position(column)].dropna()
-        return any(parse_number(tidy(cell)).readings for cell in cells)
+        cells = self.cells[self.position(column)]
+        return any(parse_number(tidy(cell)).readings for cell in cells.to_numpy() if cell == cell)
 
-    def _without_codes(self, values: Array, coded: Array, at: int) -> Array:
-        """In a column that is otherwise never negative, -999 and its like mean "missing"."""
-        if not np.isin(values[values < 0], MISSING_CODES).all():
-            return values
-        self.note(
-            f"{coded.sum()} value(s) such as {values[coded][0]:g} in {self.header[at]!r} are gaps."
-        )
-        return np.where(coded, np.nan, values)
-
-    def _parse(self, at: int, missing: Collection[str]) -> Array:
+    def _parse(self, at: int, missing: Collection[str] | None) -> Array:
         """Read a column that holds more than plain numbers, one distinct cell at a time."""
         cells = self.cells[at].to_numpy(dtype=object)
         is_text = np.array([type(cell) not in (float, int) for cell in cells], dtype=bool)
@@ -146,7 +167,10 @@ class Table:
         numbers = {text: parse_number(text) for text in texts.unique() if text}
         for text, number in numbers.items():
             if not number.readings:
-                cause = f"{text[:60]!r} is not a number. Correct it, or leave the cell empty."
+                cause = (
+                    f"{text[:60]!r} is not a number. Correct it, or if it marks a gap, list it in "
+                    f'the study file\'s section with missing = ["{text[:60]}"].'
+                )
                 raise self.error(texts.eq(text).idxmax(), at, cause)
         mark = self._column_mark(list(numbers.values()), values)
         read = {}

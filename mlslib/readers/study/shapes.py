@@ -1,0 +1,98 @@
+"""Bring tables of other shapes to one row for each subject and one column for each measure."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from mlslib._common import InputError, listing
+from mlslib.readers.study.spec import Values, listed
+from mlslib.readers.tables.cells import canonical, keyword
+from mlslib.readers.tables.limits import refuse_shape
+from mlslib.readers.tables.table import Table
+
+_NAMES = re.compile(
+    r"(assay|analyte|biomarker|marker|variable|feature|measure|param|parameter|test|protein|gene"
+    r"|region|roi|structure|metric)([ _.]?(name|id))?|name"
+)
+_VALUES = re.compile(r"npx|value|result|aval|mean|conc.*|intensity|abundance|level|score|volume")
+
+
+def kept_rows(table: Table, keep: dict[str, Values], must_match: bool) -> pd.Series:
+    """True where each named column has one of its values."""
+    kept = pd.Series(True, table.cells.index)
+    for column, wanted in keep.items():
+        if must_match or column in table:
+            texts = table.text(column)
+            has = texts.map(keyword).isin(list(map(keyword, listed(wanted))))
+            if must_match and not has.any():
+                raise InputError(
+                    f"{table.name}: no row has {listing(listed(wanted))} in {column!r}, so keep "
+                    f"leaves nothing. It has {listing(texts.unique(), 10)}."
+                )
+            kept &= has
+    return kept
+
+
+def transposed(table: Table, names: str | int, id_name: str = "") -> Table:
+    """Turn a table whose rows are features. Other columns of text only describe those."""
+    at = table.position(names)
+    subjects = [
+        k for k, name in enumerate(table.header) if k != at and name and table.has_numbers(k)
+    ]
+    cells = table.cells[subjects].T.infer_objects()
+    cells.insert(0, -1, [table.header[k] for k in subjects])
+    cells = cells.set_axis(cells.index + 1).set_axis(range(cells.shape[1]), axis=1)
+    header = [id_name, *table.text(at)]
+    return replace(table, name=f"{table.name} (transposed)", header=header, cells=cells)
+
+
+def widened(table: Table, keys: Sequence[int], names: str, values: str) -> Table:
+    """Spread a long table's values under their names. The columns ``keys`` identify a row."""
+    texts = pd.DataFrame({at: table.text(at) for at in keys})
+    rows, named = texts.groupby(list(keys), sort=False).ngroup().to_numpy(), table.text(names)
+    columns, header = pd.factorize(named)
+    refuse_shape(table.name, rows.max(initial=0) + 1, len(header))
+    if (twice := pd.Series(rows * len(header) + columns, named.index).duplicated()).any():
+        cause = (
+            f"{named[twice.idxmax()]!r} is given twice for {texts[keys[0]][twice.idxmax()]!r}. "
+            'Name the column of visits with visit = "...", or choose rows with keep.'
+        )
+        raise table.error(twice.idxmax(), names, cause)
+    cells = table.cells[table.position(values)]
+    first = table.cells[list(keys)][~pd.Index(rows).duplicated()]
+    grid = np.full(
+        (len(first), len(header)), np.nan, float if cells.dtype.kind in "fiu" else object
+    )
+    grid[rows, columns] = cells.to_numpy()
+    wide = pd.concat([first, pd.DataFrame(grid, first.index)], axis=1, ignore_index=True)
+    return replace(table, header=[*(table.header[at] for at in keys), *header], cells=wide)
+
+
+def long_columns(table: Table, rows: pd.Index) -> tuple[str, str] | None:
+    """The columns of names and values, if the repeats in ``rows`` look like a long table's."""
+    for names in (column for column in table.header if _NAMES.fullmatch(canonical(column))):
+        numeric = [c for c in table.header if c != names and table.has_numbers(c)]
+        if numeric and not pd.MultiIndex.from_arrays([rows, table.text(names)]).has_duplicates:
+            return names, next((c for c in numeric if _VALUES.fullmatch(canonical(c))), numeric[-1])
+    return None
+
+
+def without_blank_forms(table: Table, roles: Collection[str]) -> Table:
+    """Blank the zeros that REDCap writes for a form that nobody filled in.
+
+    A form's columns end in ``<form>_complete``, and its tick boxes are named ``<field>___<n>``.
+    """
+    names, cells, start = list(map(str.lower, table.header)), table.cells, 1
+    for end in [at for at, name in enumerate(names) if name.endswith("_complete")]:
+        form = [at for at in range(start, end + 1) if names[at] not in roles]
+        form, start = [at for at in form if not names[at].startswith("redcap_")], end + 1
+        zeros = [at for at in form if "___" in names[at] or at == end]
+        is_blank = (
+            cells[form].isna() | cells[zeros].eq(0).reindex(columns=form, fill_value=False)
+        ).all(axis=1)
+        cells = cells.copy(deep=False)
+        cells[zeros] = cells[zeros].mask(is_blank, axis=0)
+    return replace(table, cells=cells)

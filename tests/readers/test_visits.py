@@ -1,0 +1,155 @@
+import pytest
+
+from mlslib._common import InputError
+
+
+def toml(top="", labels="", mri=""):
+    return (
+        f'id = "id"\n{top}\n[labels]\nfile = "dx.csv"\ncolumn = "dx"\n{labels}\n'
+        f'[modalities.mri]\nfile = "mri.csv"\n{mri}\n'
+    )
+
+
+def table(header, *rows):
+    return "\n".join([header, *rows]).replace(" ", ",") + "\n"
+
+
+@pytest.mark.parametrize(
+    "name", ["sub-{}_ses-{}", "OAS2_000{}_MR{}", "P{}_V{}", "P{}_m0{}", "S{}-visit{}", "P{}_{}"]
+)
+def test_the_person_is_found_inside_an_id(folder, name):
+    ids = [name.format(person, visit) for person in range(1, 7) for visit in (1, 2)]
+    files = {
+        "dx.csv": table("id dx", *(f"{i} {['AD', 'NC'][k // 6]}" for k, i in enumerate(ids))),
+        "mri.csv": table("id x", *(f"{i} {k * k}.5" for k, i in reversed([*enumerate(ids)]))),
+    }
+    cohort = folder(files, toml())
+    assert cohort.X["mri_x"].to_dict() == {i: k * k + 0.5 for k, i in enumerate(ids)}
+    assert len(set(cohort.groups)) == 6 and (cohort.groups[::2] == cohort.groups[1::2]).all()
+
+
+def test_subjects_numbered_within_a_site_are_not_one_person(folder):
+    ids = [f"site{site}_m{k:02d}" for site in (1, 2, 3) for k in range(1, 9)]
+    rows = [f"{i} {['AD', 'NC'][k % 2]} {k * k}.5" for k, i in enumerate(ids)]
+    assert folder({"all.csv": table("id dx x", *rows)}).group is None
+
+
+def test_two_sessions_are_never_one_row(folder):
+    files = {
+        "dx.csv": table("id dx", "sub-01_ses-1 NC", "sub-02_ses-1 AD"),
+        "mri.csv": table("id x", "sub-01_ses-2_T1w.nii 1", "sub-02_ses-01_T1w.nii 2"),
+    }
+    cohort = folder(files, toml())
+    assert cohort.X["mri_x"].to_dict() == {"sub-02_ses-1": 2}
+    assert sorted(cohort.excluded) == ["sub-01_ses-1", "sub-01_ses-2_T1w.nii"]
+
+
+DATED = {
+    "dx.csv": table("id visit date dx", "a bl 2020-01-10 NC", "a m24 2022-01-20 AD", "b bl 2020-03-01 NC"),
+    "mri.csv": table("id scan_date x", "a 2021-12-01 3", "a 2020-03-20 2", "a 2020-01-01 1", "b 2020-07-01 4"),
+}  # fmt: skip
+
+
+def test_a_row_goes_to_the_nearest_visit_within_the_window(folder):
+    nearest = {"a/bl": 1, "a/m24": 3, "b/bl": 4}
+    assert folder(DATED).X["mri_x"].to_dict() == nearest
+    assert folder(DATED, toml('visit = "visit"')).X["mri_x"].to_dict() == nearest
+    narrow = folder(DATED, toml('visit = "visit"', mri="window = 30"))
+    assert narrow.X["mri_x"].to_dict() == {"a/bl": 1}
+    assert any("3 row(s) are not the nearest" in note for note in narrow.notes)
+    new = folder(DATED, toml('visit = "visit"'), labels=False)
+    assert new.X["mri_x"].to_dict() == nearest
+
+
+def test_visits_that_cannot_be_compared_are_refused(folder):
+    files = DATED | {"mri.csv": table("id session x", "a first 1", "b first 2")}
+    with pytest.raises(InputError, match="cannot be matched.*visit = false"):
+        folder(files, toml('visit = "visit"'))
+    assert folder(files, toml('visit = "visit"', mri="visit = false")).X["mri_x"].sum() == 4
+
+
+@pytest.mark.parametrize(
+    ("visits", "expected"),
+    [
+        ("m12 bl sc", {"a": 2, "b": 3}),
+        ("m12 m00 m24", {"a": 2}),
+        ("V10 V2 V3", {"a": 2, "b": 3}),
+        ("02/03/2021 25/12/2020 01/01/2021", {"a": 2, "b": 3}),
+    ],
+)
+def test_a_table_is_reduced_to_baseline(folder, visits, expected):
+    rows = [
+        f"{who} {visit} {k}" for k, who, visit in zip("123", "aab", visits.split(), strict=True)
+    ]
+    files = {"dx.csv": table("id dx", "a AD", "b NC"), "mri.csv": table("id visit x", *rows)}
+    assert folder(files, toml(mri="baseline = true")).X["mri_x"].to_dict() == expected
+
+
+def test_a_study_is_reduced_to_each_first_visit(folder):
+    files = DATED | {"mri.csv": table("id visit x", "a m24 3", "b bl 4")}
+    cohort = folder(files, toml('visit = "visit"\nbaseline = true'))
+    assert (cohort.X["mri_x"].to_dict(), list(cohort.excluded)) == ({"b": 4}, ["a"])
+    assert cohort.group is None
+
+
+def test_rows_are_kept_by_value(folder):
+    files = {
+        "dx.csv": table("id arm dx", "a 1 AD", "b 2.0 NC", "c 3 NC"),
+        "mri.csv": table("id qc x", "a fail 9", "a Pass 1", "b pass 2", "c pass 3"),
+    }
+    cohort = folder(files, toml("", "keep = { arm = [1, 2] }", 'keep.qc = "pass"'))
+    assert cohort.X["mri_x"].to_dict() == {"a": 1, "b": 2}
+    assert cohort.excluded == {"c": "left out by keep"}
+    with pytest.raises(InputError, match="no row has 'ok' in 'qc'.*'fail'"):
+        folder(files, toml(mri='keep.qc = "ok"'))
+
+
+@pytest.mark.parametrize(
+    ("column", "times", "keys"),
+    [
+        ("visit", ["bl", "m12", "m24", "m36"], ""),
+        ("months", [0, 12, 24, 36], ""),
+        ("date", ["2020-01-15", "2021-01-20", "2022-01-10", "2023-02-01"], ""),
+        ("lag", [0, 370, 725, 1100], 'time_unit = "days"'),
+    ],
+)
+def test_conversion_is_derived_from_follow_up(folder, column, times, keys):
+    courses = {
+        "pMCI": "MCI MCI AD",
+        "sMCI": "MCI MCI MCI",
+        "undetermined": "MCI MCI",
+        "late converter": "MCI MCI MCI AD",
+        "reverter": "MCI NC MCI",
+        "control": "NC MCI AD",
+    }
+    rows = [
+        f"{who},{time},{label}"
+        for who, course in courses.items()
+        for time, label in zip(times, course.split(), strict=False)
+    ]
+    files = {
+        "dx.csv": "\n".join([f"id,{column},dx", *reversed(rows)]),
+        "mri.csv": "id,x\n" + "\n".join(f"{who},{len(who)}" for who in courses),
+    }
+    cohort = folder(files, toml(f'visit = "{column}"', f"conversion_window = 24\n{keys}"))
+    assert cohort.subjects["outcome"].dropna().to_dict() == {k: k for k in list(courses)[:-1]}
+    assert sorted(cohort.by_task(name="pMCI vs sMCI")[0].X.index) == ["pMCI", "sMCI"]
+    assert cohort.y["control"] == "NC"
+
+
+def test_conversion_needs_times(folder):
+    files = {"dx.csv": table("id visit dx", "a 1 MCI", "a 2 AD"), "mri.csv": table("id x", "a 1")}
+    with pytest.raises(InputError, match="needs the time of every diagnosis"):
+        folder(files, toml('visit = "visit"', "conversion_window = 24"))
+
+
+def test_forms_years_apart_are_not_one_assessment(folder):
+    rows = ["a baseline_arm_1 NC ", "a 48_month_arm_1  5", "b baseline_arm_1 AD 6"]
+    cohort = folder({"all.csv": table("id redcap_event_name dx x", *rows)})
+    assert cohort.X["all_x"].tolist() == [6]
+
+
+def test_the_site_is_cut_out_of_the_id(folder):
+    files = {"dx.csv": table("id dx", "NYU_1 AD", "Yale_2 NC"), "mri.csv": table("id x", "NYU_1 1")}
+    cohort = folder(files, toml() + "[subjects]\nsite_pattern = '^[A-Za-z]+'")
+    assert cohort.subjects[cohort.site].tolist() == ["NYU"]
