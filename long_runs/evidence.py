@@ -10,6 +10,7 @@ interrupted run resumes.
 """
 
 import json
+from dataclasses import replace
 
 import click
 import numpy as np
@@ -50,10 +51,21 @@ def chapters(designs, **parameters):
     return [names["chapter"] for names in declared]
 
 
+def affordable(experiment):
+    """The ALM is cubic in the features, which some real cohorts have by the thousand.
+
+    No verdict rests on it, so only the draws run it.
+    """
+    if experiment.cohort.simulated:
+        return experiment
+    kept = {name: model for name, model in experiment.estimators.items() if "(ALM)" not in name}
+    return replace(experiment, estimators=kept)
+
+
 def rows(unit, designs, jobs, **parameters):
     """A row for each design, task, fold and method on one cohort."""
     own = chapters(designs, **parameters)
-    planned = [(d, e) for c in own for d in designs for e in c.designs.get(d, ())]
+    planned = [(d, affordable(e)) for c in own for d in designs for e in c.designs.get(d, ())]
     fitted = evaluate([experiment for _, experiment in planned], own[0].store, jobs, progress=False)
     for (design, _), results in zip(planned, fitted, strict=True):
         for method, errors in results.failures().items():

@@ -11,6 +11,7 @@ import pandas as pd
 from mlslib._common import Array, InputError, Split
 from mlslib.cohort.cohort import Cohort, Task
 from mlslib.cohort.gaps import impose_gaps
+from mlslib.evaluation.disclosure import count_text
 from mlslib.evaluation.profiles import PROFILES, Profile
 from mlslib.grouping import balanced_folds, most_folds
 
@@ -91,7 +92,7 @@ class Experiment:
         if self.custom_splits is None and size < self.profile.outer:
             return (
                 f"Class {name} of {self.task.name} is too small for {self.profile.outer} folds: "
-                f"it has {size} subject(s) here, and each fold needs one."
+                f"it has {count_text(size)} subjects here, and each fold needs one."
             )
         return None
 
