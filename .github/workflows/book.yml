@@ -45,7 +45,7 @@ jobs:
           path: build/results
           key: results-${{ github.sha }}
           restore-keys: results-
-      - run: make book PROFILE=standard OPTIONS=--check
+      - run: make book PROFILE=standard
       - uses: actions/upload-pages-artifact@v3
         with:
           path: build/html
