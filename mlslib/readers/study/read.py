@@ -87,23 +87,29 @@ def _open(sources: Sources) -> tuple[Sources, list[Keyed], dict[str, list[Keyed]
         if tables and not len(sources.roster):
             raise InputError(f"{tables[0].table.name} has a header, but no subjects.")
         return sources, tables, {name: sources.open(s, True) for name, s in modalities.items()}
+
+    def open_modalities(sources: Sources, is_first: bool) -> dict[str, list[Keyed]]:
+        return {
+            name: sources.open(spec, is_first and len(sources.roster) >= _FEWEST_TO_EXPECT_OVERLAP)
+            for name, spec in modalities.items()
+        }
+
     if study.labels:
-        # It sets the visits, and lists those who have no modality, whom a prediction should report.
+        # It lists those who have no modality, whom a prediction should report. With visits it
+        # comes first, to set the calendar.
         trial = Sources(study, sources.folder, sources.name, labelled=False)
         try:
-            tables, n_listed = trial.open(study.labels), len(trial.roster)
-            opened = {name: trial.open(spec) for name, spec in modalities.items()}
-            if any(trial.overlap(own, n_listed) for own in opened.values()):
+            early = trial.open(study.labels) if study.visit else []
+            n_listed, opened = len(trial.roster), open_modalities(trial, not early)
+            later = [keyed for own in opened.values() for keyed in own]
+            n_first, tables = n_listed or len(trial.roster), trial.open(study.labels)
+            if trial.overlap(later if early else tables, n_first):
                 return trial, tables, opened
             cause = "it lists other subjects."
         except InputError as error:
             cause = str(error)
         sources.notes.append(f"The table of labels is not needed, and was not used: {cause}")
-    opened = {
-        name: sources.open(spec, must_match=len(sources.roster) >= _FEWEST_TO_EXPECT_OVERLAP)
-        for name, spec in modalities.items()
-    }
-    return sources, [], opened
+    return sources, [], open_modalities(sources, True)
 
 
 def _add_labels(
