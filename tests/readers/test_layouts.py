@@ -185,3 +185,15 @@ def test_new_subjects_may_lack_a_table_or_its_columns(study, tmp_path):
     (tmp_path / "mri.csv").unlink()
     with pytest.raises(InputError, match="none of its modalities.*mri.csv"):
         study(more, labels=False, dx=None, mri=None)
+
+
+@pytest.mark.parametrize("shape", ["long", "transposed"])
+def test_the_diagnosis_can_be_in_a_table_of_any_shape(folder, shape):
+    X, y = known(1)
+    X = X.fillna(2.5)
+    table = SHAPES["transposed"](y.to_frame().join(X))
+    if shape == "long":
+        table = SHAPES["long"](X).join(y, on="subject").rename(columns={"analyte": "LBTESTCD"})
+    cohort = folder({"all.csv": table})
+    assert cohort.y.to_dict() == y.to_dict()
+    np.testing.assert_allclose(cohort.X, X)

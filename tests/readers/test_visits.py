@@ -153,3 +153,28 @@ def test_the_site_is_cut_out_of_the_id(folder):
     files = {"dx.csv": table("id dx", "NYU_1 AD", "Yale_2 NC"), "mri.csv": table("id x", "NYU_1 1")}
     cohort = folder(files, toml() + "[subjects]\nsite_pattern = '^[A-Za-z]+'")
     assert cohort.subjects[cohort.site].tolist() == ["NYU"]
+
+
+def test_a_table_of_samples_is_joined_through_the_labels(folder):
+    files = {
+        "dx.csv": table("id visit sample_id dx", "a 1 S9 NC", "a 2 S7 AD", "b 1 S8 NC"),
+        "mri.csv": table("sample_id x", "S7 7", "S8 8", "S6 6"),
+    }
+    cohort = folder(files, toml('visit = "visit"', mri='id = "sample_id"'))
+    assert cohort.X["mri_x"].to_dict() == {"a/2": 7, "b/1": 8}
+    assert cohort.excluded["S6"] == "no diagnosis"
+
+
+def test_a_scan_years_after_the_only_visit_is_not_drafted_as_its_own(folder):
+    files = {
+        "dx.csv": table("id visit_date dx", "a 2020-01-13 AD", "b 2020-01-14 NC"),
+        "mri.csv": table("id scan_date x", "a 2020-02-13 1", "b 2023-01-14 2"),
+    }
+    assert folder(files).X["mri_x"].tolist() == [1]
+
+
+@pytest.mark.parametrize("header", ["code rep dx x", "code other dx x"])
+def test_repeated_codes_under_any_name_are_people(folder, header):
+    second = [1, 2] * 8 if "rep" in header else [1] * 16
+    rows = [f"Q{k // 2} {n} {['AD', 'NC'][k // 8]} {k * k}.5" for k, n in enumerate(second)]
+    assert len(set(folder({"all.csv": table(header, *rows)}).groups)) == 8

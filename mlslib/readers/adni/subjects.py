@@ -8,6 +8,7 @@ from mlslib._common import InputError, listing
 from mlslib.readers.adni import extras
 from mlslib.readers.adni.download import Download
 from mlslib.readers.adni.visits import BASELINE, Visits, phase_of
+from mlslib.readers.tables.table import WARNING
 
 DEMOGRAPHICS = {
     "sex": ("PTGENDER", "sex"),
@@ -31,7 +32,7 @@ def participants(download: Download) -> pd.DataFrame:
                     subjects[name].combine_first(values) if name in subjects else values
                 )
     except InputError as error:
-        download.notes.append(f"Some demographics could not be read. {error}")
+        download.notes.append(f"{WARNING}Some demographics could not be read. {error}")
     return subjects
 
 
@@ -70,7 +71,11 @@ def _described(visits: Visits, download: Download) -> Iterator[tuple[str, pd.Ser
             yield name, ordered.groupby(visits.rid).first()
     if table.first_of("PTDOB", "PTDOBYY"):
         # ADNI gives the month of birth at most, so a year alone counts from its middle.
-        year = visits.words("PTDOBYY").str.extract(r"(\d{4})", expand=False)
+        year = (
+            visits.words("PTDOBYY")
+            .str.replace(r"[,. ]", "", regex=True)
+            .str.extract(r"(\d{4})", expand=False)
+        )
         born = visits.dates("PTDOB").fillna(pd.to_datetime(year + "-07-01"))
         yield (
             "age",

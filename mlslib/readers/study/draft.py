@@ -17,11 +17,11 @@ from mlslib.readers.adni.subjects import participants
 from mlslib.readers.study.labels import UNKNOWN, known_tasks
 from mlslib.readers.study.leaks import disguised
 from mlslib.readers.study.parts import MODALITY_WORDS, divide
-from mlslib.readers.study.rows import VISIT_NAME
+from mlslib.readers.study.rows import VISIT_NAME, read_months, time_columns
 from mlslib.readers.study.survey import DEMOGRAPHIC, SITE, Found, merged_keys, survey
 from mlslib.readers.tables.cells import canonical
 from mlslib.readers.tables.read import folder_files
-from mlslib.readers.visits import WINDOW_DAYS
+from mlslib.readers.visits import DAY, WINDOW_DAYS
 
 QUESTION, NOT_READ = "# Question: ", "# Not read: "
 _ADNI = """
@@ -147,15 +147,27 @@ def _visits(tables: list[Found]) -> list[str]:
     timed = [found for found in tables if found.visit]
     coded = [t for t in timed if VISIT_NAME.fullmatch(str(t.visit).lower())]
     differ = len({frozenset(map(canonical, t.table.text(t.visit))) for t in coded}) > 1
-    if not (any(found.repeats for found in timed) or differ):
+    if not (any(t.repeats or _is_far(t, timed[0]) for t in timed) or differ):
         return []
     for found in timed[1:]:
+        is_timed = found not in coded and found.visit in time_columns(found.table)
         if found not in coded or "names" in found.keys:
-            found.keys |= {"visit": found.visit, "window": WINDOW_DAYS * (found not in coded)}
+            found.keys |= {"visit": found.visit, "window": WINDOW_DAYS * is_timed}
     return [
         f"visit = {_toml(timed[0].visit)}  # folds keep each person's visits together",
         "# baseline = true  # use only each person's first visit",
     ]
+
+
+def _is_far(*tables: Found) -> bool:
+    """Whether two tables' dates for anyone lie further apart than the usual window."""
+    with suppress(InputError):
+        times = [read_months(t.table, str(t.visit), None) for t in tables]
+        one, other = (
+            m.groupby(t.table.text(t.id_at)).min() for (_, m), t in zip(times, tables, strict=True)
+        )
+        return times[0][0] == times[1][0] and (one - other).abs().max() > WINDOW_DAYS * DAY
+    return False
 
 
 def _labels(labels: Found) -> list[str]:

@@ -70,7 +70,7 @@ def subjects_as_rows(table: Table) -> Table:
     """Put an export's IDs first, and turn FreeSurfer's transposed tables the usual way."""
     table = _own_ids_first(table)
     if freesurfer_measure(table) and any(map(_is_structure, table.text(0).head(200))):
-        return transposed(table, 0, table.header[0])
+        return transposed(table, table.header[0], table.header[0])
     for at, column in enumerate(table.header if freesurfer_measure(table) else []):
         if _FREESURFER.fullmatch(column.lower()) and any(odd := table.text(at) != table.text(0)):
             raise table.error(odd.idxmax(), at, "the pasted tables list different subjects.")

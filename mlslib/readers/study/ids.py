@@ -14,7 +14,7 @@ from mlslib.readers.tables.table import Table
 _PERSON_NAME = re.compile(
     r"(subject|subj|sub|participant|patient|pat|person|individual|donor)"
     r"[ _.-]?(id|identifier|no\.?|nr\.?|number|code)"
-    r"|subjects?|subj|participant|patient|rid|ptid|eid|mrn|usubjid|src_subject_id"
+    r"|subjects?|subj|participant|patient|rid|ptid|eid|mrn|naccid|patno|usubjid|src_subject_id"
 )
 _ID_NAME = re.compile(
     r"((record|case|sample|study)[ _.-]?)?(id|identifier)|case[ _.-]?(no\.?|nr\.?|number|code)"

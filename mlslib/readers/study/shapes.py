@@ -3,15 +3,20 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from mlslib._common import InputError, listing
+from mlslib.readers.study.ids import is_id_name
+from mlslib.readers.study.rows import VISIT_NAME
 from mlslib.readers.study.spec import Values, listed
-from mlslib.readers.tables.cells import canonical, keyword
+from mlslib.readers.tables.cells import canonical, keyword, shape
 from mlslib.readers.tables.limits import refuse_shape
+from mlslib.readers.tables.read import without_footer
 from mlslib.readers.tables.table import Table
+from mlslib.readers.visits import month_of
 
 _NAMES = re.compile(
     r"(assay|analyte|biomarker|marker|variable|feature|measure|param|parameter|test|protein|gene"
@@ -36,9 +41,13 @@ def kept_rows(table: Table, keep: dict[str, Values], must_match: bool) -> pd.Ser
     return kept
 
 
-def transposed(table: Table, names: str | int, id_name: str = "") -> Table:
-    """Turn a table whose rows are features. Other columns of text only describe those."""
-    at = table.position(names)
+def transposed(table: Table, names: str | None = None, id_name: str = "") -> Table:
+    """Turn a table whose rows are features, named by default in its first column of text."""
+    texts = (
+        at for at in range(len(table.header)) if set(table.text(at).head(9).map(shape)) - {"0", ""}
+    )
+    at = table.position(names) if names else next(texts, 0)
+    table = without_footer(table, at)
     subjects = [
         k for k, name in enumerate(table.header) if k != at and name and table.has_numbers(k)
     ]
@@ -50,10 +59,11 @@ def transposed(table: Table, names: str | int, id_name: str = "") -> Table:
 
 
 def widened(table: Table, keys: Sequence[int], names: str, values: str) -> Table:
-    """Spread a long table's values under their names. The columns ``keys`` identify a row."""
+    """Spread a long table's values under their names. The columns ``keys`` stay as they are."""
     texts = pd.DataFrame({at: table.text(at) for at in keys})
     rows, named = texts.groupby(list(keys), sort=False).ngroup().to_numpy(), table.text(names)
-    columns, header = pd.factorize(named)
+    columns, _ = pd.factorize(named.map({name: keyword(name) for name in named.unique()}))
+    header = list(named.groupby(columns).first())
     refuse_shape(table.name, rows.max(initial=0) + 1, len(header))
     if (twice := pd.Series(rows * len(header) + columns, named.index).duplicated()).any():
         cause = (
@@ -73,10 +83,17 @@ def widened(table: Table, keys: Sequence[int], names: str, values: str) -> Table
 
 def long_columns(table: Table, rows: pd.Index) -> tuple[str, str] | None:
     """The columns of names and values, if the repeats in ``rows`` look like a long table's."""
-    for names in (column for column in table.header if _NAMES.fullmatch(canonical(column))):
-        numeric = [c for c in table.header if c != names and table.has_numbers(c)]
-        if numeric and not pd.MultiIndex.from_arrays([rows, table.text(names)]).has_duplicates:
-            return names, next((c for c in numeric if _VALUES.fullmatch(canonical(c))), numeric[-1])
+    numeric = [table.header[at] for at in table.plain]
+    named = [column for column in table.header if _NAMES.fullmatch(canonical(column))]
+    # Under another name, the text must not be visits, and there must be few numbers to spread.
+    texts = [c for c in table.header if c not in numeric and len(numeric) <= 2]
+    for names in named + texts if len(set(table.header)) == len(table.header) else ():
+        values = [c for c in table.header if c != names and table.has_numbers(c)]
+        levels = table.text(names)
+        is_unique = not pd.MultiIndex.from_arrays([rows, levels]).has_duplicates
+        is_visit = VISIT_NAME.fullmatch(names.lower()) or levels.map(month_of).notna().any()
+        if values and is_unique and 2 * levels.nunique() <= len(rows) and not is_visit:
+            return names, next((c for c in values if _VALUES.fullmatch(canonical(c))), values[-1])
     return None
 
 
@@ -85,14 +102,15 @@ def without_blank_forms(table: Table, roles: Collection[str]) -> Table:
 
     A form's columns end in ``<form>_complete``, and its tick boxes are named ``<field>___<n>``.
     """
-    names, cells, start = list(map(str.lower, table.header)), table.cells, 1
-    for end in [at for at, name in enumerate(names) if name.endswith("_complete")]:
-        form = [at for at in range(start, end + 1) if names[at] not in roles]
-        form, start = [at for at in form if not names[at].startswith("redcap_")], end + 1
-        zeros = [at for at in form if "___" in names[at] or at == end]
-        is_blank = (
-            cells[form].isna() | cells[zeros].eq(0).reindex(columns=form, fill_value=False)
-        ).all(axis=1)
-        cells = cells.copy(deep=False)
-        cells[zeros] = cells[zeros].mask(is_blank, axis=0)
-    return replace(table, cells=cells)
+    names, cells = list(map(str.lower, table.header)), table.cells.copy(deep=False)
+    ends = [at for at, name in enumerate(names) if name.endswith("_complete")]
+    boxes = {*ends, *(at for at, name in enumerate(names) if re.search(r"___\d+$", name))}
+    is_key = [not boxes or n in roles or is_id_name(n) or n.startswith("redcap_") for n in names]
+    forms = [range(start + 1, end + 1) for start, end in pairwise([0, *ends])]
+    for form in forms if len(ends) > 1 else [range(len(names))]:
+        own = [at for at in form if not is_key[at] and table.has_numbers(at)]
+        if (zeros := sorted(boxes.intersection(own))) and (ends or zeros != own):
+            blanks = [table.text(at, {"0"} if at in boxes else ()) == "" for at in own]
+            is_blank = pd.concat(blanks, axis=1).all(axis=1)
+            cells[zeros] = cells[zeros].mask(is_blank, axis=0)
+    return replace(table, cells=cells) if boxes else table

@@ -13,7 +13,7 @@ from msgspec import structs
 from mlslib._common import InputError, listing
 from mlslib.readers.adni import visits as adni
 from mlslib.readers.study import exports, rows, shapes
-from mlslib.readers.study.ids import Roster, is_id_name
+from mlslib.readers.study.ids import Roster, bare_id, is_id_name
 from mlslib.readers.study.rows import VISIT_NAME, Keyed
 from mlslib.readers.study.spec import Source, Study, listed
 from mlslib.readers.tables.cells import canonical
@@ -164,16 +164,30 @@ class Sources:
             if self.study.labels and how.keep == self.study.labels.keep:
                 self.unwanted |= set(written) - set(written[kept])
             table, written = table.rows(kept), written[kept]
-        people, sessions = self.roster.enrol(written.tolist(), table)
+        people, sessions = self._linked(written, how) or self.roster.enrol(written.tolist(), table)
         keyed = self._place(Keyed(table, origin, id_at, people, unit=how.time_unit), sessions, how)
         if sessions and len(keyed.table) == len(written):
             self.written = dict(zip(keyed.index, written, strict=True)) | self.written
         _refuse_repeats(keyed)
         return keyed
 
+    def _linked(self, written: pd.Series, how: Source) -> tuple[pd.Index, list[str]] | None:
+        """The person and visit of IDs, such as samples', that an earlier table lists by them."""
+        for known in (
+            self.tables if how.id and not any(map(self.roster.__contains__, written)) else ()
+        ):
+            if str(how.id) in known.table and known.table.position(str(how.id)) != known.id_at:
+                own = pd.Index(known.table.text(how.id).map(bare_id))
+                at = pd.Series(range(len(own)), own)[~own.duplicated(keep=False)]
+                if (found := written.map(bare_id).map(at)).notna().any():
+                    people = found.map(pd.Series(known.people)).fillna(written)
+                    visits = found.map(pd.Series(known.visits, dtype=object)).fillna("")
+                    return pd.Index(people, dtype=object), list(visits) if any(visits) else []
+        return None
+
     def _reshape(self, table: Table, how: Source) -> tuple[Table, int | None]:
         if how.transpose:
-            table = shapes.transposed(table, how.names or 0)
+            table = shapes.transposed(table, how.names)
             if how.id_pattern:  # The other columns describe the features.
                 table = table.rows(cut_out(table.text(0), how.id_pattern) != "")
             return table, 0
@@ -187,9 +201,11 @@ class Sources:
         if not (how.names and how.values):
             raise InputError(f"{self.name}: a long table needs both names and values.")
         table = table.rows(shapes.kept_rows(table, how.keep, self.labelled))
-        when = [how.visit, how.time, self.study.visit]
+        when = self.roles()
         when += adni.VISIT_COLUMNS if self.study.adni else []
-        keys = [at, *(table.position(c) for c in when if isinstance(c, str) and c in table)]
+        if about := self.study.subjects:
+            when += listed(about.demographics) + listed(about.covariates)
+        keys = [at, *(table.position(c) for c in when if c in table)]
         return shapes.widened(table, list(dict.fromkeys(keys)), how.names, how.values), 0
 
     def _id_position(self, table: Table, column: str | bool | None) -> int:
@@ -231,7 +247,7 @@ class Sources:
         is_coded = bool(sessions or VISIT_NAME.fullmatch(clocks[0].lower()))
         n_known = max((visits.isin(anchor.visits).sum() for anchor in self.calendar), default=0)
         is_exact = not is_guess or (is_coded and 2 * n_known >= len(visits))
-        if not self.calendar or (how.window is None and is_exact):
+        if not (self.calendar and len(table)) or (how.window is None and is_exact):
             return rows.without_forms(placed)
         if matched := rows.at_nearest(placed, self.calendar, how.window):
             return matched

@@ -23,7 +23,9 @@ from mlslib.readers.tables.table import Table
 
 DEMOGRAPHIC = re.compile(r"_?(pt)?(age|sex|gender|m/f|educ\w*)([ _(].*)?")
 SITE = re.compile(r"(_?\w+ )?(site|cent(re|er)|clinic|scanner|hospital)([ _]?(id|name))?")
-_LABEL_HINT = re.compile(r"diagnos|\bdx|status|condition|subtype|^disease|gruppe|groupe|grupo")
+_LABEL_HINT = re.compile(
+    r"diagnos|\bdx|status|condition|subtype|^disease|^case$|gruppe|groupe|grupo"
+)
 _ROW_NUMBERS = re.compile(r"|unnamed: \d+|index|row(names)?|x|\.\.\.1")
 _USUAL_KEYS = ("id", "subject", "subject_id", "participant_id", "patient_id", "diagnosis")
 # Ways to find a shared ID inside a longer one, from the plainest.
@@ -73,7 +75,7 @@ def survey(folder: Path, files: list[Path], known: set[str]) -> tuple[list[Found
     for file in files:
         name = file.relative_to(folder).as_posix()
         try:
-            if file.suffix != ".toml" and not file.match(_ONE_SUBJECT):
+            if file.suffix.lower() != ".toml" and not file.match(_ONE_SUBJECT):
                 tables += _open(file, name)
         except InputError as error:
             skipped.append(str(error))
@@ -114,8 +116,13 @@ def _open(file: Path, name: str) -> list[Found]:
     for title, table in sheets.items():
         if any(canonical(column).startswith("probability") for column in table.header):
             raise InputError(f"{name}: it holds predictions.")
-        table = without_margins(shapes.without_blank_forms(exports.subjects_as_rows(table), ()), 0)
-        keys = {"file": [name], "sheet": [title] * (len(sheets) > 1)}
+        keys: dict[str, Any] = {"file": [name], "sheet": [title] * (len(sheets) > 1)}
+        first = table.text(0).head(_ROWS_SAMPLED)
+        if first.map(is_label_name).sum() == 1 and len(table.header) > 5:
+            table, keys["transpose"] = shapes.transposed(table), True
+        table = without_margins(exports.subjects_as_rows(table), 0)
+        labels = [name for name in map(canonical, table.header) if is_label_name(name)]
+        table = shapes.without_blank_forms(table, labels)
         export = exports.freesurfer_measure(table)
         if "catroi" in name.lower():
             export = "cat12_" + file.stem.rpartition("catROI_")[2]
@@ -181,7 +188,7 @@ def _candidates(found: Found) -> list[int]:
 
 def _ids(found: Found, at: int | None, pattern: str | None = None) -> set[str]:
     table = found.table
-    texts = pd.Series(table.header[1:], dtype=object) if at == _HEADER else table.text(at)
+    texts = pd.Series(table.header, dtype=object) if at == _HEADER else table.text(at)
     ids = list((cut_out(texts, pattern) if pattern else texts).unique())
     cuts = split_sessions(ids)
     return {bare_id(cuts.get(text, [text])[0]) for text in ids} - {""}
@@ -220,7 +227,9 @@ def _choose_id(tables: list[Found]) -> bool:
     for at in sorted(scores, key=scores.__getitem__, reverse=True):
         texts = table.text(at)
         is_sorted = not table.has_numbers(at) or texts.str.zfill(20).is_monotonic_increasing
-        if any(scores[at][:2]) or (texts.is_unique and is_sorted) or first.export:
+        # Codes such as P01 that come a few times each are people, whatever the column is called.
+        is_repeated = texts.str.fullmatch(r"\D+\d+").all() and 5 < texts.nunique() > len(texts) / 12
+        if any(scores[at][:2]) or (texts.is_unique and is_sorted) or is_repeated or first.export:
             first.id_at = at
             return True
     return bool(first.measures)
@@ -230,7 +239,7 @@ def _match(found: Found, known: set[str]) -> bool:
     _, at, found.keys["id_pattern"] = _best_match(found, known)
     if at == _HEADER:
         found.keys["transpose"] = True
-        found.table, at = shapes.transposed(found.table, 0), 0
+        found.table, at = shapes.transposed(found.table), 0
     # A column's name can stand in for shared IDs. Reading then shows the IDs side by side.
     named = (at for at in _candidates(found) if found.export or is_id_name(found.table.header[at]))
     found.id_at = next(named, None) if at is None else at
@@ -247,8 +256,14 @@ def _find_repeats(found: Found, is_alone: bool) -> None:
         rows = pd.Index(people + "/" + table.text(next(iter(clocks), None)))
         if rows.has_duplicates and (long := shapes.long_columns(table, rows)):
             found.keys |= dict(zip(("names", "values"), long, strict=True))
-            table = shapes.widened(table, [at, *map(table.position, clocks[:1])], *long)
+            about = [c for c in table.header if c == found.label or _is_demographic(c)]
+            table = shapes.widened(table, [at, *map(table.position, clocks[:1] + about)], *long)
             found.id_at, people = 0, pd.Index(table.text(0))
+        elif rows.has_duplicates and (counter := _counter(table, people)) not in (
+            None,
+            found.label,
+        ):
+            clocks = [str(counter)]
         elif rows.has_duplicates and is_alone:
             found.id_at, found.group, clocks = None, table.header[at], []
         found.repeats = people.has_duplicates
@@ -258,6 +273,15 @@ def _find_repeats(found: Found, is_alone: bool) -> None:
             found.group = found.group or column
     found.table, found.visit = table, next(iter(clocks), None)
     _describe(found, is_alone)
+
+
+def _counter(table: Table, people: pd.Index) -> str | None:
+    """A column that tells each person's rows apart with a few values, as a replicate's number."""
+    most = people.value_counts().max()
+    for at, column in enumerate(table.header[:_ROWS_SAMPLED]):
+        if table.cells[at].nunique() == most and (people + "/" + table.text(at)).is_unique:
+            return column
+    return None
 
 
 def _describe(found: Found, is_alone: bool) -> None:

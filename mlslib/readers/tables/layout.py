@@ -37,14 +37,18 @@ def _header_row(rows: Rows, keys: Collection[str]) -> int:
     # The header is never far below the first full row, which spares wide tables a long search.
     wide = [at for at in wide if at <= filled.index(widest) + 2]
     rows = [[*row[:_CELLS_SEARCHED], *row[_CELLS_SEARCHED:][-_CELLS_SEARCHED:]] for row in rows]
-    hits = [len(set(map(canonical, rows[at])).intersection(keys)) for at in wide]
+    # A row that repeats a few words, such as an assay's panel, only groups the columns.
+    wordy = [at for at in wide if not any(parse_number(tidy(cell)).readings for cell in rows[at])]
+    sizes = {
+        at: (len({*rows[at][1:]} - {"", rows[at][0]}) + 1) / min(filled[at], len(rows[at]))
+        for at in wordy
+    }
+    hits = [len({*map(canonical, rows[at])} & {*keys}) * (sizes.get(at, 1) > 0.25) for at in wide]
     if max(hits):
         return wide[hits.index(max(hits))]
-    wordy = [at for at in wide if not any(parse_number(tidy(cell)).readings for cell in rows[at])]
     if wide[0] == 0 and 0 not in wordy and _is_data(rows):
         return -1
-    # A row that repeats a few words, such as an assay's panel, only groups the columns.
-    banners = [at for at in wordy[:-1] if 2 * len(set(rows[at])) <= min(filled[at], len(rows[at]))]
+    banners = [at for at in wordy[:-1] if sizes[at] <= 0.5]
     last = filled.index(widest) + len(banners)
     wide, wordy = ([at for at in ats if at <= last and at not in banners] for ats in (wide, wordy))
     return max(wordy or wide, key=filled.__getitem__, default=0)

@@ -106,6 +106,14 @@ def read_table(path: Path, keys: Sequence[str] = ()) -> Table:
 
 def without_margins(table: Table, id_at: int) -> Table:
     """Skip units and descriptions below the header, and summaries below the subjects."""
+    table = without_footer(table, id_at)
+    for row in (skipped := list(_descriptions(table, id_at))):
+        table.note(f"skipped row {row}, which holds units or descriptions.")
+    return table.rows(~table.cells.index.isin(skipped))
+
+
+def without_footer(table: Table, id_at: int) -> Table:
+    """Skip the summaries at the end of a table."""
     rows = table.cells.index
     last = {row: canonical(table.cells.at[row, id_at]).rstrip(":.") for row in rows[-_MARGIN:]}
     footer = list(takewhile(lambda row: last[row] in _SUMMARIES + _STATISTICS, reversed(last)))
@@ -117,10 +125,7 @@ def without_margins(table: Table, id_at: int) -> Table:
             footer = []
     for row in sorted(footer):
         table.note(f"skipped row {row}, which is a summary.")
-    table = table.rows(~rows.isin(footer))
-    for row in (skipped := list(_descriptions(table, id_at))):
-        table.note(f"skipped row {row}, which holds units or descriptions.")
-    return table.rows(~table.cells.index.isin(skipped))
+    return table.rows(~rows.isin(footer))
 
 
 def _descriptions(table: Table, id_at: int) -> Iterator[int]:
