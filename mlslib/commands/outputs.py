@@ -4,36 +4,11 @@ from pathlib import Path
 
 from mlslib._common import InputError
 from mlslib.outputs import Output, check
-from mlslib.outputs import refuse_unwritable as refuse_unwritable
 from mlslib.readers.load import STUDY_FILE, built_in_name
 from mlslib.readers.study.sources import Sources
 from mlslib.readers.study.spec import read_spec
 from mlslib.readers.tables.excel import WORKBOOK_SUFFIXES
 from mlslib.readers.tables.read import TABLE_SUFFIXES
-
-
-def claim(path: Path, signature: bytes, source: str) -> Path:
-    """Return the file to write, once it is clear that writing it will work and lose nothing.
-
-    An existing file is replaced only if it is empty or starts with ``signature``, as this
-    command's own output does, and if ``source`` does not read it.
-    """
-    if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        raise InputError(f"{path}: mlslib writes no workbooks. Tables are CSV, which Excel opens.")
-    target = path.expanduser().resolve()
-    if target.exists():
-        if not target.is_file():
-            raise InputError(f"{path} is a folder or a device. Give --out the name of a file.")
-        if any(file.exists() and target.samefile(file) for file in _inputs(source)):
-            raise InputError(f"{path} is one of the input files. Choose another --out.")
-        with target.open("rb") as file:
-            if file.read(len(signature)) not in (b"", signature):
-                raise InputError(
-                    f"{path} exists, and is not an earlier result of this command. "
-                    "Choose another --out, or remove it."
-                )
-    refuse_unwritable(target.parent, path)
-    return target
 
 
 def output(path: Path, command: str, source: str) -> Output:
