@@ -92,11 +92,18 @@ def library_name(thing: Any) -> str | None:
 
     Its state, which can include NumPy's global generator, differs from process to process.
     """
-    module = type(thing).__module__
-    if module == "builtins" or module not in sys.modules or not _library(module):
-        return None
-    names = [name for name, value in vars(sys.modules[module]).copy().items() if value is thing]
-    return f"{module}:{names[0]}" if names else None
+    homes = [type(thing).__module__]
+    if homes == ["builtins"]:
+        if not callable(thing) or hasattr(thing, "__qualname__"):
+            return None
+        # A Fortran routine does not say which compiled module holds it.
+        files = {name: str(getattr(it, "__file__", "")) for name, it in sys.modules.copy().items()}
+        homes = sorted(name for name, file in files.items() if file.endswith((".so", ".pyd")))
+    for home in homes:
+        members = getattr(sys.modules.get(home), "__dict__", {}).copy()
+        if (names := [name for name, it in members.items() if it is thing]) and _library(home):
+            return f"{home}:{names[0]}"
+    return None
 
 
 class _Pickler(pickle.Pickler):

@@ -25,6 +25,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.blas import dasum
 from scipy.stats import norm
 from sklearn.base import BaseEstimator, ClassifierMixin
 
@@ -73,7 +74,7 @@ class Mine(Base):
 
     def decision_function(self, X):
         factors = CONSTANT, WEIGHTS[0], Side.UP.value, Pair().left, Settings().field, helper()
-        factors += closure(), super().sign, self.factor_, self.given(), self.once, norm.cdf(99)
+        factors += closure(), super().sign, self.factor_, self.given(), self.once, dasum([norm.cdf(99)])
         return np.full(len(X), np.prod(factors))
 
     @functools.cached_property
