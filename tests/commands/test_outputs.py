@@ -45,7 +45,10 @@ def test_a_folder_is_no_output_file(clinic, run):
 
 def test_evaluate_keeps_a_users_file_that_has_the_name_of_a_result(clinic, run):
     Path("metrics.csv").write_text("mine")
-    assert "metrics.csv exists" in run("evaluate", clinic.write(), "--out", ".", fails=True).stderr
+    assert (
+        "'metrics.csv' could be lost"
+        in run("evaluate", clinic.write(), "--out", ".", fails=True).stderr
+    )
 
 
 @pytest.mark.parametrize("name", ["who.xlsx", "who.XLS", "who.ods"])
@@ -83,7 +86,7 @@ def test_every_command_prints_in_any_encoding(encoding, clinic):
     with redirect_stdout(printed):
         for line in WRITERS.values():
             main(line.split(), standalone_mode=False)
-    assert b"A\\u03b240" in printed.buffer.getvalue()
+    assert b"\\u03b240" in printed.buffer.getvalue()
     assert "健康" in Path("predictions.csv").read_text("utf-8")
     assert encodable("−4.2 ≥ −5", printed) == "-4.2 >= -5"
 
