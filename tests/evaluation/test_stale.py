@@ -74,7 +74,8 @@ class Mine(Base):
 
     def decision_function(self, X):
         factors = CONSTANT, WEIGHTS[0], Side.UP.value, Pair().left, Settings().field, helper()
-        factors += closure(), super().sign, self.factor_, self.given(), self.once, dasum([norm.cdf(99)])
+        factors += closure(), super().sign, self.factor_, self.given(), self.once
+        factors += (dasum([norm.cdf(99)]),)
         return np.full(len(X), np.prod(factors))
 
     @functools.cached_property
