@@ -35,6 +35,7 @@ parts:
   - caption: Beyond the papers
     chapters:
       - file: beyond_ordinary
+      - file: beyond_tuning
       - file: beyond_gaps
       - file: beyond_modalities
       - file: beyond_sites

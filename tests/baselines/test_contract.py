@@ -1,6 +1,10 @@
 """What every exported baseline promises."""
 
 import dataclasses
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -47,6 +51,8 @@ GRIDS = {
     "SAE": {"widths": [(8, 4), (8, 3)]},
     "ScoreComp": {"C": [1, 0.1], "ridge": [1, 100]},
 }
+# Any other class, such as a new one, is swept over its own ``grid`` if it has one.
+GRIDS = {name: getattr(getattr(baselines, name), "grid", {}) for name in baselines.__all__} | GRIDS
 
 
 def build(name, **changes):
@@ -66,6 +72,20 @@ def model(request):
 def test_estimator_checks(name):
     # SAE alone is too slow to check with its defaults.
     check_estimator(build(name) if name == "SAE" else getattr(baselines, name)())
+
+
+def test_a_new_file_is_exported_without_further_edits(tmp_path):
+    copy = tmp_path / "mlslib"
+    shutil.copytree(
+        Path(baselines.__path__[0]).parent, copy, ignore=shutil.ignore_patterns("*.nb?")
+    )
+    (copy / "baselines" / "mine.py").write_text(
+        "from mlslib.baselines.zero import Zero\nclass Mine(Zero): ...\nclass _Helper(Zero): ..."
+    )
+    code = "from mlslib.baselines import Mine, __all__; print(*__all__)"
+    found = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    assert found.split() == sorted([*baselines.__all__, "Mine"])
+    assert "Zero" in baselines.__all__ and "RepresentationSVM" not in baselines.__all__
 
 
 def test_scores_are_informative_and_ignore_the_batch(model, make_data):

@@ -1,5 +1,7 @@
 """Settings are chosen for ranking, and the threshold afterwards."""
 
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,8 +10,10 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import LeaveOneOut
 
-from mlslib._common import InputError
+from mlslib._common import InputError, bundled
 from mlslib.baselines import Zero
+from mlslib.evaluation.methods import METHODS, build
+from mlslib.evaluation.profiles import PROFILES
 from mlslib.models.hlrr.cv import HLRRCV
 from mlslib.models.hlrr.transductive import TransductiveHLRR
 from mlslib.models.imls.cv import IMLSCV
@@ -115,3 +119,16 @@ def test_auc_and_then_the_loss_break_ties():
 def test_an_unknown_threshold_is_named():
     with pytest.raises(InputError, match="threshold must be None or 'accuracy'"):
         IMLSCV(threshold=0.5).fit(*normal_classes([10, 10]))
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_every_row_of_the_table_is_tuned_the_same_way(profile):
+    for name, model in build(METHODS.keys() - {"Fusion"}, None, profile).items():
+        assert (model.scoring, model.threshold) == ("roc_auc", "accuracy"), name
+        assert getattr(model, "estimator", model).class_weight is None, name
+
+
+def test_the_book_marks_exactly_the_reduced_rows():
+    text = (bundled("book") / "methods.md").read_text(encoding="utf-8")
+    marked = re.findall(r"^(\S+) (?:† )?‡ \(", text, re.MULTILINE)
+    assert sorted(marked) == sorted(name for name, row in METHODS.items() if row.reduced) != []
