@@ -56,7 +56,7 @@ def with_groups(cohort: Cohort, person: pd.Series, keys: list[tuple[str, pd.Seri
         groups = _joined(groups, _equal_pairs(key[index]), cause, notes)
     blocks = {f"{m} values": cohort.X.columns.get_indexer(c) for m, c in cohort.modalities.items()}
     whole = {"values": np.arange(X.shape[1])} if len(blocks) > 1 else {}
-    for what, columns in (whole | blocks).items():
+    for what, columns in (blocks | whole).items():
         groups = _joined(groups, near_copies(X, columns), f"the same {what}, or nearly", notes)
     if len(notes) == len(cohort.notes):
         return cohort
