@@ -99,6 +99,8 @@ class Predictor:
             reasons[~np.all(has, axis=0)] = "the model needs every modality"
         used = [name for block in model_modalities(self, used=True).values() for name in block]
         reasons[X[used].isna().all(axis=1).to_numpy()] = "no modality that the model uses"
+        if isinstance(diagnosis, pd.Series) and not X.index.isin(diagnosis.index).all():
+            raise InputError("diagnosis lacks some of X's index. Use X's index, or pass an array.")
         if diagnosis is not None and self.eligible:
             known, allowed = pd.Series(diagnosis, X.index, object), [*map(str.lower, self.eligible)]
             for label in known.dropna().unique():

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mlslib._common import InputError
 from mlslib.baselines.zero import Zero
 from mlslib.cohort.craig_schapiro import craig_schapiro
 from mlslib.models.predictor import Predictor, WithheldWarning
@@ -106,6 +107,14 @@ def test_python_gets_no_prediction_and_the_rest_are_as_without_those_subjects(lo
         scores, classes = loaded.decision_function(X, diagnosis), loaded.predict(X, diagnosis)
     assert np.isnan(scores[2:]).all() and classes[2:].tolist() == [None] * 3
     np.testing.assert_allclose(scores[:2], loaded.estimator.decision_function(X[:2]))
+
+
+def test_diagnoses_under_another_index_are_refused_and_not_taken_for_unknown(loaded):
+    X, diagnosis = clinic(1, 2)[0], pd.Series(["AD", "MCI"], [1, 0])
+    assert (loaded.withheld(X, diagnosis) == "").tolist() == [True, False]
+    for index in (["a", "b"], [1, 2]):
+        with pytest.raises(InputError, match="X's index"):
+            loaded.predict(X.to_numpy(), diagnosis.set_axis(index))
 
 
 @pytest.mark.parametrize("change", CHANGES)
