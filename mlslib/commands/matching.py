@@ -16,6 +16,8 @@ from mlslib.readers.tables.cells import canonical, keyword
 
 # One or two subjects lack one column and have another by chance.
 _FEWEST_FOR_A_FILE = 3
+# Labs spell its kinds freely, as in MCI_converter, ncMCI and amnestic MCI.
+_MCI = re.compile(r"(?!(no[nt]?|pre)[ _-]?mci).*mci", re.IGNORECASE)
 
 
 def match_columns(model: Predictor, cohort: Cohort) -> tuple[pd.DataFrame, list[str]]:
@@ -70,7 +72,7 @@ def eligible_diagnoses(trained: Iterable[str], narrowed: bool) -> tuple[str, ...
     if not narrowed and len(set(map(_kind, labels))) > 1:
         return ()
     # Those whose outcome is still open are plain MCI.
-    return tuple(dict.fromkeys(["MCI"] * (stage_of("MCI") in map(stage_of, labels)) + labels))
+    return tuple(dict.fromkeys(["MCI"] * (_kind("MCI") in map(_kind, labels)) + labels))
 
 
 def unused_modalities(model: Predictor) -> list[str]:
@@ -83,7 +85,7 @@ def unused_modalities(model: Predictor) -> list[str]:
 
 
 def _kind(label: str) -> int | str:
-    stage = stage_of(label)
+    stage = stage_of("MCI" if _MCI.match(label) else label)
     return label_key(label) if stage is None else stage
 
 

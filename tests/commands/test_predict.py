@@ -188,6 +188,17 @@ def test_a_model_of_progression_scores_only_those_with_mci(released, clinic, mak
     assert everyone["class"].notna().all()
 
 
+@pytest.mark.parametrize(
+    ("labels", "scored"),
+    [(("MCI_stable", "MCI_converter"), 1), (("ncMCI", "cMCI"), 1), (("non-MCI", "MCI"), 3)],
+)
+def test_mci_is_known_in_any_spelling(labels, scored, clinic, make_clinic, run):
+    run("fit", make_clinic(clinic.folder, labels=labels).write(), "--method", "zero", "--out", "m")
+    clinic.diagnosis["diagnosis"] = ["amnestic MCI", "AD", "CN"] * 20
+    run("predict", "m", clinic.write())
+    assert written()["class"].notna().tolist() == [k < scored for k in range(3)] * 20
+
+
 def test_a_task_is_for_its_own_diagnoses_and_a_whole_cohort_for_any(model, clinic, run):
     clinic.diagnosis.loc["0020":"0039", "diagnosis"] = "MCI"
     run("predict", model, clinic.write())
