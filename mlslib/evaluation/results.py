@@ -104,10 +104,13 @@ class Results:
         above, below = (self.table(metric)[list(side)].to_numpy() for side in (methods, others))
         gaps, sizes = above.mean(axis=1) - below.mean(axis=1), self._sizes(metric, methods)
         # Methods that agree on everyone here could disagree on the next person, by as much as one
-        # person counts, unless they also rank everyone alike.
+        # person counts, unless they also rank everyone alike. In tiny folds that too can be luck,
+        # so different scores count as at least one swap of neighbours.
         one = 4 * sampling_variance(metric, 0.5, *sizes)
         first, second = (self._ranks[list(side)].mean(axis=1) for side in (methods, others))
-        least = min(one**2, 4 * one * float(((first - second) ** 2).mean()))
+        differ = not np.allclose(self._scores(methods).mean(0), self._scores(others).mean(0))
+        swap = differ * 2 * len(gaps) ** 2 / len(first) ** 3
+        least = min(one**2, 4 * one * max(float(((first - second) ** 2).mean()), swap))
         if metric not in ("AUC", ADJUSTED_AUC):
             # To differ by δ, they must disagree on at least that share of the people.
             least += sampling_variance(metric, abs(gaps.mean()), *sizes)
@@ -156,8 +159,11 @@ class Results:
         person, y = people(self.cohort)[rows], self.experiment.y[rows]
         totals = (np.bincount(person, weight * (y == side)) for side in (1, 0))
         m, n = (own.sum() ** 2 / max(own @ own, 1e-300) for own in totals)
-        scores = np.concatenate([fold.scores for name in methods for fold in self.folds[name]])
-        return m, n, float((scores > 0).mean())
+        return m, n, float((self._scores(methods) > 0).mean())
+
+    def _scores(self, methods: Sequence[str]) -> Array:
+        """Methods × predictions."""
+        return np.array([np.concatenate([f.scores for f in self.folds[name]]) for name in methods])
 
     @cached_property
     def _overlap(self) -> float:

@@ -69,6 +69,14 @@ def test_five_patients_who_are_all_found_get_wilsons_interval_however_often_they
     assert results.interval("a", "SEN").low == pytest.approx(wilson.low)
 
 
+@pytest.mark.parametrize("metric", ["AUC", ADJUSTED_AUC, "BAC"])
+def test_methods_that_agree_on_a_handful_of_people_are_not_shown_to_be_equal(metric):
+    y = np.arange(14) % 2
+    a = y - 0.5 + np.arange(14) / 100
+    gap = scored(cohort_of(y), a=a, b=2 * a).difference("a", "b", metric)
+    assert gap.estimate == 0 and gap.high > 0.1
+
+
 def test_a_large_cohort_gets_the_corrected_interval_and_repeats_do_not_narrow_it():
     rng, y = np.random.default_rng(0), np.arange(4000) % 2
     a, b = rng.normal(size=(2, 4000)) + y
