@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from enum import Enum
 from functools import cached_property, lru_cache
-from itertools import islice
 from pkgutil import resolve_name
 from threading import Lock
 from typing import Any, TypeAlias
@@ -21,7 +20,6 @@ from mlslib.evaluation.fold import Fold, run_fold, time_fold
 from mlslib.identity import CACHED_FUNCTION, Identifier, Identity, library_name
 from mlslib.solvers.kernel import refresh
 
-_QUEUED_PER_WORKER = 4
 # A fold changes process-wide warning and thread settings, so a process fits one at a time.
 _ONE_AT_A_TIME = Lock()
 _confirmed: set[str] = set()
@@ -110,25 +108,54 @@ def restart_cores() -> None:
 
 
 def on_cluster(tasks: Iterable[Task], address: str) -> Iterator[Outcome]:
-    """Run tasks on Dask. Each carries its own data, so that it can be rerun when a worker dies."""
+    """Run tasks on Dask. Each is tied to one worker, or a deadly one would kill four in turn."""
     try:
-        from distributed import Client, KilledWorker, as_completed
+        import dask
+        from distributed import Client, wait
     except ModuleNotFoundError:
         raise InputError(
             "A scheduler needs Dask: install mlslib with its 'cluster' extra."
         ) from None
 
-    with Client(address) as client:
-        waiting, running = iter(tasks), as_completed()
-        while True:
-            room = _QUEUED_PER_WORKER * max(len(client.nthreads()), 1) - running.count()
-            for task in islice(waiting, max(room, 0)):
-                # The scheduler would answer a name that it has seen from memory.
-                running.add(client.submit(task, key=f"fold-{task.key}-{client.id}"))
-            if running.is_empty():
-                return
-            future = next(running)
-            try:
-                yield future.result()
-            except KilledWorker:
-                yield future.key.split("-")[1], Mishap.DIED
+    waiting = iter(tasks)
+    task = next(waiting, None)
+    running: dict[str, tuple[str, Any]] = {}
+    # A cluster made in this process would dismiss a worker that it finds restarting once more.
+    patience = dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"})
+    with patience, Client(address) as client:
+        while task or running:
+            workers = client.nthreads()
+            for worker, (key, future) in list(running.items()):
+                if outcome := _outcome(future, worker in workers):
+                    del running[worker]
+                    yield key, outcome
+            for worker in workers:
+                if task and worker not in running:
+                    running[worker] = task.key, client.submit(task, workers=[worker], pure=False)
+                    task = next(waiting, None)
+            with suppress(TimeoutError):
+                if running:
+                    wait([future for _, future in running.values()], 1, "FIRST_COMPLETED")
+                elif task:
+                    _await_workers(client)
+
+
+def _outcome(future: Any, is_alive: bool) -> Fold | Mishap | None:
+    from distributed import KilledWorker
+
+    if not is_alive:
+        future.cancel()
+        return Mishap.DIED
+    try:
+        return future.result(timeout=5)[1] if future.done() else None
+    except TimeoutError:  # its worker has just died, as the next look will show
+        return None
+    except KilledWorker:
+        return Mishap.DIED
+
+
+def _await_workers(client: Any) -> None:
+    try:
+        client.wait_for_workers(1, timeout=60)
+    except TimeoutError:
+        warnings.warn("The cluster has no workers. The run waits for one.", stacklevel=1)

@@ -146,13 +146,8 @@ def package(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def scheduler():
-    import dask
-
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
-    with (
-        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
-        LocalCluster(n_workers=1, threads_per_worker=1, **options) as workers,
-    ):
+    with LocalCluster(n_workers=1, threads_per_worker=1, **options) as workers:
         yield workers.scheduler_address
 
 
