@@ -18,7 +18,9 @@ from mlslib.solvers.shrinkage import FEWEST, shrunk_effects
 
 # A column is few-valued if two people have the same value more often than this.
 _TIES = 0.03
-# How far a χ² with nine degrees of freedom may rise by chance when its data hardly move.
+# Quantiles, close together in the tails: shifting a floor or a ceiling leaves one site alone there.
+_CUTS = np.array([0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 0.99])
+# How far a χ² over those bins may rise by chance when its data hardly move.
 _JITTER = 6
 _NARROWEST = 0.05
 
@@ -324,9 +326,9 @@ def _is_safe(raw: Array, adjusted: Array, effect: Array, weight: Array) -> bool:
     effect = effect - effect.mean()
 
     def told(values: Array) -> float:
-        """The sum of squares of the effect that the values' deciles explain."""
-        decile = np.sort(values).searchsorted(values) * 10 // len(values)
-        return float((np.bincount(decile, effect) ** 2 / np.bincount(decile).clip(1)).sum())
+        """The sum of squares of the effect that the values' quantiles explain."""
+        bins = _CUTS.searchsorted(np.sort(values).searchsorted(values) / len(values), "right")
+        return float((np.bincount(bins, effect) ** 2 / np.bincount(bins).clip(1)).sum())
 
     # Where values crowd together, the smallest shift shows, so adjusting must clearly help.
     crowded = np.diff(np.sort(raw)[len(raw) * np.arange(1, 10, 2) // 10]).min() < raw.std() / 4

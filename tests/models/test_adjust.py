@@ -146,6 +146,18 @@ def test_adjusting_makes_no_confounder_easier_to_recover(kind, step):
     assert recovered(out, group) < max(recovered(values, group), 0.5) + 0.04
 
 
+def test_a_floor_or_ceiling_that_the_sites_share_is_not_moved_apart():
+    site = np.arange(2000) % 2
+    shares = np.random.default_rng(0).random((2000, 12)) ** (1 + 0.4 * site[:, None])
+    X = pd.DataFrame(shares).add_prefix("share").assign(site=site)
+
+    def recovered(Z):
+        forest = RandomForestClassifier(15, random_state=0).fit(Z[:1500], site[:1500])
+        return roc_auc_score(site[1500:], forest.predict_proba(Z[1500:])[:, 1])
+
+    assert recovered(Adjuster("site").fit(X[:1500]).transform(X)) < recovered(shares) + 0.03
+
+
 def test_a_sites_spread_is_corrected_despite_a_failed_scan():
     rng = np.random.default_rng(0)
     site = rng.integers(2, size=1000)
