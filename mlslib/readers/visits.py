@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from mlslib._common import InputError
-from mlslib.readers.tables.cells import keyword
+from mlslib.readers.tables.cells import keyword, parse_number
 
 # Time is counted in months from baseline, and screening comes just before it.
 BASELINE, SCREENING = 0, -1
@@ -17,7 +17,7 @@ DAY = 12 / 365.25
 UNITS = {"day": DAY, "week": 7 * DAY, "month": 1, "year": 12}
 WINDOW_DAYS = 180
 MILDER, SAME, CONVERTED = range(3)
-_UNIT = r"(d|days?|w|wk|weeks?|m|mo|months?|y|yr|years?)"
+_UNIT = r"(d|days?|wk|weeks?|m|mo|months?|y|yr|years?)"
 _WORDS = dict.fromkeys(("bl", "baseline"), BASELINE)
 _WORDS |= dict.fromkeys(("sc", "scmri", "screen", "screening"), SCREENING)
 
@@ -82,9 +82,14 @@ def visit_key(code: str) -> str:
     return re.sub(r"(?<![\d.])0+(?=\d)", "", text)
 
 
-def natural_order(code: str) -> list[str]:
-    """A key that sorts ``V2`` before ``V10``, and ``pre`` before ``post``."""
-    return [part.zfill(12) for part in re.split(r"(\d+)", _bare(code).replace("pre", "a"))]
+def natural_order(code: str) -> str:
+    """A key that sorts ``V2`` before ``V10`` and ``pre`` before ``post``. Other words tie."""
+    text = _bare(code)
+    if not re.search(r"\d", text):
+        return "~" * text.startswith(("post", "follow"))
+    if readings := parse_number(text).readings:
+        return f"{min(readings.values()) + 1e9:020.6f}"
+    return re.sub(r"\d+", lambda number: number[0].zfill(12), text)
 
 
 def _bare(code: str) -> str:

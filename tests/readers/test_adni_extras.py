@@ -13,7 +13,7 @@ ADNI4 = {
     "DXSUM.csv": "RID,PTID,VISCODE,EXAMDATE,DIAGNOSIS\n10001,901_S_10001,4_bl,2024-01-10,1\n"
     "10002,902_S_10002,4_bl,2024-03-01,3\n10003,902_S_10003,4_bl,2024-03-05,2\n",
     "UCBERKELEY_AMY_6MM_05Nov2025.csv": "RID,VISCODE,SCANDATE,TRACER,qc_flag,CENTILOIDS,"
-    "SUMMARY_SUVR,SUMMARY_VOLUME\n10001,4_bl,2024-01-12,FBP,2,-7,0.9,5\n"
+    "SUMMARY_SUVR,SUMMARY_VOLUME\n10001,4_bl,2024-01-12,FBP,2,-4,0.9,5\n"
     "10002,,2024-04-01,FBB,-1,90,1.6,5\n10003,4_bl,2024-03-09,FBP,0,300,3,5\n"
     "10003,,2025-06-01,FBP,2,50,1.3,5\n",
     "UCBERKELEY_TAU_6MM.csv": "RID,VISCODE,TRACER,META_TEMPORAL_SUVR\n10001,4_bl,FTP,1.1\n"
@@ -33,7 +33,7 @@ ALL = '[adni]\nphases = "all"\n'
 @pytest.mark.parametrize(
     ("option", "expected"),
     [
-        ("amyloid = true", {"amyloid_centiloids": {"10001": -7, "10002": 90}}),
+        ("amyloid = true", {"amyloid_centiloids": {"10001": -4, "10002": 90}}),
         ('amyloid = "fbb"', {"amyloid_summary_suvr_fbb": {"10002": 1.6}}),
         ("tau = true", {"tau_meta_temporal_suvr_ftp": {"10001": 1.1, "10003": 1.3}}),
         ('plasma = "C2N"', {"plasma_pt217_c2n": {"10003": 4}}),
@@ -132,3 +132,7 @@ def test_init_offers_what_the_invented_download_has(tmp_path):
     assert cohort.subjects[cohort.site].nunique() == 8
     assert cohort.subjects["sex"].equals(plain.subjects["sex"])
     np.testing.assert_allclose(cohort.subjects["age"], plain.subjects["age"], atol=0.2)
+
+
+def test_init_turns_on_what_there_is_without_the_papers_modalities(folder):
+    assert list(folder(ADNI4).modalities) == ["amyloid", "tau", "plasma", "apoe"]

@@ -161,17 +161,17 @@ def test_compressed_text_is_measured_unpacked(tmp_path, monkeypatch):
         draft_study(tmp_path)
 
 
-GENES = 'id = "id"\n[labels]\nfile = "g.csv"\ncolumn = "dx"\n[modalities.g]\ncategories = ["hand", "sex"]\n'
+GENES = 'id = "id"\n[labels]\nfile = "g.csv"\ncolumn = "dx"\n[modalities.g]\ncolumns = ["apoe", "sex"]\ncategories = "hand"\n'
 
 
 def test_categories_are_coded_alike_for_new_subjects(folder):
-    rows = "id,dx,apoe,hand,sex,remark\na,AD,3/4,Left,F,late\nb,NC,2/3,right,M,\nc,NC,4/4,,f,\n"
+    rows = "id,dx,apoe,hand,sex,remark\na,AD,3/4,Left,F,late\nb,NC,2/3,right,M,\nc,NC,4/4,999,f,\n"
     trained = folder({"g.csv": rows}, GENES).X
     assert list(trained) == [
-        f"g_{n}" for n in ("apoe=e2", "apoe=e3", "apoe=e4", "hand=left", "hand=right", "sex")
+        f"g_{n}" for n in ("apoe=e2", "apoe=e3", "apoe=e4", "sex", "hand=left", "hand=right")
     ]
     np.testing.assert_array_equal(
-        trained, [[0, 1, 1, 1, 0, 0], [1, 1, 0, 0, 1, 1], [0, 0, 2, np.nan, np.nan, 0]]
+        trained, [[0, 1, 1, 0, 1, 0], [1, 1, 0, 1, 0, 1], [0, 0, 2, 0, np.nan, np.nan]]
     )
     new = folder({"g.csv": "id,apoe,hand,sex\nb,3/2,Right,m\n"}, GENES, labels=False).X
     pd.testing.assert_frame_equal(new, trained.loc[["b"]].drop(columns="g_hand=left"))
@@ -197,3 +197,34 @@ def test_the_diagnosis_can_be_in_a_table_of_any_shape(folder, shape):
     cohort = folder({"all.csv": table})
     assert cohort.y.to_dict() == y.to_dict()
     np.testing.assert_allclose(cohort.X, X)
+
+
+def test_a_category_of_yes_and_no_keeps_its_levels(folder):
+    study = 'id = "id"\n[modalities.g]\nfile = "g.csv"\ncategories = "smoker"'
+    assert list(folder({"g.csv": "id,smoker\na,yes\n"}, study, labels=False).X) == ["g_smoker=yes"]
+
+
+def test_text_with_gaps_in_a_typed_file(tmp_path):
+    dx = pd.array(["AD", None, "NC"], "string")
+    pd.DataFrame({"id": list("abc"), "dx": dx, "note": dx, "x": [1.5, 2, 3]}).to_parquet(
+        tmp_path / "t.parquet"
+    )
+    assert drafted(tmp_path).y.to_dict() == {"a": "AD", "c": "NC"}
+
+
+def test_a_long_table_is_named_by_what_is_unique_and_has_one_unit(folder):
+    rows = "".join(
+        f"{who},O{k},IL6,0.1,{k},{unit},{k + 1}.5\n"
+        for who, unit in (("a", "pg"), ("b", "pg"))
+        for k in (0, 1)
+    )
+    files = {"dx.csv": "id,dx\na,AD\nb,NC\n", "m.csv": "id,code,assay,freq,lod,unit,value\n" + rows}
+    assert folder(files).X.loc["a"].to_dict() == {"m_o0": 1.5, "m_o1": 2.5}
+    with pytest.raises(InputError, match="another unit"):
+        folder({"m.csv": files["m.csv"].replace("pg", "ng", 1)})
+
+
+def test_a_wide_table_beside_the_labels_is_divided_too(folder):
+    X, y = known(2)
+    cohort = folder({"dx.csv": y.reset_index(), "all.csv": X.reset_index()})
+    assert cohort.availability.sum().tolist() == [14, 9]

@@ -45,6 +45,18 @@ def test_near_copies_with_gaps_are_found(n):
     assert found <= {(k, n - 25 + k) for k in range(25)} and len(found) >= 23
 
 
+def test_many_exact_copies_are_found():
+    X = np.random.default_rng(6).normal(size=(N, 20))
+    X[:15] = X[0]
+    assert pairs(X) == {(j, k) for k in range(15) for j in range(k)}
+
+
+def test_near_copies_in_three_columns_are_found_if_everyone_has_one():
+    rng = np.random.default_rng(7)
+    X = np.tile(rng.normal(size=(100, 3)), (2, 1)) + rng.normal(0, 0.015, (200, 3))
+    assert len(pairs(X) & {(k, k + 100) for k in range(100)}) >= 95
+
+
 def test_scores_that_agree_by_nature_are_not_copies():
     rng = np.random.default_rng(2)
     severity = rng.normal(size=(600, 1))
@@ -80,10 +92,12 @@ def test_what_gives_the_label_away_is_left_out_unless_asked_for(folder):
         "CDR": ILL * rng.choice([0, 0.5, 1], N),
         "flag": np.where(np.arange(N) == 3, 0, ILL),
         "stage": ILL * rng.integers(1, 4, N),
+        "age_at_onset": np.where(ILL, np.linspace(55, 85, N), np.nan),
         "followup_months": rng.integers(6, 60, N),
         "study_days": 400 * (2 - ILL) + rng.integers(300, size=N),
     }
     honest = {"reaction_time": rng.normal(ILL), "tau": rng.normal(4 * ILL), "cdr1": rng.random(N)}
+    honest |= {name: rng.normal(4 * ILL) for name in ("petal_length", "osmo", "percent_complete")}
     cohort = folder(files(a=leaks | honest), STUDY)
     assert list(cohort.X) == [f"a_{name}" for name in honest]
     warnings = " ".join(note for note in cohort.notes if note.startswith("Warning"))
@@ -107,6 +121,7 @@ def test_what_gives_the_label_away_is_left_out_unless_asked_for(folder):
         ([0] * 30 + [1, 2, 3, 9], []),
         ([1, 2, 3, 2] * 9 + [15, 33, 88], []),
         ([20, 21, 88], []),
+        ([*range(200, 600, 20), 999, 999, 999], [999]),
     ],
 )
 def test_stray_codes(values, codes):
@@ -117,3 +132,10 @@ def test_codes_are_set_for_one_column(folder):
     a = {"x": [3, 7, 1, 2] * 50, "y": [7, 3, 2, 1] * 50, "z": [99, 0, 1, 1] * 50}
     assert folder(files(a=a), STUDY).X.isna().sum().tolist() == [0, 0, 50]
     assert folder({}, STUDY + "missing = { X = 7, z = [] }").X.isna().sum().tolist() == [50, 0, 0]
+
+
+@pytest.mark.parametrize(("label", "width"), [("status", 1), ("dx", 2)])
+def test_time_beside_a_status_is_the_length_of_follow_up(folder, label, width):
+    tables = files(a=dict(zip(("x", "time"), np.random.default_rng(6).random((2, N)), strict=True)))
+    tables["dx.csv"] = tables["dx.csv"].rename(columns={"dx": label})
+    assert folder(tables, STUDY.replace('"dx"', f'"{label}"')).X.shape[1] == width

@@ -15,7 +15,19 @@ def table(header, *rows):
 
 
 @pytest.mark.parametrize(
-    "name", ["sub-{}_ses-{}", "OAS2_000{}_MR{}", "P{}_V{}", "P{}_m0{}", "S{}-visit{}", "P{}_{}"]
+    "name",
+    [
+        "sub-{}_ses-{}",
+        "OAS2_000{}_MR{}",
+        "P{}_V{}",
+        "P{}_m0{}",
+        "S{}-visit{}",
+        "P{}_{}",
+        "P{}V{}",
+        "V{1}_P{0}",
+        "sub-{}_run-{}",
+        "P{}_2011030{}",
+    ],
 )
 def test_the_person_is_found_inside_an_id(folder, name):
     ids = [name.format(person, visit) for person in range(1, 7) for visit in (1, 2)]
@@ -73,6 +85,9 @@ def test_visits_that_cannot_be_compared_are_refused(folder):
     [
         ("m12 bl sc", {"a": 2, "b": 3}),
         ("m12 m00 m24", {"a": 2}),
+        ("Y2 Y1 Y1", {"a": 2, "b": 3}),
+        ("1.5 1 1", {"a": 2, "b": 3}),
+        ("enrolment check enrolment", {"a": 1, "b": 3}),
         ("V10 V2 V3", {"a": 2, "b": 3}),
         ("02/03/2021 25/12/2020 01/01/2021", {"a": 2, "b": 3}),
     ],
@@ -178,3 +193,25 @@ def test_repeated_codes_under_any_name_are_people(folder, header):
     second = [1, 2] * 8 if "rep" in header else [1] * 16
     rows = [f"Q{k // 2} {n} {['AD', 'NC'][k // 8]} {k * k}.5" for k, n in enumerate(second)]
     assert len(set(folder({"all.csv": table(header, *rows)}).groups)) == 8
+
+
+def test_measures_from_two_visits_stay_with_their_own(folder):
+    files = DATED | {"mri.csv": table("id visit x y", "a V1 1 ", "a V5  2")}
+    files["dx.csv"] = table("id visit dx", "a V1 NC", "a V5 AD")
+    assert folder(files, toml('visit = "visit"')).X.count().tolist() == [1, 1]
+
+
+def test_a_date_under_any_name_places_the_row_or_is_an_error(folder):
+    scans = table("id date_of_scan x", "a 2022-01-13 3", "b unknown 4")
+    assert list(folder(DATED | {"mri.csv": scans}, toml('visit = "visit"')).X.index) == ["a/m24"]
+    with pytest.raises(InputError, match="'soon' is not a date"):
+        folder({"mri.csv": scans.replace("unknown", "soon")}, toml('visit = "visit"'))
+
+
+def test_baseline_comes_before_screening_and_a_named_time_before_codes(folder):
+    rows = ["a sc 2010-01-01 MCI", "a bl 2010-01-21 MCI", "a m12 2016-01-21 AD"]
+    files = {"dx.csv": table("id visit date dx", *rows), "mri.csv": table("id visit x", "a bl 1")}
+    assert folder(files, toml('visit = "visit"\nbaseline = true')).X["mri_x"].to_dict() == {"a": 1}
+    files["dx.csv"] = table("id visit date dx", *rows[1:])
+    cohort = folder(files, toml('visit = "visit"', 'conversion_window = 24\ntime = "date"'))
+    assert cohort.subjects["outcome"].tolist() == ["late converter"]

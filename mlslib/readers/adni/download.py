@@ -112,7 +112,8 @@ class Download:
         dates = pd.Series(dtype="datetime64[us]")
         for visits in self.each(*DIAGNOSIS_TABLES):
             found = visits.dates("EXAMDATE", "examination_date")[visits.month == BASELINE]
-            dates = dates.combine_first(found.groupby(visits.rid).min())
+            first = found.groupby(visits.rid).min()
+            dates = dates.combine_first(first) if len(dates) else first
         return dates
 
     def open(self, kind: str, dated: bool = False) -> Visits:

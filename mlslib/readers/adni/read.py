@@ -129,7 +129,9 @@ def _extra(modality: str, download: Download, options: AdniOptions) -> dict[str,
 
 def _demographics(subjects: pd.DataFrame) -> pd.DataFrame:
     block = subjects.filter(["age", "sex", "education"])
-    return block.replace({"sex": {"female": 0, "male": 1}}).astype(float)
+    if "sex" in block:
+        block = block.assign(sex=block["sex"].map({"female": 0, "male": 1}))
+    return block.astype(float)
 
 
 def _candidates(

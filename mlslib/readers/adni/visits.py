@@ -49,8 +49,9 @@ class Visits:
         return _words(self.table, *columns)
 
     def values(self, columns: dict[str, str], lowest: float | None = 1e-12) -> pd.DataFrame:
-        """Measurements under new names. ADNI's codes, and anything below ``lowest``, are gaps."""
-        read = {name: self.table.numbers(column, SENTINELS) for name, column in columns.items()}
+        """Measurements under new names. Unless they are signed, those below ``lowest`` are gaps."""
+        codes = None if lowest is None else SENTINELS
+        read = {name: self.table.numbers(column, codes) for name, column in columns.items()}
         frame = pd.DataFrame(read, index=self.rid.index, dtype=float)
         return frame if lowest is None else frame.where(frame >= lowest)
 

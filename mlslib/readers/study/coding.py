@@ -9,6 +9,7 @@ import numpy as np
 from mlslib._common import Array, InputError, listing
 from mlslib.readers.study.labels import UNKNOWN
 from mlslib.readers.tables.cells import keyword
+from mlslib.readers.tables.codes import CODES
 from mlslib.readers.tables.table import Table
 
 # Stands for the "=" before a category until the names are final. No tidy name holds it.
@@ -16,6 +17,7 @@ LEVEL = "\x01"
 GENOTYPE = re.compile(r"(apo)?[eε]?[234][/|_ ,-]?[eε]?[234]")
 _NUMBER_WITH_UNIT = re.compile(r"[<>].+|[($€£]? ?-?\d[\d.,]* ?[^\d\s]{1,8}\d?")
 _YES_OR_NO = (("female", "male"), ("f", "m"), ("no", "yes"), ("false", "true"))
+_CODES = {f"{code:.10g}" for code in CODES if not 0 < code < 10}
 _MOST_CATEGORIES = 30
 
 
@@ -30,7 +32,7 @@ def coded(
     if not is_category and (at in table.plain or table.has_numbers(at)):
         return {"": table.numbers(at, missing)}
     texts = table.text(at, missing).map(keyword)
-    texts = texts.mask(texts.isin(UNKNOWN | {"-1", "-4", "-9"}), "")
+    texts = texts.mask(texts.isin(UNKNOWN | _CODES) & (missing is not None), "")
     counts, known = Counter(texts[texts != ""]), np.where(texts == "", np.nan, 1)
     is_wanted = is_wanted or is_category
     is_genotype = counts and all(map(GENOTYPE.fullmatch, counts))
@@ -38,7 +40,7 @@ def coded(
         alleles = {f"{LEVEL}e{k}": known * texts.str.count(k).to_numpy(float) for k in "234"}
         return alleles if is_wanted or min(counts)[0].isdigit() else {}
     for no, yes in _YES_OR_NO:
-        if is_wanted and set(counts) <= {no, yes}:
+        if is_wanted and not is_category and set(counts) <= {no, yes}:
             return {"": known * (texts == yes).to_numpy()}
     with_unit = sum(count for text, count in counts.items() if _NUMBER_WITH_UNIT.fullmatch(text))
     if not is_category and 2 * with_unit >= counts.total():

@@ -40,6 +40,7 @@ _OFFERS = {
     "demographics = true  # age, sex and education": "PTDEMOG|ADNIMERGE|TADPOLE|Clinica|My_",
     "cognition = true  # these partly decided the diagnosis": "MMSE|ADAS|FAQ|UWN|ADNIMERGE|My_",
 }
+_USUAL = "UCSF|BAI|FDG|UPENNBIOMK|ADNIMERGE|TADPOLE|Clinica"  # the papers' three modalities
 _ADNI_SUBJECTS = """
 [subjects]
 site = "site"
@@ -47,7 +48,7 @@ site = "site"
 _NO_LABELS = f"""
 {QUESTION}which column holds the diagnosis? Every command but `mlslib predict` needs it.
 # [labels]
-# file = "diagnosis.csv"
+# file = {{}}
 # column = "diagnosis\""""
 _BESIDE_LABELS = """
 # The labels' table also has these numbers. They are not used, because such scores often
@@ -95,8 +96,12 @@ def _adni(folder: Path, download: Download) -> tuple[list[str], list[str]]:
     tables, skipped = survey(folder, files, set(map(str, subjects.index)))
     is_early = (subjects["phase"] == "ADNI1").any()
     lines = [_ADNI.format(phases='# phases = ["ADNI1"]    ' if is_early else 'phases = "all"')]
+    has_usual = any(re.search(_USUAL, kind) for kind in download.files) or any(
+        t.export for t in tables
+    )
     for line, kinds in _OFFERS.items():
-        lines += [f"# {line}"] * any(re.search(kinds, kind) for kind in download.files)
+        is_off = has_usual or line.startswith(("demographics", "cognition"))
+        lines += ["# " * is_off + line] * any(re.search(kinds, kind) for kind in download.files)
     lines += [_ADNI_SUBJECTS] * ("site" in subjects)
     _name_ids(tables, "RID")
     for found in (found for found in tables if found.measures and not found.export):
@@ -114,7 +119,9 @@ def _study(tables: list[Found], skipped: list[str]) -> list[str]:
     lines = [f"id = {_toml(key)}  # the column that joins the tables"]
     if tables[0].id_at is None:
         lines = ["id = false  # no column tells the rows apart, so they are numbered"]
-    lines += _visits(tables) + (_labels(labels) if labels else [_NO_LABELS])
+    lines += _visits(tables) + (
+        _labels(labels) if labels else [_NO_LABELS.format(_toml(tables[0].keys["file"][0]))]
+    )
     subjects, described = _subjects(tables)
     sections = _sections(tables, labels, described)
     lines += subjects + [line for section in sections for line in _modality(section)]
@@ -211,13 +218,13 @@ def _sections(tables: list[Found], labels: Found | None, described: set[str]) ->
     sections: list[Section] = []
     exports: dict[str, list[Found]] = {}
     has_head_size = False
-    is_alone = not any(_measures(found, described) for found in tables[1:])
+    measured = [found for found in tables if found is not labels and _measures(found, described)]
     for found in tables:
         if found.export:
             exports.setdefault(found.export, []).append(found)
             continue
         found.label = found.label if found is labels else None
-        measures = _measures(found, described)
+        measures, is_alone = _measures(found, described), measured in ([], [found])
         sizes = [column for column in measures if canonical(column) in _HEAD_SIZE]
         own = _split(found, measures, is_alone, found.remarks + sizes * has_head_size)
         # Numbers beside the diagnosis are often the scores that decided it.
@@ -254,12 +261,16 @@ def _harmless(found: Found, columns: list[str]) -> list[str]:
 
 def _split(found: Found, measures: list[str], is_alone: bool, unwanted: list[str]) -> list[Section]:
     """One table's modalities: by name, by shared gaps, and then what is left."""
-    parts, blocks = divide(found.table, measures, is_alone)
+    parts, blocks = divide(found.table, measures, is_alone, bool(found.label))
     taken = dict.fromkeys(column for own in (*parts.values(), *blocks) for column in own)
     rest = [column for column in measures if column not in taken]
 
     def keys(own: list[str], **more: list[str]) -> dict[str, Any]:
-        return found.keys | more | {"categories": [c for c in own if c in found.genotypes]}
+        return (
+            found.keys
+            | more
+            | {"categories": [c for c in own if c in found.genotypes or not found.measures]}
+        )
 
     sections: list[Section] = [
         (start[:-1], keys(own, columns=[f"{start}*"], exclude=unwanted), [])

@@ -15,6 +15,7 @@ from mlslib.readers.study import exports
 from mlslib.readers.study.coding import LEVEL, coded
 from mlslib.readers.study.ids import is_id_name
 from mlslib.readers.study.rows import Keyed
+from mlslib.readers.study.shapes import is_form_status
 from mlslib.readers.study.sources import Sources, combine
 from mlslib.readers.study.spec import Modality, listed
 from mlslib.readers.tables.cells import canonical
@@ -30,7 +31,7 @@ _CLERICAL_NAME = re.compile(
     r"|(.*[ _.-]|exam|scan|run|visit|birth|acq|acquisition|study|sample|draw)?date([ _.-].*)?"
     r"|(.*[ _.-]|image|scan|series|session|visit|site|family|mri|pet|loni)u?id"
     r"|(subject|participant|patient)[ _.-]?num|.*diagnosis.*|dx[ _.-].+"
-    r"|rownames|viscode2?|(user|vis)date2?|has_qc_error|.+_complete|redcap_.+"
+    r"|rownames|viscode2?|(user|vis)date2?|has_qc_error|redcap_.+|recno|visit"
 )
 _ICV = " icv"  # No tidy column name starts with a space.
 
@@ -186,12 +187,17 @@ def _columns(
                 "Give each modality its own columns, with columns = [...]."
             )
         codes, is_wanted = spec.codes(column), is_all_text or canonical(column) in named
-        missing = None if codes is None else codes | sentinels
+        is_signed = sentinels and at in table.plain and _is_signed(table.plain[at])
+        missing = None if codes is None else codes if is_signed else codes | sentinels
         found = coded(table, at, missing, is_wanted, at in categories)
         left_out += [] if found else [column]
         yield from ((at, level, values) for level, values in found.items())
     if left_out:
         table.note(f"{name} leaves out text that is not in categories: {listing(left_out, 20)}.")
+
+
+def _is_signed(values: Array) -> bool:
+    return not np.isin(values[values < 0], (-1, -4)).all()
 
 
 def _positive(values: Array, table: Table, at: int) -> Array:
@@ -218,6 +224,7 @@ def _choose(name: str, spec: Modality, keyed: Keyed, sources: Sources) -> list[i
     described = set() if patterns else _described(keyed, sources)
     if keyed.visits is not None or spec.baseline or sources.study.adni:
         described.update(map(canonical, keyed.clocks))
+    described.update(canonical(table.header[at]) for at in chosen if is_form_status(table, at))
     barred = {
         at
         for at in chosen

@@ -13,7 +13,8 @@ from mlslib.readers.tables.table import Table
 
 _PERSON_NAME = re.compile(
     r"(subject|subj|sub|participant|patient|pat|person|individual|donor)"
-    r"[ _.-]?(id|identifier|no\.?|nr\.?|number|code)"
+    r"[ _.-]?(id|identifier|no\.?|nr\.?|number|code|key|#)"
+    r"|pidn?|projid|proband|guid"
     r"|subjects?|subj|participant|patient|rid|ptid|eid|mrn|naccid|patno|usubjid|src_subject_id"
 )
 _ID_NAME = re.compile(
@@ -63,7 +64,8 @@ def split_sessions(ids: Sequence[str]) -> dict[str, tuple[str, str]]:
         return {}
     found = {text: m for text in ids if (m := _SESSION.fullmatch(text))}
     unsure = [m for m in found.values() if m[3] and not _ADNI.fullmatch(m[1].lower())]
-    if len({m[1] for m in unsure}) < max(2, len({m[3] for m in unsure})):
+    people = {m[1] for m in unsure if re.search(r"\d", m[1])}
+    if len(people) < max(2, len({m[3] for m in unsure})):
         found = {text: m for text, m in found.items() if m not in unsure}
     # Two runs in one session stay two rows.
     runs = Counter((m[1], m[2] or m[3]) for m in found.values())

@@ -10,20 +10,23 @@ from mlslib._common import Array
 
 _SPAN = r"(time|days?|weeks?|months?|mo|years?|yrs?|duration|length|visits)"
 _AFTERWARDS = (
-    r"(follow(ed)?[ _.-]?(up)?|fu|survival|surv|conversion|conv|censor\w*|os|last[ _.]?visit)"
+    r"(follow(ed)?[ _.-]?(up)?|fu|survival|surv|conversion|conv|censor\w*|os[ _.]|last[ _.]?visit)"
 )
 _BY_NAME = {
     "stages dementia, as the diagnosis does": re.compile(
-        r"(.*[ _.-])?(cdr([ _.-].*|sb.*|sum|sob|glob\w*|tot\w*)?|cdglobal)"
+        r"(.*[ _.-])?(cdr([ _.-].*|sb.*|sum|sob|glob\w*|tot\w*)?|cdglobal"
+        r"|clinical[ _.-]?dementia[ _.-]?rating.*)"
     ),
     "is known only after follow-up": re.compile(
         rf"(.*[ _.-])?({_AFTERWARDS}[ _.-]?{_SPAN}|{_SPAN}([ _.-]of)?[ _.-]?{_AFTERWARDS}"
         rf"|{_SPAN}[ _.-]?(to|until)[ _.-]?(conv|dem|ad|mci|event|death|prog|last|diag|dx)[a-z]*)"
-        r"([ _.(-].*)?|follow[ _.-]?up|time|[prd]fs|n(um)?[ _.]?visits|(mr[ _.]?)?delay"
+        r"([ _.(-].*)?|follow[ _.-]?up|[prd]fs|n(um)?[ _.]?visits|mr[ _.]?delay"
     ),
 }
 # These names can also be honest measures, such as a reaction time, so the values must agree.
-_SUSPECT = re.compile(rf"{_SPAN}([ _.(-]|$)|onset|follow")
+_SUSPECT = re.compile(
+    r"(^|[ _.(-])(time|(day|week|month|year)s?|duration|delay)([ _.)(-]|$)|onset|follow"
+)
 # With fewer subjects, a real measurement can match by chance.
 _FEWEST_SUBJECTS = 12
 _ROWS_SCREENED = 400
@@ -42,8 +45,11 @@ def disguised(
     n_distinct = 1 + (np.diff(np.sort(values, axis=0), axis=0) > 0).sum(axis=0)
     doubtful = {c: why for why, name in _BY_NAME.items() for c in block if name.fullmatch(c)}
     is_suspect = np.array([bool(_SUSPECT.search(column)) for column in block], bool)
-    found = {}
+    filled = sample.dropna(how="all").notna()
+    filled, found = filled.loc[:, ~filled.all()], {}
     for y in labels:
+        if "time" in block and str(y.name).lower() in ("status", "event", "death", "dead"):
+            doubtful["time"] = "is known only after follow-up"
         # Subjects without this label may have a code of their own.
         columns = block.columns[n_distinct <= y.nunique() + 1]
         classes = pd.factorize(y.reindex(block.index if len(columns) else []))[0]
@@ -53,6 +59,8 @@ def disguised(
         few = block.loc[:, (n_distinct <= _FEW_VALUES) | is_suspect]
         for column in few.columns[separation(few, y) >= 0.95]:
             doubtful.setdefault(column, "all but restates the diagnosis")
+        for column in filled.columns[separation(filled, y) >= 0.95]:
+            doubtful.setdefault(column, "gives the diagnosis away by its gaps")
     if len(head := block.iloc[:_ROWS_SCREENED]) >= _FEWEST_SUBJECTS:
         # Tables are often sorted by diagnosis, which a row number would then give away.
         steps = np.diff(head.to_numpy(), axis=0)

@@ -18,7 +18,7 @@ _MOST_PARTS = 8
 
 
 def divide(
-    table: Table, columns: list[str], is_alone: bool
+    table: Table, columns: list[str], is_alone: bool, has_labels: bool
 ) -> tuple[dict[str, list[str]], list[list[str]]]:
     """The columns under each prefix, and the other sets of columns that share their gaps.
 
@@ -33,7 +33,7 @@ def divide(
     blocks = _by_gaps(table, marked if 0 < 2 * len(marked) < len(rest) else rest)
     blocks = [block for block in blocks if len(block) < len(columns)]
     # Other prefixes count only if no set of shared gaps cuts across them.
-    words = _by_prefix(columns, any_word=True)
+    words = _by_prefix(columns, any_word=has_labels)
     if words and all(any(set(block) == set(own) for own in words.values()) for block in blocks):
         return words, []
     return parts, blocks

@@ -14,33 +14,39 @@ from mlslib.readers.study.rows import Keyed
 from mlslib.readers.study.sources import PERSON, combine
 from mlslib.readers.tables.table import WARNING
 
+_VISIT = (
+    r"(?:[a-z]{1,8}-?\d\d?|pre|post|(?:re)?test|re[a-z]+|dup\w*|copy|follow.?up|fu|final|base\w*)"
+)
 _REPEAT = re.compile(
-    r"(.*\d[a-z]?)[_. -]([a-z]{0,6}\d\d?|[a-z]|pre|post|(?:re)?test|re[a-z]+|dup\w*|copy)"
-    r"|(.*\d)([a-z])"
+    r"(?P<z>(?:v|t|ses-|visit)\d\d?)[_-](?P<b>[a-z-]+\d+)|(?P<a>.*?\d[a-z]??)"
+    rf"(?:[_. -]?(?P<x>{_VISIT}|[a-z])|[_. -](?P<y>\d\d?)|[_. -](?:19|20)\d{{6}})"
 )
 _MOST_REPEATS = 12
 _NEIGHBOURS = 10
 # A cohort up to this size is compared in full. A larger one is cut into cells of similar rows.
 _FULL, _CELL, _CELLS_SCREENED, _PASSES = 1200, 400, 6, 10
-_NEAR, _CAUTION = 0.4, 100
+_NEAR, _CAUTION, _EQUAL = 0.4, 100, 1e-12
 _FALSE_SHARE, _FALSE_IF_ALL = 1e-3, 0.02
 
 
 def shared_keys(everyone: pd.DataFrame, tables: list[Keyed]) -> Iterator[tuple[str, pd.Series]]:
     """Each column that names the person, and the part of the IDs before a suffix such as ``_2``."""
     for keyed in tables:
+        by_sample = keyed.id_at is None or not is_person_name(keyed.table.header[keyed.id_at])
         for at, column in enumerate(keyed.table.header):
-            if at != keyed.id_at and is_person_name(column):
+            if at != keyed.id_at and (
+                is_person_name(column) or (by_sample and column.lower() == "id")
+            ):
                 texts = keyed.table.text(at).str.lower()
                 # A column called "patient" may well say yes or no.
                 if texts.nunique() > max(2, len(texts) / (2 * _MOST_REPEATS)):
                     named = combine([(keyed, texts.mask(texts == "").to_frame(0))], everyone)[0]
                     yield f"the same {column!r}", named.reindex(everyone.index)
     text = "\n".join(everyone[PERSON].tolist()).lower()
-    ids = text.split("\n") if re.search(r"[_. -]|[a-z]\n", text + "\n") else []
+    ids = text.split("\n") if re.search(r"[_. -]|\d[a-z]", text + "\n") else []
     found = list(map(_REPEAT.fullmatch, ids))
-    stems = {match[0]: match[1] or match[3] for match in found if match}
-    n_suffixes = len({match[2] or match[4] for match in found if match})
+    stems = {match[0]: match["a"] or match["b"] for match in found if match}
+    n_suffixes = len({match["x"] or match["y"] or match["z"] for match in found if match})
     # In 01-07, the second part may number a site's subjects. It then takes many values.
     if 0 < n_suffixes <= _MOST_REPEATS:
         people = pd.Series([stems.get(text, text) for text in ids], everyone.index)
@@ -149,7 +155,10 @@ def _near(Z: Array, cell: Array, rounding: float) -> tuple[Array, Array]:
     distance[2 * shared < n_columns] = np.inf
     np.fill_diagonal(distance, np.inf)
     k = min(_NEIGHBOURS, (len(cell) - 1) // 2)
-    kth, further = np.sort(distance, axis=1)[:, [k - 1, 2 * k - 1]].T
+    # A row's many exact copies are no neighbours. A larger pile is a default value, and no person.
+    is_copy = distance < _EQUAL
+    is_copy &= (k <= (n_copies := is_copy.sum(axis=1, keepdims=True))) & (n_copies < len(cell) / 10)
+    kth, further = np.sort(np.where(is_copy, np.inf, distance), axis=1)[:, [k - 1, 2 * k - 1]].T
     usable = np.isfinite(further)
     radius = np.where(usable, kth, 0)
     one, other = np.nonzero(distance < _NEAR**2 * radius[:, None])
@@ -160,5 +169,7 @@ def _near(Z: Array, cell: Array, rounding: float) -> tuple[Array, Array]:
     ratio = (distance[one, other] + rounding) / (np.minimum(radius[one], radius[other]) + rounding)
     chance = k * ratio ** (dimension * shared[one, other] / n_columns / 2)
     # Real data are lumpier than the formula supposes, so rows that differ need more evidence.
-    chance *= np.where(distance[one, other] > 1e-12, _CAUTION, 1)
+    # But lumps do not give most rows just one twin.
+    twinned = (np.bincount(one, minlength=len(cell)) == 1).mean()
+    chance *= np.where(distance[one, other] > _EQUAL, _CAUTION if twinned < 0.5 else 1, 1)
     return np.column_stack([cell[one], cell[other]]), chance

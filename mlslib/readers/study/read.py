@@ -22,6 +22,7 @@ from mlslib.readers.study.sources import PERSON, Sources, combine, cut_out
 from mlslib.readers.study.spec import Labels, Study, Subjects, listed
 from mlslib.readers.study.subjects import read_subjects
 from mlslib.readers.tables.table import WARNING
+from mlslib.readers.visits import BASELINE
 
 # Without labels, a few new subjects may well have no modality in common.
 _FEWEST_TO_EXPECT_OVERLAP = 20
@@ -167,7 +168,9 @@ def _visits(tables: list[Keyed], y: pd.Series | None) -> pd.DataFrame:
         frames.append(frame.iloc[keyed.in_order()])
     visits = pd.concat(frames)
     visits = visits[~visits.index.duplicated()].sort_values("month", kind="stable")
-    return visits if y is None else visits.assign(label=y).dropna(subset="label")
+    visits = visits if y is None else visits.assign(label=y).dropna(subset="label")
+    has_baseline = visits[PERSON].isin(visits[PERSON][visits["month"] == BASELINE])
+    return visits[~(has_baseline & (visits["month"] < BASELINE))]
 
 
 def _add_modalities(

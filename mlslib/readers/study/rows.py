@@ -17,13 +17,16 @@ from mlslib.readers.tables.table import Table
 from mlslib.readers.visits import BASELINE, DAY, UNITS, WINDOW_DAYS, month_of, natural_order
 
 VISIT_NAME = re.compile(
-    r"((mri?|pet|redcap|study)[ _.]?)?(visit|session|ses|viscode2?|time[ _.]?point|wave|event)"
-    r"([ _.]?(id|code|no|nr|num|number|name|label))?"
+    r"((mri?|pet|redcap|study|clinical)[ _.]?)?"
+    r"(visit|session|ses|viscode2?|time[ _.]?point|wave|event)"
+    r"([ _.]?(id|code|no|nr|num|number|name|label))?|[a-z]*vnum"
 )
 _TIME_NAME = re.compile(
-    r"((exam|scan|vis|visit|acq|draw|sample|assessment|collection|mri|pet|lp)[ _.]?)?date"
-    r"|(visit[ _.]?)?(day|week|month)s?|(day|week|month|year)s?[ _.](bl|(to_visit|from|since).*)"
+    r"(?!.*(birth|death|entry|enrol|consent|onset|geno|run|user|export))"
+    r"(.*[ _.]|exam|scan|vis|visit|acq|draw|sample)?date([ _.].*)?"
+    r"|(visit[ _.])?(day|week|month)s?|(day|week|month|year)s?[ _.](bl|(to_visit|from|since).*)"
 )
+_NO_DATE = ("unknown", "missing", "not done", "-1", "-4")
 DATE, ELAPSED = "date", "elapsed"
 
 
@@ -32,7 +35,7 @@ class Keyed:
     """A table with the person, and the visit if it has visits, behind each row.
 
     ``origin`` is its file and sheet. ``clocks`` are the columns that may say when a row was
-    measured, and ``unit`` is that of plain numbers in them.
+    measured, unless the study file names one as ``time``. ``unit`` is that of plain numbers.
     """
 
     table: Table
@@ -42,6 +45,7 @@ class Keyed:
     visits: pd.Index | None = None
     clocks: tuple[str, ...] = ()
     unit: str | None = None
+    time: str | None = None
 
     @cached_property
     def index(self) -> pd.Index:
@@ -53,8 +57,9 @@ class Keyed:
     @cached_property
     def months(self) -> dict[str, Array]:
         """Each row's time in months, by the calendar or since baseline, as far as it is known."""
-        found = [(ELAPSED, self.visits.map(month_of))] if self.visits is not None else []
-        for column in reversed(self.clocks):
+        is_coded = self.visits is not None and not self.time
+        found = [(ELAPSED, pd.Index(self.visits).map(month_of))] if is_coded else []
+        for column in [self.time] if self.time else reversed(self.clocks):
             with suppress(InputError):
                 found.append(read_months(self.table, column, self.unit))
         return {kind: np.asarray(at, float) for kind, at in found if pd.notna(at).any()}
@@ -75,8 +80,8 @@ class Keyed:
 
     def in_order(self) -> Array:
         """The rows' positions from earliest to latest."""
-        codes = [] if self.visits is None else list(map(natural_order, self.visits))
-        ranks = pd.DataFrame(self.months).assign(code=list(map(" ".join, codes)) or "")
+        codes = "" if self.visits is None else self.visits.map(natural_order)
+        ranks = pd.DataFrame(self.months, range(len(self.people))).assign(code=codes)
         return ranks.sort_values([*sorted(self.months), "code"], kind="stable").index.to_numpy()
 
 
@@ -90,17 +95,18 @@ def read_months(table: Table, column: str, unit: str | None) -> tuple[str, pd.Se
     """A column of dates, visit codes, or numbers in a unit that is given or in its name."""
     texts, name = table.text(column), canonical(column)
     if "date" in name or texts.str.match(r"\w+([-/. ])\w+\1\d\d").mean() > 0.5:
-        return DATE, (read_dates(table, column) - pd.Timestamp(0)).dt.days * DAY
+        return DATE, (read_dates(table, column, _NO_DATE) - pd.Timestamp(0)).dt.days * DAY
     size = next((size for word, size in UNITS.items() if word in (unit or name)), np.nan)
     numbers = {text: parse_number(text).readings for text in texts.unique()}
     months = {t: size * min(n.values()) if n else month_of(t) for t, n in numbers.items()}
     return ELAPSED, texts.map(months)
 
 
-def without_forms(keyed: Keyed) -> Keyed:
+def without_forms(keyed: Keyed, has_visits: bool = False) -> Keyed:
     """Join rows that are parts of one assessment, as REDCap exports a row for each form.
 
-    Such rows never give a column two values, and are not known to lie months apart.
+    Such rows never give a column two values, and are not known to lie months apart. Their events
+    are taken for forms too, unless the study ``has_visits`` already.
     """
     if keyed.people.is_unique:
         return keyed
@@ -109,7 +115,7 @@ def without_forms(keyed: Keyed) -> Keyed:
     is_event = [name.startswith("redcap_") or bool(VISIT_NAME.fullmatch(name)) for name in names]
     own = table.cells.loc[:, ~np.array(is_event)].drop(columns=keyed.id_at, errors="ignore")
     filled = own.notna().groupby(keyed.people)
-    is_spread = own.notna().any(axis=1).groupby(keyed.people).sum().max() > 1
+    is_spread = not has_visits and own.notna().any(axis=1).groupby(keyed.people).sum().max() > 1
     choices = [replace(keyed, visits=None)] if is_spread and filled.sum().max().max() == 1 else []
     for rows in [*choices, keyed]:
         times = pd.DataFrame(keyed.months, own.index).groupby(rows.index)
@@ -124,10 +130,13 @@ def without_forms(keyed: Keyed) -> Keyed:
     return keyed
 
 
-def at_baseline(keyed: Keyed) -> Keyed:
-    """Each person's baseline, with screening filling its gaps; or else their earliest row."""
+def at_baseline(keyed: Keyed, is_strict: bool) -> Keyed:
+    """Each person's baseline, with screening filling its gaps; or else their earliest row.
+
+    Codes such as ``m12`` are not baseline, unless ``is_strict`` is false and no row has a better.
+    """
     codes = np.array([] if keyed.visits is None else keyed.visits.map(month_of), float)
-    if not np.isnan(codes).all() and not (codes % 1 > 0).any():
+    if (codes <= BASELINE).any() and not (codes % 1 > 0).any() or (is_strict and (codes > 0).any()):
         rows = np.flatnonzero(codes <= BASELINE)
         rows = rows[np.argsort(-codes[rows], kind="stable")]
     else:
@@ -151,12 +160,15 @@ def at_nearest(keyed: Keyed, anchors: list[Keyed], days: float | None) -> Keyed 
         pd.DataFrame({"person": a.people, "visit": a.visits, "due": a.months[kind]})
         for a in anchors
     )
+    is_guess = days is None
     if days is None:
         # Codes such as m03 and m06 name different visits, however near they are.
         days = WINDOW_DAYS if (own["at"] % 1 > 0).any() or kind == DATE else 15
     pairs = own.merge(known).assign(days=lambda p: ((p["at"] - p["due"]).abs() / DAY).round(6))
     pairs = pairs[pairs["days"] <= days].sort_values(["days", "at", "due"])
     pairs = pairs.drop_duplicates("index").drop_duplicates(["person", "visit"]).set_index("index")
+    if is_guess and pairs.empty and list(map(canonical, keyed.clocks)) == ["date"]:
+        return None  # The date of a genotyping, say, which has nothing to do with the visits.
     alone = pd.Series(keyed.visits)[~keyed.people.isin(known["person"])]
     visits = pd.concat([pairs["visit"], alone]).sort_index()
     keyed.table.note(f"matched {len(pairs)} row(s) to the nearest visit within {days:g} days.")

@@ -22,7 +22,9 @@ _NAMES = re.compile(
     r"(assay|analyte|biomarker|marker|variable|feature|measure|param|parameter|test|protein|gene"
     r"|region|roi|structure|metric)([ _.]?(name|id))?|name"
 )
-_VALUES = re.compile(r"npx|value|result|aval|mean|conc.*|intensity|abundance|level|score|volume")
+_VALUES = re.compile(
+    r"npx|.*value|.*result|aval|mean|conc.*|intensity|abundance|level|score|volume"
+)
 
 
 def kept_rows(table: Table, keep: dict[str, Values], must_match: bool) -> pd.Series:
@@ -71,6 +73,10 @@ def widened(table: Table, keys: Sequence[int], names: str, values: str) -> Table
             'Name the column of visits with visit = "...", or choose rows with keep.'
         )
         raise table.error(twice.idxmax(), names, cause)
+    units = table.text(table.first_of("unit", "units")).str.lower().replace("", None)
+    if (mixed := units.notna() & (units != units.groupby(columns).transform("first"))).any():
+        cause = f"{named[mixed.idxmax()]!r} has another unit above. Convert the values to one unit."
+        raise table.error(mixed.idxmax(), values, cause)
     cells = table.cells[table.position(values)]
     first = table.cells[list(keys)][~pd.Index(rows).duplicated()]
     grid = np.full(
@@ -85,8 +91,9 @@ def long_columns(table: Table, rows: pd.Index) -> tuple[str, str] | None:
     """The columns of names and values, if the repeats in ``rows`` look like a long table's."""
     numeric = [table.header[at] for at in table.plain]
     named = [column for column in table.header if _NAMES.fullmatch(canonical(column))]
+    is_long = named and any(_VALUES.fullmatch(canonical(column)) for column in table.header)
     # Under another name, the text must not be visits, and there must be few numbers to spread.
-    texts = [c for c in table.header if c not in numeric and len(numeric) <= 2]
+    texts = [c for c in table.header if c not in numeric and (is_long or len(numeric) <= 2)]
     for names in named + texts if len(set(table.header)) == len(table.header) else ():
         values = [c for c in table.header if c != names and table.has_numbers(c)]
         levels = table.text(names)
@@ -97,13 +104,18 @@ def long_columns(table: Table, rows: pd.Index) -> tuple[str, str] | None:
     return None
 
 
+def is_form_status(table: Table, at: int) -> bool:
+    """Whether a column is REDCap's 0, 1 or 2 for how complete a form is."""
+    return table.header[at].endswith("_complete") and {*table.text(at)} <= {"", "0", "1", "2"}
+
+
 def without_blank_forms(table: Table, roles: Collection[str]) -> Table:
     """Blank the zeros that REDCap writes for a form that nobody filled in.
 
     A form's columns end in ``<form>_complete``, and its tick boxes are named ``<field>___<n>``.
     """
     names, cells = list(map(str.lower, table.header)), table.cells.copy(deep=False)
-    ends = [at for at, name in enumerate(names) if name.endswith("_complete")]
+    ends = [at for at in range(len(names)) if is_form_status(table, at)]
     boxes = {*ends, *(at for at, name in enumerate(names) if re.search(r"___\d+$", name))}
     is_key = [not boxes or n in roles or is_id_name(n) or n.startswith("redcap_") for n in names]
     forms = [range(start + 1, end + 1) for start, end in pairwise([0, *ends])]

@@ -165,7 +165,9 @@ class Sources:
                 self.unwanted |= set(written) - set(written[kept])
             table, written = table.rows(kept), written[kept]
         people, sessions = self._linked(written, how) or self.roster.enrol(written.tolist(), table)
-        keyed = self._place(Keyed(table, origin, id_at, people, unit=how.time_unit), sessions, how)
+        keyed = self._place(
+            Keyed(table, origin, id_at, people, unit=how.time_unit, time=how.time), sessions, how
+        )
         if sessions and len(keyed.table) == len(written):
             self.written = dict(zip(keyed.index, written, strict=True)) | self.written
         _refuse_repeats(keyed)
@@ -173,9 +175,8 @@ class Sources:
 
     def _linked(self, written: pd.Series, how: Source) -> tuple[pd.Index, list[str]] | None:
         """The person and visit of IDs, such as samples', that an earlier table lists by them."""
-        for known in (
-            self.tables if how.id and not any(map(self.roster.__contains__, written)) else ()
-        ):
+        is_new = how.id and not any(map(self.roster.__contains__, written))
+        for known in self.tables if is_new else ():
             if str(how.id) in known.table and known.table.position(str(how.id)) != known.id_at:
                 own = pd.Index(known.table.text(how.id).map(bare_id))
                 at = pd.Series(range(len(own)), own)[~own.duplicated(keep=False)]
@@ -203,6 +204,8 @@ class Sources:
         table = table.rows(shapes.kept_rows(table, how.keep, self.labelled))
         when = self.roles()
         when += adni.VISIT_COLUMNS if self.study.adni else []
+        if not table.first_of(*listed(self.study.visit), *listed(how.visit or None)):
+            when += rows.time_columns(table)[: bool(self.study.visit or how.baseline)]
         if about := self.study.subjects:
             when += listed(about.demographics) + listed(about.covariates)
         keys = [at, *(table.position(c) for c in when if c in table)]
@@ -243,15 +246,18 @@ class Sources:
         visits = self._read_visits(table, column, sessions, clocks)
         placed = replace(keyed, visits=visits)
         if how.baseline or study.adni:
-            return rows.at_baseline(placed)
+            return rows.at_baseline(placed, is_strict=bool(study.adni))
         is_coded = bool(sessions or VISIT_NAME.fullmatch(clocks[0].lower()))
         n_known = max((visits.isin(anchor.visits).sum() for anchor in self.calendar), default=0)
         is_exact = not is_guess or (is_coded and 2 * n_known >= len(visits))
+        has_repeats = any(anchor.people.has_duplicates for anchor in self.calendar)
         if not (self.calendar and len(table)) or (how.window is None and is_exact):
-            return rows.without_forms(placed)
+            return rows.without_forms(placed, has_repeats)
         if matched := rows.at_nearest(placed, self.calendar, how.window):
             return matched
-        if how.window is None and not (is_coded and self.calendar[0].people.has_duplicates):
+        for clock in clocks * has_repeats:
+            rows.read_months(table, clock, how.time_unit)  # A wrong date may be the cause.
+        if how.window is None and not (is_coded and has_repeats):
             return self._place(keyed, [], structs.replace(how, visit=False))
         raise InputError(
             f"{table.name}: its visits cannot be matched to those of "
@@ -263,12 +269,13 @@ class Sources:
         self, table: Table, column: Any, sessions: list[str], clocks: list[str]
     ) -> pd.Index:
         """Each row's visit, under the spelling of the first table that has it."""
-        if self.study.adni and not column and table.first_of(*adni.VISIT_COLUMNS):
+        is_adni = self.study.adni and table.first_of(*adni.VISIT_COLUMNS)
+        if is_adni and (not column or canonical(column) in map(canonical, adni.VISIT_COLUMNS)):
             visits = adni.codes(table)
+        elif sessions and not column:
+            visits = pd.Series(sessions)
         else:
-            visits = (
-                pd.Series(sessions) if sessions and not column else table.text(column or clocks[0])
-            )
+            visits = table.text(column or clocks[0])
         if column and (blank := visits == "").any():
             raise table.error(blank.idxmax(), column, "the row names no visit.")
         settled = {v: self._visits.setdefault(visit_key(v), v) for v in visits.unique()}

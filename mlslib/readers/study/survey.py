@@ -24,7 +24,7 @@ from mlslib.readers.tables.table import Table
 DEMOGRAPHIC = re.compile(r"_?(pt)?(age|sex|gender|m/f|educ\w*)([ _(].*)?")
 SITE = re.compile(r"(_?\w+ )?(site|cent(re|er)|clinic|scanner|hospital)([ _]?(id|name))?")
 _LABEL_HINT = re.compile(
-    r"diagnos|\bdx|status|condition|subtype|^disease|^case$|gruppe|groupe|grupo"
+    r"diagnos|\bdx|status|condition|subtype|^disease|^dementia$|^case$|gruppe|groupe|grupo"
 )
 _ROW_NUMBERS = re.compile(r"|unnamed: \d+|index|row(names)?|x|\.\.\.1")
 _USUAL_KEYS = ("id", "subject", "subject_id", "participant_id", "patient_id", "diagnosis")
@@ -114,7 +114,7 @@ def _open(file: Path, name: str) -> list[Found]:
         raise InputError(f"{name}: it is not a kind of table that can be read.")
     sheets, found = read_sheets(file, name, _USUAL_KEYS), []
     for title, table in sheets.items():
-        if any(canonical(column).startswith("probability") for column in table.header):
+        if table.matching(["probability*"]) and "modalities" in table:
             raise InputError(f"{name}: it holds predictions.")
         keys: dict[str, Any] = {"file": [name], "sheet": [title] * (len(sheets) > 1)}
         first = table.text(0).head(_ROWS_SAMPLED)
@@ -232,7 +232,7 @@ def _choose_id(tables: list[Found]) -> bool:
         if any(scores[at][:2]) or (texts.is_unique and is_sorted) or is_repeated or first.export:
             first.id_at = at
             return True
-    return bool(first.measures)
+    return bool(first.measures or first.label)
 
 
 def _match(found: Found, known: set[str]) -> bool:
@@ -250,24 +250,27 @@ def _find_repeats(found: Found, is_alone: bool) -> None:
     """Say why IDs repeat: the table is long, or its rows are forms, visits or mere repeats."""
     table, at, clocks = found.table, found.id_at, time_columns(found.table)
     if at is not None and (people := pd.Index(table.text(at))).has_duplicates:
-        keyed = without_forms(Keyed(table, (Path(), ""), at, people, clocks=tuple(clocks)))
-        table, people = keyed.table, keyed.people
         clocks.sort(key=lambda column: (people + "/" + table.text(column)).duplicated().sum())
-        rows = pd.Index(people + "/" + table.text(next(iter(clocks), None)))
-        if rows.has_duplicates and (long := shapes.long_columns(table, rows)):
+        visits = pd.Index(table.text(clocks[0])) if clocks else None
+        keyed = without_forms(Keyed(table, (Path(), ""), at, people, visits, tuple(clocks)))
+        table, people, rows = keyed.table, keyed.people, keyed.index
+        clocks = clocks if keyed.visits is not None else []
+        if (
+            rows.has_duplicates
+            and (long := shapes.long_columns(table, rows))
+            and long[0] != found.label
+        ):
             found.keys |= dict(zip(("names", "values"), long, strict=True))
             about = [c for c in table.header if c == found.label or _is_demographic(c)]
             table = shapes.widened(table, [at, *map(table.position, clocks[:1] + about)], *long)
             found.id_at, people = 0, pd.Index(table.text(0))
-        elif rows.has_duplicates and (counter := _counter(table, people)) not in (
-            None,
-            found.label,
+        elif (
+            rows.has_duplicates and (counter := _counter(table, people)) and counter != found.label
         ):
-            clocks = [str(counter)]
+            clocks = [counter]
         elif rows.has_duplicates and is_alone:
             found.id_at, found.group, clocks = None, table.header[at], []
         found.repeats = people.has_duplicates
-        clocks = clocks if found.repeats else []
     for column in filter(is_person_name, table.header):
         if column != found.id_name and 2 < table.text(column).nunique() < len(table):
             found.group = found.group or column
@@ -298,7 +301,7 @@ def _describe(found: Found, is_alone: bool) -> None:
         is_few = 0 < len(set(texts)) <= max(5, len(texts) / 2)
         found.groupable += [column] * (is_few or 0 < n_numbers == len(texts))
         scores[column] = _label_score(found, column, texts, n_numbers)
-        if is_bookkeeping(column):
+        if is_bookkeeping(column) or shapes.is_form_status(table, at):
             continue
         if (
             re.search("apo|geno", column.lower())

@@ -18,8 +18,9 @@ _FEWEST_OTHERS = 5
 def stray_codes(values: Array) -> list[float]:
     """The well-known codes in a column that cannot be measurements like its other values.
 
-    Such a code is over twice as large as every other value, or is negative and well clear of a
-    column that otherwise never is. An age of 88, or a score of -1 beside 0 and 1, is no code.
+    Such a code is over twice as large as every other value, or recurs more than their range above
+    them, or is negative and well clear of a column that otherwise never is. An age of 88, or a
+    score of -1 beside 0 and 1, is no code.
     """
     low, high = (extreme.reduce(values, initial=0) for extreme in (np.fmin, np.fmax))
     if low not in CODES and high not in CODES:
@@ -38,6 +39,7 @@ def stray_codes(values: Array) -> list[float]:
     for code, count in sorted(zip(codes, counts[is_code], strict=True), key=lambda c: abs(c[0])):
         is_lone = count < 3 and (is_skewed or abs(code) < 10)
         is_far = abs(code) > (10 if is_lone else 2) * size
+        is_far = is_far or (count >= 3 and code > 9 and code - size > size - floor > size / 5)
         if is_far or (code < 0 and not is_signed and floor - code > 2 * step):
             found.append(code)
         else:

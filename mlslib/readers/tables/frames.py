@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mlslib._common import InputError
 from mlslib.readers.tables.cells import tidy
+from mlslib.readers.tables.codes import CODES
 from mlslib.readers.tables.limits import refuse_shape
 from mlslib.readers.tables.table import Table
 
@@ -40,8 +42,10 @@ def _load(path: Path, suffix: str) -> Any:
 
     frame, about = getattr(pyreadstat, f"read_{_READSTAT[suffix]}")(str(path))
     for column, names in about.variable_value_labels.items():
-        # A score that names only its codes, such as 99 for "refused", stays a score.
-        if frame[column].dropna().isin(list(names)).all():
+        # A score that names only its ends, or codes such as 99 for "refused", stays a score.
+        levels = [value for value in names if isinstance(value, str) or value not in CODES]
+        is_whole = len(levels) > 1 and (isinstance(levels[0], str) or np.ptp(levels) < len(levels))
+        if is_whole and frame[column].dropna().isin(list(names)).all():
             frame[column] = frame[column].map(names)
     return frame
 
@@ -65,7 +69,7 @@ def _table(name: str, frame: pd.DataFrame) -> Table:
     columns = {
         at: column.to_numpy(float if column.hasnans else None)
         if column.dtype.kind in "fiu"
-        else column.to_numpy(object)
+        else column.astype(object).where(column.notna(), np.nan).to_numpy()
         for at, (_, column) in enumerate(frame.items())
     }
     return Table(name, header, pd.DataFrame(columns, pd.RangeIndex(len(frame)) + 1))

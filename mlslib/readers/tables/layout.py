@@ -57,8 +57,11 @@ def _header_row(rows: Rows, keys: Collection[str]) -> int:
 def _is_data(rows: Rows) -> bool:
     """Whether each cell of the first row looks like those below it."""
     columns = [list(map(tidy, column)) for column in zip(*filter(any, rows), strict=False)][:20]
+    # Years, wavelengths and column numbers rise from left to right.
+    tops = [int(top) for top, *_ in columns if top.isdecimal()]
     return (
         bool(columns)
+        and not (len(tops) > 3 and tops == sorted(set(tops)))
         and all(is_gap(top) or shape(top) in map(shape, below) for top, *below in columns)
         and ("0" in shape(columns[0][0]) or any(c[0].isalpha() and c[0] in c[1:] for c in columns))
     )
