@@ -106,7 +106,8 @@ def long_columns(table: Table, rows: pd.Index) -> tuple[str, str] | None:
 
 def is_form_status(table: Table, at: int) -> bool:
     """Whether a column is REDCap's 0, 1 or 2 for how complete a form is."""
-    return table.header[at].endswith("_complete") and {*table.text(at)} <= {"", "0", "1", "2"}
+    is_named = table.header[at].lower().endswith(("_complete", " complete"))
+    return is_named and {*table.text(at)} <= {"", "0", "1", "2"}
 
 
 def without_blank_forms(table: Table, roles: Collection[str]) -> Table:

@@ -192,11 +192,11 @@ class Sources:
             if how.id_pattern:  # The other columns describe the features.
                 table = table.rows(cut_out(table.text(0), how.id_pattern) != "")
             return table, 0
-        table = shapes.without_blank_forms(exports.subjects_as_rows(table), self.roles())
+        table = exports.subjects_as_rows(table)
         if self.study.id is False:
-            return table, None
+            return shapes.without_blank_forms(table, self.roles()), None
         at = self._id_position(table, how.id or self.study.id)
-        table = without_margins(table, at)
+        table = shapes.without_blank_forms(without_margins(table, at), self.roles())
         if not (how.names or how.values):
             return table, at
         if not (how.names and how.values):
