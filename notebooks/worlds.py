@@ -28,7 +28,7 @@ out = "build"
 
 # %% [markdown]
 # A `World` holds the simulator's settings, and its defaults give the [ADNI-shaped cohort](data.ipynb).
-# Nine worlds each change one thing about it. The last two are built on one paper's own assumptions, so
+# Eight worlds each change one thing about it. The last two are built on one paper's own assumptions, so
 # that its method ought to win there.
 #
 # - **Zhou** assumes that a few features of each modality measure one latent state. In that world all
@@ -55,7 +55,6 @@ worlds = {
     "Private signal": World(shared_spread=0, private_spread=0.278),
     "Opposite subtypes": World(subtypes=((0.7, 1, 1), (0.3, -1, -1))),
     "Gross errors": World(**errors),
-    "No gaps": World(missing=0),
     "80% missing": World(missing=0.8),
     "Gaps by severity": World(gaps="severity"),
     "Few subjects": World(),
@@ -78,7 +77,8 @@ scales = {"Few subjects": 0.25}
 # Every [method](methods.md) takes part, [tuned in the same way](beyond_tuning.ipynb) on the `quick`
 # profile's grids. Where the papers have two names for one estimator it appears once: IMLS is also CMLS,
 # Zero is also ORI, and iMSF-L and iMSF-R are also iMSF-1 and iMSF-2. Methods that were made for complete
-# data see the training mean in place of a missing modality; *No gaps* is their own ground.
+# data see the training mean in place of a missing modality, which is not their own ground: see
+# [complete data](zhou_complete.ipynb) for that.
 
 # %% tags=["experiment"]
 from mlslib.cohort import Task, simulate

@@ -14,6 +14,7 @@ from mlslib import InputError
 from mlslib.cohort import Task, World, ceiling, simulate
 from mlslib.cohort.simulator import STAGES, draw
 from mlslib.evaluation.experiment import Experiment
+from mlslib.models.logistic import cost
 
 TASK = Task("AD vs MCI", ("AD",), ("MCI",))
 OPPOSITE = World(subtypes=((0.6, 1, 1), (0.4, -1, -0.5)))
@@ -143,7 +144,7 @@ def test_the_ceiling_is_the_ratio_of_two_normal_mixtures():
 def test_the_ceiling_is_a_calibrated_log_likelihood_ratio(world):
     scores = ceiling(TASK, 3, 15, world)
     y = simulate(3, 15, world).for_task(TASK).y == "AD"
-    fit = LogisticRegression(C=1e6).fit(scores.to_frame(), y)
+    fit = LogisticRegression(**cost(1e6)).fit(scores.to_frame(), y)
     assert fit.coef_[0, 0] == pytest.approx(1, abs=0.07)
     assert fit.intercept_[0] == pytest.approx(np.log(186 / 393), abs=0.07)
 
