@@ -34,6 +34,7 @@ parts:
       - file: dong_ablation
   - caption: Beyond the papers
     chapters:
+      - file: worlds
       - file: beyond_ordinary
       - file: beyond_tuning
       - file: beyond_gaps

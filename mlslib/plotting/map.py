@@ -52,7 +52,7 @@ def plot_map(samples: Mapping[str, Sample], metric: str = "AUC", ax: Axes | None
     ax = axes_or_new(ax)
     tables = pd.concat({name: standings(own, metric) for name, own in samples.items()}, axis=1)
     behind, level = (tables.xs(name, axis=1, level=1) for name in ("behind", "level"))
-    behind = 100 * behind.loc[behind.median(axis=1).sort_values().index]
+    behind = 100 * behind.loc[behind.mean(axis=1).sort_values().index]
     ax.pcolormesh(behind, cmap=_SHADES, norm=_STEPS, edgecolors="white", linewidth=1)
     for (row, column), gap in np.ndenumerate(behind):
         text = "×" if np.isnan(gap) else f"{gap:.0f}"
@@ -73,10 +73,10 @@ def plot_map(samples: Mapping[str, Sample], metric: str = "AUC", ax: Axes | None
 
 def map_figure(rows: pd.DataFrame, stored: bool = True) -> Figure:
     """The titled map of the simulated worlds, from the rows that ``by_world`` takes."""
+    origin = f"{rows['draw'].nunique()} draws of each world{' · stored results' * stored}"
     note = (
-        f"Simulated data · {rows['draw'].nunique()} draws of each world{' · stored results' * stored}"
-        ". Find the column most like your data. A number is the AUC points lost against its "
-        "leader; a frame means not clearly behind. ‡ Simpler than in its source."
+        f"Simulated data · {origin}. Find the column most like your data. Numbers are AUC points "
+        "behind its leader; a frame means not clearly behind. ‡ Simpler than in its source."
     )
     height = 1.7 + 0.145 * rows["method"].nunique()
     figure, ax = panel("When each method wins", note, height=height)
@@ -92,7 +92,8 @@ def _label(ax: Axes, methods: list[str], settings: list[str], metric: str) -> No
         label.label1.set(weight="bold" if is_proposed else "normal")
     ax.xaxis.tick_top()
     columns = np.arange(len(settings)) + 0.5
-    ax.set_xticks(columns, [shorten(name) for name in settings], rotation=90, parse_math=False)
+    slant: dict = {"rotation": 65, "ha": "left", "va": "center", "rotation_mode": "anchor"}
+    ax.set_xticks(columns, [shorten(name) for name in settings], parse_math=False, **slant)
     ax.set_ylim(len(methods) + 1.3, -2.3)
     ax.tick_params(length=0, pad=2)
     ax.spines[:].set_visible(False)
