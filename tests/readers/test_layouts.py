@@ -234,3 +234,19 @@ def test_an_empty_form_is_found_in_any_order_and_case(folder):
     csf = "LP_Complete,BOX___1,TAU,record_id\n2,0,310,1\n0,0,,2\n2,1,200,3\n4,1,510,Total\n"
     cohort = folder({"dx.csv": "record_id,dx\n1,AD\n2,NC\n3,NC\n", "csf.csv": csf})
     assert cohort.X.to_dict("list") == {"csf_box___1": [0, 1], "csf_tau": [310, 200]}
+
+
+def test_mixed_units_still_get_a_draft(tmp_path):
+    (tmp_path / "dx.csv").write_text("id,dx\na,AD\nb,NC\n")
+    rows = "a,tau,pg,300\na,nfl,pg,20\nb,tau,ng,0.3\nb,nfl,pg,25\n"
+    (tmp_path / "m.csv").write_text("id,assay,unit,value\n" + rows)
+    assert 'names = "assay"' in draft_study(tmp_path)
+
+
+def test_yes_and_no_beside_a_third_answer_must_be_a_category(study):
+    mri = "subject,smoker\n007,yes\n008,no\n009,former\n"
+    with pytest.raises(InputError, match="List it in categories"):
+        study('columns = "smoker"', mri=mri)
+    trained = study('categories = "smoker"', mri=mri)
+    new = study('categories = "smoker"', labels=False, mri="subject,smoker\n007,yes\n008,no\n")
+    assert set(new.X) == set(trained.X) - {"mri_smoker=former"}

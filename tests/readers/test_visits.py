@@ -215,3 +215,54 @@ def test_baseline_comes_before_screening_and_a_named_time_before_codes(folder):
     files["dx.csv"] = table("id visit date dx", *rows[1:])
     cohort = folder(files, toml('visit = "visit"', 'conversion_window = 24\ntime = "date"'))
     assert cohort.subjects["outcome"].tolist() == ["late converter"]
+
+
+def test_follow_up_is_timed_by_the_visit_and_not_by_another_date(folder):
+    courses = {"a": "MCI MCI MCI AD", "b": "MCI MCI MCI MCI", "c": "MCI AD AD AD"}
+    rows = [
+        f"{who} {k} 2009-05-01 {2010 + 2 * k}-01-15 {dx}"
+        for who, course in courses.items()
+        for k, dx in enumerate(course.split())
+    ]
+    files = {
+        "dx.csv": table("id visit diagnosis_date visit_date dx", *rows),
+        "mri.csv": table("id x", "a 1", "b 2", "c 3"),
+    }
+    cohort = folder(files, toml('visit = "visit"', "conversion_window = 24"))
+    assert cohort.subjects["outcome"].tolist() == ["late converter", "sMCI", "pMCI"]
+
+
+TWO_VISITS = table(
+    "id visit visit_date dx",
+    "a 1 2010-01-01 NC",
+    "a 2 2012-01-01 AD",
+    "b 1 2010-01-01 NC",
+    "b 2 2012-01-01 NC",
+)
+
+
+@pytest.mark.parametrize("other", ["analysis_date", "shipping_date"])
+def test_a_sample_goes_to_the_visit_at_which_it_was_taken(folder, other):
+    rows = [f"{who} 2012-02-01 2010-01-02 {x}" for who, x in (("a", 1), ("b", 4))]
+    files = {"dx.csv": TWO_VISITS, "mri.csv": table(f"id {other} collection_date x", *rows)}
+    assert folder(files, toml('visit = "visit"')).X["mri_x"].to_dict() == {"a/1": 1, "b/1": 4}
+
+
+def test_a_dated_table_of_subjects_describes_every_visit(folder):
+    files = {
+        "dx.csv": TWO_VISITS,
+        "mri.csv": table("id x", "a 1", "b 4"),
+        "who.csv": table("id interview_date site", "a 2010-01-01 N", "b 2005-01-01 S"),
+    }
+    study = toml('visit = "visit"') + '[subjects]\nfile = "who.csv"\nsite = "site"\n'
+    assert folder(files, study).subjects["site"].tolist() == ["N", "N", "S", "S"]
+
+
+def test_a_name_is_a_person_and_an_age_is_no_row_number(folder):
+    rows = [
+        f"S{4 * k + year},{'ABCDEFGH'[k]} Doe,{['AD', 'NC'][k % 2]},{50.5 + 5 * k + year}"
+        for k in range(8)
+        for year in range(4)
+    ]
+    cohort = folder({"all.csv": "\n".join(["sample_id,Patient Name,dx,smoked", *rows])})
+    assert list(cohort.X) == ["all_smoked"] and len(set(cohort.groups)) == 8

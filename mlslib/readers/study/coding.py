@@ -42,6 +42,12 @@ def coded(
     for no, yes in _YES_OR_NO:
         if is_wanted and not is_category and set(counts) <= {no, yes}:
             return {"": known * (texts == yes).to_numpy()}
+    # New subjects might have only these two values, and would then be coded as above.
+    if is_wanted and not is_category and any({*pair} <= {*counts} for pair in _YES_OR_NO):
+        raise InputError(
+            f"{table.name}, column {table.header[at]!r} has {listing(counts)}. List it in "
+            "categories, or list the values that mark a gap in missing."
+        )
     with_unit = sum(count for text, count in counts.items() if _NUMBER_WITH_UNIT.fullmatch(text))
     if not is_category and 2 * with_unit >= counts.total():
         return {"": table.numbers(at, missing)}

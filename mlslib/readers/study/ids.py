@@ -13,7 +13,7 @@ from mlslib.readers.tables.table import Table
 
 _PERSON_NAME = re.compile(
     r"(subject|subj|sub|participant|patient|pat|person|individual|donor)"
-    r"[ _.-]?(id|identifier|no\.?|nr\.?|number|code|key|#)"
+    r"[ _.-]?(id|identifier|no\.?|nr\.?|number|code|key|name|#)"
     r"|pidn?|projid|proband|guid"
     r"|subjects?|subj|participant|patient|rid|ptid|eid|mrn|naccid|patno|usubjid|src_subject_id"
 )

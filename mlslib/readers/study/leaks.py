@@ -65,6 +65,7 @@ def disguised(
         # Tables are often sorted by diagnosis, which a row number would then give away.
         steps = np.diff(head.to_numpy(), axis=0)
         counts = (n_distinct == len(sample)) & ((steps == 1).mean(axis=0) > 0.5)
+        counts &= ~(values % 1 > 0).any(axis=0)  # An age also rises by one at yearly visits.
         found |= dict.fromkeys(block.columns[counts], "numbers the rows")
         digits = pd.to_numeric(
             head.index.astype(str).str.extract(r"(\d+)\D*$", expand=False)

@@ -21,8 +21,9 @@ VISIT_NAME = re.compile(
     r"(visit|session|ses|viscode2?|time[ _.]?point|wave|event)"
     r"([ _.]?(id|code|no|nr|num|number|name|label))?|[a-z]*vnum"
 )
+_MEASURED = re.compile(r"vis|exam|scan|acq|draw|sampl|collect|assess|^date$")
 _TIME_NAME = re.compile(
-    r"(?!.*(birth|death|entry|enrol|consent|onset|geno|run|user|export))"
+    r"(?!.*(birth|death|entry|enrol|inclu|consent|onset|geno|run|user|export|analy|process|updat))"
     r"(.*[ _.]|exam|scan|vis|visit|acq|draw|sample)?date([ _.].*)?"
     r"|(visit[ _.])?(day|week|month)s?|(day|week|month|year)s?[ _.](bl|(to_visit|from|since).*)"
 )
@@ -86,9 +87,13 @@ class Keyed:
 
 
 def time_columns(table: Table) -> list[str]:
-    """The columns whose names say that they hold visits, and then those with dates or days."""
+    """The columns whose names say that they hold visits, and then those with dates or days.
+
+    The date of a visit or a sample comes before any other, such as that of the first diagnosis.
+    """
     names = (VISIT_NAME, _TIME_NAME)
-    return [column for name in names for column in table.header if name.fullmatch(column.lower())]
+    visits, times = ([c for c in table.header if name.fullmatch(c.lower())] for name in names)
+    return visits + sorted(times, key=lambda column: not _MEASURED.search(column.lower()))
 
 
 def read_months(table: Table, column: str, unit: str | None) -> tuple[str, pd.Series]:

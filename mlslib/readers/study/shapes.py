@@ -73,10 +73,6 @@ def widened(table: Table, keys: Sequence[int], names: str, values: str) -> Table
             'Name the column of visits with visit = "...", or choose rows with keep.'
         )
         raise table.error(twice.idxmax(), names, cause)
-    units = table.text(table.first_of("unit", "units")).str.lower().replace("", None)
-    if (mixed := units.notna() & (units != units.groupby(columns).transform("first"))).any():
-        cause = f"{named[mixed.idxmax()]!r} has another unit above. Convert the values to one unit."
-        raise table.error(mixed.idxmax(), values, cause)
     cells = table.cells[table.position(values)]
     first = table.cells[list(keys)][~pd.Index(rows).duplicated()]
     grid = np.full(
@@ -85,6 +81,16 @@ def widened(table: Table, keys: Sequence[int], names: str, values: str) -> Table
     grid[rows, columns] = cells.to_numpy()
     wide = pd.concat([first, pd.DataFrame(grid, first.index)], axis=1, ignore_index=True)
     return replace(table, header=[*(table.header[at] for at in keys), *header], cells=wide)
+
+
+def refuse_mixed_units(table: Table, names: str, values: str) -> None:
+    """Refuse a long table that gives one measure in two units."""
+    named = table.text(names)
+    units = table.text(table.first_of("unit", "units")).str.lower().replace("", None)
+    first = units.groupby(named.str.lower()).transform("first")
+    if (mixed := units.notna() & (units != first)).any():
+        cause = f"{named[mixed.idxmax()]!r} has another unit above. Convert the values to one unit."
+        raise table.error(mixed.idxmax(), values, cause)
 
 
 def long_columns(table: Table, rows: pd.Index) -> tuple[str, str] | None:

@@ -93,7 +93,10 @@ class Sources:
             how = structs.replace(self.resolve(source), file=written)
             try:
                 if repr(how) not in self._opened:
-                    self._opened[repr(how)] = [self._key(*read, how) for read in self._read(how)]
+                    describes = source is self.study.subjects
+                    self._opened[repr(how)] = [
+                        self._key(*read, how, describes) for read in self._read(how)
+                    ]
                     self.tables += self._opened[repr(how)]
                 tables += self._opened[repr(how)]
             except NoSuchTable as error:
@@ -148,8 +151,8 @@ class Sources:
         if singles:
             yield exports.stacked(singles, str(how.file)), (self.locate(str(how.file)), "")
 
-    def _key(self, table: Table, origin: tuple[Path, str], how: Source) -> Keyed:
-        """Find each row's person and visit."""
+    def _key(self, table: Table, origin: tuple[Path, str], how: Source, describes: bool) -> Keyed:
+        """Find each row's person and visit. A table that only ``describes`` people needs none."""
         table, id_at = self._reshape(table, how)
         table.note(f"read {len(table)} rows and {len(table.header)} columns.")
         if id_at is not None:
@@ -165,6 +168,10 @@ class Sources:
                 self.unwanted |= set(written) - set(written[kept])
             table, written = table.rows(kept), written[kept]
         people, sessions = self._linked(written, how) or self.roster.enrol(written.tolist(), table)
+        is_timed = sessions or how.visit or how.time or how.baseline or how.window is not None
+        if describes and self.study.visit and people.is_unique and not is_timed:
+            # Sex and site hold at every visit, whenever they were written down.
+            how = structs.replace(how, visit=table.first_of(self.study.visit) or False)
         keyed = self._place(
             Keyed(table, origin, id_at, people, unit=how.time_unit, time=how.time), sessions, how
         )
@@ -209,6 +216,7 @@ class Sources:
         if about := self.study.subjects:
             when += listed(about.demographics) + listed(about.covariates)
         keys = [at, *(table.position(c) for c in when if c in table)]
+        shapes.refuse_mixed_units(table, how.names, how.values)
         return shapes.widened(table, list(dict.fromkeys(keys)), how.names, how.values), 0
 
     def _id_position(self, table: Table, column: str | bool | None) -> int:
