@@ -335,6 +335,26 @@ def test_a_code_is_no_diagnosis_unless_the_study_names_it(study, labels, keys, c
     assert sorted(set(study(toml=toml(labels=keys), dx=dx).y)) == classes.split()
 
 
+@pytest.mark.parametrize(
+    ("labels", "keys", "classes", "warning"),
+    [
+        ("12348", "", "1234", "'8' in 'diagnosis' is a code"),
+        ("1234589", "", "12345", "'8', '9' in 'diagnosis' is a code"),
+        ("123456789", "", "123456789", "'8', '9' in 'diagnosis' counts as a class"),
+        ("468", "", "468", "'8' in 'diagnosis' counts as a class"),
+        ("468", "missing = [8]", "46", ""),
+        ("12348", "rename = { 8 = '8' }", "12348", ""),
+    ],
+)
+def test_a_code_near_the_classes_never_passes_in_silence(study, labels, keys, classes, warning):
+    dx = "subject,diagnosis\n" + "".join(f"s{label},{label}\n" for label in labels)
+    mri = "subject,a\n" + "".join(f"s{label},0.{label}\n" for label in labels)
+    cohort = study(toml=toml(labels=keys), dx=dx, mri=mri)
+    assert "".join(cohort.y) == classes
+    warnings = [note for note in cohort.notes if note.startswith("Warning: dx.csv")]
+    assert [warning in note for note in warnings] == [True] * bool(warning)
+
+
 def test_codes_saved_as_floats_keep_their_meaning(study):
     more = '[subjects]\nsite = "site"\ndemographics = "sex"\nrename.sex = {1 = "m", 2 = "f"}\n'
     cohort = study(more, dx="subject,diagnosis,site,sex\n7,AD,1.0,2.0\n8,NC,2.0,1.0\n9,NC,1,2\n")

@@ -208,6 +208,25 @@ def test_a_date_under_any_name_places_the_row_or_is_an_error(folder):
         folder({"mri.csv": scans.replace("unknown", "soon")}, toml('visit = "visit"'))
 
 
+@pytest.mark.parametrize("column", ["date", "scan_date"])
+def test_a_table_far_from_every_visit_is_not_given_to_them_all(folder, column):
+    files = DATED | {"mri.csv": table(f"id {column} x", "a 2005-01-13 3", "stranger 2005-01-13 4")}
+    with pytest.raises(InputError, match="mri.csv: no row lies within 180 days.*visit = false"):
+        folder(files, toml('visit = "visit"'))
+    assert "a/m24" not in folder(files, toml('visit = "visit"'), labels=False).X.index
+    cohort = folder(files, toml('visit = "visit"', mri="visit = false"))
+    assert len(cohort) > 1 and set(cohort.X["mri_x"]) == {3}
+
+
+def test_dates_that_the_visits_lack_are_ignored_with_a_warning(folder):
+    files = {
+        "dx.csv": table("id visit dx", "a bl NC", "a m24 AD"),
+        "mri.csv": table("id date x", "a 2005-01-13 3"),
+    }
+    notes = folder(files, toml('visit = "visit"')).notes
+    assert any(note.startswith("Warning: mri.csv: its 'date' cannot be compared") for note in notes)
+
+
 def test_baseline_comes_before_screening_and_a_named_time_before_codes(folder):
     rows = ["a sc 2010-01-01 MCI", "a bl 2010-01-21 MCI", "a m12 2016-01-21 AD"]
     files = {"dx.csv": table("id visit date dx", *rows), "mri.csv": table("id visit x", "a bl 1")}

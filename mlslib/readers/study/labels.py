@@ -67,8 +67,8 @@ def read_labels(keyed: Keyed, column: str, spec: Labels) -> pd.Series:
     return texts.map({text: new for text, new in meant.items() if keyword(new) not in UNKNOWN})
 
 
-def label_codes(labels: pd.Series, study: Study, spec: Labels) -> list[str]:
-    """The labels that are codes for a gap: -4 or 9 beside words, or beside 0, 1 and 2.
+def label_codes(labels: pd.Series, study: Study, spec: Labels) -> tuple[list[str], list[str]]:
+    """The labels that are codes for a gap, as 8 is beside words or 1 to 4, and those that may be.
 
     A label that the study file names is a diagnosis.
     """
@@ -82,8 +82,11 @@ def label_codes(labels: pd.Series, study: Study, spec: Labels) -> list[str]:
     rest = np.abs([number for text, number in numbers.items() if text not in codes])
     # Beside one other number, as in -1 and 1, a small code is more likely the second class.
     least = 0 if len(rest) > 1 or np.isnan(rest).any() else 10 if len(rest) else np.inf
-    reach = 2 * np.nanmax(rest, initial=0)
-    return [text for text, code in codes.items() if abs(code) >= least and not 0 < code <= reach]
+    top = np.nanmax(rest, initial=0)
+    # Classes that are counted from 0 or 1 do not skip two numbers.
+    reach = min(2 * top, top + 2 if top <= len(rest) else np.inf)
+    gaps = [text for text, code in codes.items() if abs(code) >= least and not 0 < code <= reach]
+    return gaps, [text for text in codes if text not in gaps and len(rest) > 1]
 
 
 def conversions(visits: pd.DataFrame, spec: Labels, source: str) -> pd.Series:

@@ -122,7 +122,11 @@ def _add_labels(
     def read(column: str, spec: Labels) -> pd.Series:
         pieces = [(k, classes.read_labels(k, column, spec).to_frame(column)) for k in tables]
         y = classes.settle_spelling(combine(pieces, everyone)[column]).reindex(everyone.index)
-        if gaps := classes.label_codes(y, sources.study, spec):
+        gaps, doubts = classes.label_codes(y, sources.study, spec)
+        if doubts:
+            cause = f"{listing(doubts)} in {column!r} counts as a class, but often marks a gap"
+            tables[0].table.note(f"{cause}. List it in missing, or name it with rename.", warn=True)
+        if gaps:
             cause = f"{listing(gaps)} in {column!r} is a code for a gap, and no diagnosis"
             tables[0].table.note(f"{cause}. If it is one, give it a name with rename.", warn=True)
         return y.mask(y.isin(gaps))

@@ -152,10 +152,11 @@ def at_baseline(keyed: Keyed, is_strict: bool) -> Keyed:
     return first.take(first.table.cells.index.argsort())
 
 
-def at_nearest(keyed: Keyed, anchors: list[Keyed], days: float | None) -> Keyed | None:
+def at_nearest(keyed: Keyed, anchors: list[Keyed], days: float | None, needed: bool) -> Keyed | None:
     """Give each visit its nearest row within a window. None when the times cannot be compared.
 
-    A row serves one visit. People who have no visit in ``anchors`` keep their own.
+    A row serves one visit. People who have no visit in ``anchors`` keep their own. A table
+    that is ``needed`` must have a row within the default window.
     """
     kind = next((k for k in sorted(keyed.months) if all(k in a.months for a in anchors)), None)
     if kind is None or keyed.visits is None:
@@ -172,9 +173,12 @@ def at_nearest(keyed: Keyed, anchors: list[Keyed], days: float | None) -> Keyed 
     pairs = own.merge(known).assign(days=lambda p: ((p["at"] - p["due"]).abs() / DAY).round(6))
     pairs = pairs[pairs["days"] <= days].sort_values(["days", "at", "due"])
     pairs = pairs.drop_duplicates("index").drop_duplicates(["person", "visit"]).set_index("index")
-    if is_guess and pairs.empty and list(map(canonical, keyed.clocks)) == ["date"]:
-        return None  # The date of a genotyping, say, which has nothing to do with the visits.
     alone = pd.Series(keyed.visits)[~keyed.people.isin(known["person"])]
+    if needed and is_guess and pairs.empty and len(alone) < len(own):
+        raise InputError(
+            f"{keyed.table.name}: no row lies within {days:g} days of a visit. Give more days with "
+            "window, or say visit = false if its rows hold for every visit, as genotypes do."
+        )
     visits = pd.concat([pairs["visit"], alone]).sort_index()
     keyed.table.note(f"matched {len(pairs)} row(s) to the nearest visit within {days:g} days.")
     if n_lost := len(own) - len(visits):

@@ -261,11 +261,13 @@ class Sources:
         has_repeats = any(anchor.people.has_duplicates for anchor in self.calendar)
         if not (self.calendar and len(table)) or (how.window is None and is_exact):
             return rows.without_forms(placed, has_repeats)
-        if matched := rows.at_nearest(placed, self.calendar, how.window):
+        if matched := rows.at_nearest(placed, self.calendar, how.window, self.labelled):
             return matched
         for clock in clocks * has_repeats:
             rows.read_months(table, clock, how.time_unit)  # A wrong date may be the cause.
         if how.window is None and not (is_coded and has_repeats):
+            cause = f"its {clocks[0]!r} cannot be compared with the visits, so it was ignored"
+            table.note(f"{cause}. If that is right, say visit = false.", warn=has_repeats)
             return self._place(keyed, [], structs.replace(how, visit=False))
         raise InputError(
             f"{table.name}: its visits cannot be matched to those of "
