@@ -187,17 +187,13 @@ def _columns(
                 "Give each modality its own columns, with columns = [...]."
             )
         codes, is_wanted = spec.codes(column), is_all_text or canonical(column) in named
-        is_signed = sentinels and at in table.plain and _is_signed(table.plain[at])
+        is_signed = sentinels and any(v < 0 and v not in (-1, -4) for v in table.plain.get(at, ()))
         missing = None if codes is None else codes if is_signed else codes | sentinels
         found = coded(table, at, missing, is_wanted, at in categories)
         left_out += [] if found else [column]
         yield from ((at, level, values) for level, values in found.items())
     if left_out:
         table.note(f"{name} leaves out text that is not in categories: {listing(left_out, 20)}.")
-
-
-def _is_signed(values: Array) -> bool:
-    return not np.isin(values[values < 0], (-1, -4)).all()
 
 
 def _positive(values: Array, table: Table, at: int) -> Array:

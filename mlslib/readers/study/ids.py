@@ -117,7 +117,9 @@ class Roster:
         """
         lowered = list(map(str.lower, subjects))
         if not self._exact:
-            self._exact.update(zip(lowered, subjects, strict=True))
+            self._exact = dict(zip(lowered, subjects, strict=True))
+            if len(self) == len(subjects):
+                return list(subjects), {}
         if None not in (settled := list(map(self._exact.get, lowered))):
             return cast(list[str], settled), {}
         new = {

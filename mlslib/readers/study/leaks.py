@@ -65,7 +65,7 @@ def disguised(
         # Tables are often sorted by diagnosis, which a row number would then give away.
         steps = np.diff(head.to_numpy(), axis=0)
         counts = (n_distinct == len(sample)) & ((steps == 1).mean(axis=0) > 0.5)
-        counts &= ~(values % 1 > 0).any(axis=0)  # An age also rises by one at yearly visits.
+        counts[counts] = ~(values[:, counts] % 1 > 0).any(axis=0)  # Ages rise by one a year, too.
         found |= dict.fromkeys(block.columns[counts], "numbers the rows")
         digits = pd.to_numeric(
             head.index.astype(str).str.extract(r"(\d+)\D*$", expand=False)
@@ -77,11 +77,12 @@ def disguised(
 
 def separation(block: pd.DataFrame, y: pd.Series) -> Array:
     """Each column's best AUC, in either direction, for one class against the rest."""
+    if block.columns.empty:
+        return np.zeros(0)
     block, y = _sample(block, y)
     ranks, best = block.rank().to_numpy(float), np.zeros(block.shape[1])
     n_known = (~np.isnan(ranks)).sum(axis=0)
-    for label in y.unique():
-        own = ranks[y == label]
+    for own in (ranks[y == label] for label in y.unique()):
         n = (~np.isnan(own)).sum(axis=0)
         auc = (np.nansum(own, axis=0) - n * (n + 1) / 2) / (n * (n_known - n)).clip(1)
         enough = (np.minimum(n, n_known - n) >= 5) & (n_known >= 20)
@@ -103,10 +104,10 @@ def perfect(block: pd.DataFrame, y: pd.Series) -> list[str]:
 
 def _sample(block: pd.DataFrame, y: pd.Series) -> tuple[pd.DataFrame, pd.Series]:
     """Some hundreds of the rows that have a label."""
-    rows = np.arange(len(block))[:: 1 + len(block) // (10 * _ROWS_SCREENED)]
-    rows = rows[y.reindex(block.index[rows]).notna()]
-    block = block.iloc[rows[:: 1 + len(rows) // _ROWS_SCREENED]]
-    return block, y.reindex(block.index)
+    block = block.iloc[:: 1 + len(block) // (10 * _ROWS_SCREENED)]
+    rows = np.flatnonzero((y := y.reindex(block.index)).notna())
+    rows = rows[:: 1 + len(rows) // _ROWS_SCREENED]
+    return block.iloc[rows], y.iloc[rows]
 
 
 def _restates(values: Array, classes: Array) -> bool:

@@ -43,7 +43,7 @@ def shared_keys(everyone: pd.DataFrame, tables: list[Keyed]) -> Iterator[tuple[s
                     named = combine([(keyed, texts.mask(texts == "").to_frame(0))], everyone)[0]
                     yield f"the same {column!r}", named.reindex(everyone.index)
     text = "\n".join(everyone[PERSON].tolist()).lower()
-    ids = text.split("\n") if re.search(r"[_. -]|\d[a-z]", text + "\n") else []
+    ids = text.split("\n") if re.search(r"[-_. a-z](?<!\D[a-z])", "\n" + text) else []
     found = list(map(_REPEAT.fullmatch, ids))
     stems = {match[0]: match["a"] or match["b"] for match in found if match}
     n_suffixes = len({match["x"] or match["y"] or match["z"] for match in found if match})
@@ -115,7 +115,7 @@ def near_copies(X: Array, columns: Array) -> Array:
     if len(rows) < 8 or not (varies := np.isfinite(steps)).any():
         return np.empty((0, 2), int)
     centre, scale = np.nanmean(sample[:, varies], axis=0), np.nanstd(sample[:, varies], axis=0)
-    Z = (Z[np.ix_(rows, varies)] - centre) / scale
+    Z = (Z[rows][:, varies] - centre) / scale
     rounding = np.mean((steps[varies] / scale) ** 2) / 12
     rng, found = np.random.default_rng(0), set[tuple[int, int]]()
     # A cut can part a pair, so a large cohort in which any is found is cut again and again.
@@ -148,26 +148,26 @@ def _cells(Z: Array, size: int, rng: np.random.Generator) -> list[Array]:
 
 def _near(Z: Array, cell: Array, rounding: float) -> tuple[Array, Array]:
     """The near pairs among these rows, with the chance of each."""
-    has = 1.0 - np.isnan(Z[cell])
-    values, n_columns = np.nan_to_num(Z[cell]), Z.shape[1]
-    shared, squares = has @ has.T, values**2 @ has.T
-    distance = (squares + squares.T - 2 * values @ values.T).clip(0) / shared.clip(1)
-    distance[2 * shared < n_columns] = np.inf
+    has, n_columns = np.isfinite(Z[cell]).astype(np.float32), Z.shape[1]
+    values, shared = np.where(has, Z[cell], 0), has @ has.T
+    distance = values**2 @ has.T - values @ values.T
+    np.divide(np.maximum(distance + distance.T, 0, out=distance), shared.clip(1), out=distance)
+    distance[shared < n_columns / 2] = np.inf
     np.fill_diagonal(distance, np.inf)
     k = min(_NEIGHBOURS, (len(cell) - 1) // 2)
     # A row's many exact copies are no neighbours. A larger pile is a default value, and no person.
     is_copy = distance < _EQUAL
     is_copy &= (k <= (n_copies := is_copy.sum(axis=1, keepdims=True))) & (n_copies < len(cell) / 10)
-    kth, further = np.sort(np.where(is_copy, np.inf, distance), axis=1)[:, [k - 1, 2 * k - 1]].T
+    (nearest := np.where(is_copy, np.inf, distance)).partition(2 * k - 1)
+    kth, further = np.sort(nearest[:, : 2 * k])[:, [k - 1, -1]].T
     usable = np.isfinite(further)
     radius = np.where(usable, kth, 0)
     one, other = np.nonzero(distance < _NEAR**2 * radius[:, None])
-    is_mutual = distance[one, other] < _NEAR**2 * radius[other]
-    one, other = one[is_mutual], other[is_mutual]
+    one, other = np.array([one, other])[:, distance[one, other] < _NEAR**2 * radius[other]]
     growth = np.log((further[usable] + rounding) / (kth[usable] + rounding)).sum() / 2
     dimension = min(n_columns, usable.sum() * np.log(2) / max(growth, 1e-9))
     ratio = (distance[one, other] + rounding) / (np.minimum(radius[one], radius[other]) + rounding)
-    chance = k * ratio ** (dimension * shared[one, other] / n_columns / 2)
+    chance = k * ratio ** (dimension * shared[one, other].astype(float) / n_columns / 2)
     # Real data are lumpier than the formula supposes, so rows that differ need more evidence.
     # But lumps do not give most rows just one twin.
     twinned = (np.bincount(one, minlength=len(cell)) == 1).mean()

@@ -152,7 +152,9 @@ def at_baseline(keyed: Keyed, is_strict: bool) -> Keyed:
     return first.take(first.table.cells.index.argsort())
 
 
-def at_nearest(keyed: Keyed, anchors: list[Keyed], days: float | None, needed: bool) -> Keyed | None:
+def at_nearest(
+    keyed: Keyed, anchors: list[Keyed], days: float | None, needed: bool
+) -> Keyed | None:
     """Give each visit its nearest row within a window. None when the times cannot be compared.
 
     A row serves one visit. People who have no visit in ``anchors`` keep their own. A table

@@ -121,7 +121,7 @@ def without_blank_forms(table: Table, roles: Collection[str]) -> Table:
 
     A form's columns end in ``<form>_complete``, and its tick boxes are named ``<field>___<n>``.
     """
-    names, cells = list(map(str.lower, table.header)), table.cells.copy(deep=False)
+    names, cells = list(map(str.lower, table.header)), table.cells
     ends = [at for at in range(len(names)) if is_form_status(table, at)]
     boxes = {*ends, *(at for at, name in enumerate(names) if re.search(r"___\d+$", name))}
     is_key = [not boxes or n in roles or is_id_name(n) or n.startswith("redcap_") for n in names]
@@ -131,5 +131,6 @@ def without_blank_forms(table: Table, roles: Collection[str]) -> Table:
         if (zeros := sorted(boxes.intersection(own))) and (ends or zeros != own):
             blanks = [table.text(at, {"0"} if at in boxes else ()) == "" for at in own]
             is_blank = pd.concat(blanks, axis=1).all(axis=1)
+            cells = cells.copy(deep=False)
             cells[zeros] = cells[zeros].mask(is_blank, axis=0)
     return replace(table, cells=cells) if boxes else table

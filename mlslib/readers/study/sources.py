@@ -337,10 +337,10 @@ def combine(
     A table without visits gives its values to each of a person's visits. Two values for one cell
     are an error, except in the columns ``may_differ``, where the first counts.
     """
-    frames = []
+    frames, is_timed = [], everyone.index.tolist() != everyone[PERSON].tolist()
     for keyed, values in pieces:
         frame = values.set_axis(keyed.index)
-        if keyed.visits is None and (everyone.index.get_indexer(keyed.people) < 0).any():
+        if is_timed and keyed.visits is None and not keyed.people.isin(everyone.index).all():
             rows = everyone[PERSON][everyone[PERSON].isin(keyed.people)]
             frame = frame.loc[rows].set_axis(rows.index)
         frames.append(frame)

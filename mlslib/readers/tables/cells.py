@@ -48,9 +48,8 @@ def tidy(cell: object) -> str:
 
 def are_tidy(cells: list[Any]) -> bool:
     """A quick test that spares a long column of plain IDs the work on each cell."""
-    if set(map(type, cells)) != {str} or re.search(r"[^!-~]", "".join(cells)):
-        return False
-    return GAPS.isdisjoint(map(str.lower, cells))
+    is_plain = set(map(type, cells)) == {str} and re.fullmatch(r"[!-~]*", "".join(cells))
+    return bool(is_plain) and GAPS.isdisjoint(map(str.lower, cells))
 
 
 def canonical(cell: object) -> str:

@@ -10,7 +10,8 @@ import re
 import warnings
 import zlib
 from collections.abc import Collection, Iterator
-from itertools import compress, islice
+from functools import partial
+from itertools import chain, compress, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -91,7 +92,8 @@ def read_delimited(
     except (csv.Error, pd.errors.ParserError) as error:
         cause = str(error).strip().rpartition("C error: ")[2]
         raise InputError(f"{name} is not a table, or has an unclosed quote: {cause}.") from None
-    table = Table(name, header, cells.iloc[:, : len(header)], decimal)
+    cells = cells.iloc[:, : len(header)] if width > len(header) else cells
+    table = Table(name, header, cells, decimal)
     if decimal == "." and not is_certain and layout.separator != ",":
         _refuse_thousands(table)
     return table
@@ -99,7 +101,7 @@ def read_delimited(
 
 def _clean_bytes(path: Path, name: str, encoding: str | None) -> bytes:
     try:
-        with COMPRESSED.get(path.suffix.lower(), open)(path, "rb") as file:
+        with COMPRESSED.get(path.suffix.lower(), partial(open, buffering=0))(path, "rb") as file:
             file.seek(3 * (file.read(3) == codecs.BOM_UTF8))
             data = file.read(LIMITS["bytes"] + 1 if path.suffix.lower() in COMPRESSED else -1)
     except (EOFError, lzma.LZMAError, zlib.error) as error:
@@ -171,29 +173,24 @@ def _layout(
 
 def _decimal_mark(layout: _Layout) -> tuple[str | None, bool]:
     """The likeliest decimal mark, and whether a cell proves it."""
-    cells = (cell for row in layout.body for cell in row)
-    marked = list(islice((cell for cell in cells if re.search(r"[.,]\d", cell)), _CELLS_SAMPLED))
-    numbers = [parse_number(tidy(cell)) for cell in marked]
-    if marks := decimal_marks(numbers):
+    cells = islice(filter(re.compile(r"[.,]\d").search, chain(*layout.body)), _CELLS_SAMPLED)
+    # Only a number's pattern matters here, and a table has few patterns.
+    marked = "\0".join(cells).translate(str.maketrans("23456789", "1" * 8)).split("\0")
+    numbers = {cell: parse_number(tidy(cell)) for cell in set(marked)}
+    if marks := decimal_marks(map(numbers.__getitem__, marked)):
         return marks.most_common(1)[0][0], True
     # Spreadsheets separate with semicolons where the comma is the decimal mark.
-    commas = any("," in cell and n.readings for cell, n in zip(marked, numbers, strict=True))
-    if commas:
+    if any("," in cell and number.readings for cell, number in numbers.items()):
         return "," if layout.separator == ";" else None, False
-    return "." if any(number.readings for number in numbers) else None, False
+    return "." if any(number.readings for number in numbers.values()) else None, False
 
 
 def _refuse_thousands(table: Table) -> None:
     """Refuse a column such as 968, 1.204, 1.090, whose points may well separate thousands."""
     for at, column in table.cells.select_dtypes("float").items():
         values = column.dropna().abs()
-        is_whole = values % 1 == 0
-        dotted = values[~is_whole]
-        if (
-            values[is_whole].between(100, 999).any()
-            and len(dotted)
-            and dotted.between(1, 100).all()
-        ):
+        whole, dotted = values[values % 1 == 0], values[values % 1 != 0]
+        if len(dotted) and dotted.between(1, 100).all() and whole.between(100, 999).any():
             row = dotted.index[0]
             cause = (
                 f"'{column[row]:.3f}' can mean {column[row]:g} or {1000 * column[row]:g}. "

@@ -131,6 +131,8 @@ def without_footer(table: Table, id_at: int) -> Table:
 def _descriptions(table: Table, id_at: int) -> Iterator[int]:
     """The first rows, while they have words above the numbers and nothing like an ID."""
     cells = table.cells.iloc[:_MARGIN, :_MARGIN].drop(columns=id_at, errors="ignore")
+    if "0" in map(shape, cells.head(1).to_numpy(object).flat):
+        return
     shapes = np.array([list(map(shape, row)) for row in cells.to_numpy(object)], ndmin=2)
     ids = [shape(cell) for cell in table.cells[id_at].iloc[:_MARGIN]]
     is_number = shapes == "0"
@@ -175,6 +177,6 @@ def _empty_rows(table: Table) -> np.ndarray:
     for at in sorted(range(len(kinds)), key=lambda at: (kinds[at] != "f", -at)):
         if not len(candidates):
             break
-        rest = replace(table, cells=table.cells[[at]].iloc[candidates])
+        rest = replace(table, cells=table.cells[at].iloc[candidates].to_frame())
         candidates = candidates[rest.cells[at].isna() if kinds[at] == "f" else rest.text(at) == ""]
     return np.isin(np.arange(len(table)), candidates)
