@@ -21,7 +21,7 @@
 # %% tags=["parameters"]
 cohort = ["simulated", "craig-schapiro"]
 added = []  # further methods, such as "mypackage.module:MyClass", which join the map
-draws = list(range(1, 6))
+draws = list(range(1, 11))
 recompute = False  # True fits everything, which takes about half an hour on one core
 profile = "quick"
 out = "build"
@@ -214,7 +214,7 @@ advice = {
         "Use this when": when.get(label, ""),
         "Leader": ranked.index[0],
         "Not clearly behind": join(ranked.index[1:][ranked["level"].iloc[1:]]) or "none",
-        "Below the ceiling": samples[label].difference("Ceiling", ranked.index[0], "AUC").points(),
+        "Ceiling's lead": samples[label].difference("Ceiling", ranked.index[0], "AUC").points(),
     }
     for label, ranked in ranks.items()
 }
@@ -258,24 +258,32 @@ chapter.table("worlds-leads", leads, "Differences in AUC points, with 95% interv
 # %%
 behind = pd.DataFrame({label: ranked["behind"] for label, ranked in ranks.items()})
 worst = behind.max(axis=1, skipna=False).sort_values()
-over_zero = {method: signs(method, "Zero") for method in ("IMLS", "hLRR", "Clip", "Forest")}
+over_zero = {method: signs(method, "Zero") for method in ("IMLS", "hLRR", "Forest")}
 adni, sparse, errant, mixed = "ADNI-shaped", "Sparse signal", "Gross errors", "Opposite subtypes"
 zhou, dong, telling = "Zhou's assumptions", "Dong's assumptions", "Gaps by severity"
 plain = lead(ranks[adni].index[0], "Zero", adni)
+shortfall = {label: lead("Ceiling", "hLRR", label).estimate for label in (adni, telling)}
 
 usual = chapter.finding(
-    "On simulated data shaped like ADNI, the choice of method matters little: the best is only "
+    "On simulated data shaped like ADNI, there is little to gain: the best method is only "
     f"{plain.points()} AUC points ahead of a linear SVM with the mean in every gap.",
     plain.high < 0.02,
 )
+selection = chapter.finding(
+    "Use a method that selects features when few regions carry the disease. There IMLS gains "
+    f"{lead('IMLS', 'Zero', sparse).points()} points on the linear SVM, and MSC "
+    f"{lead('MSC', 'Zero', sparse).points()}.",
+    over_zero["IMLS"][sparse] > 0 and signs("MSC", "Zero")[sparse] > 0,
+)
 robustness = chapter.finding(
-    "Use hLRR when some values are grossly wrong: it gains "
-    f"{lead('hLRR', 'Zero', errant).points()} points on the linear SVM, and it leads the world built on "
-    "Dong's assumptions. Merely clipping the outliers gives most of that gain, "
-    f"{lead('Clip', 'Zero', errant).points()}.",
-    over_zero["hLRR"][errant] > 0
-    and ranks[dong].index[0] == "hLRR"
-    and lead("Clip", "Zero", errant).low > lead("hLRR", "Zero", errant).estimate / 2,
+    "Use hLRR, or simply clip the outliers, when some values are grossly wrong. hLRR gains "
+    f"{lead('hLRR', 'Zero', errant).points()} points on the linear SVM, and clipping "
+    f"{lead('Clip', 'Zero', errant).points()}. If the data are also of low rank, as Dong assumes, hLRR "
+    "is clearly the best of all. In the ADNI-shaped world it trails the linear SVM by "
+    f"{lead('Zero', 'hLRR', adni).points()}.",
+    over_zero["hLRR"][errant] > 0 > over_zero["hLRR"][adni]
+    and ranks[errant].loc[["hLRR", "Clip"], "level"].all()
+    and list(ranks[dong].query("level").index) == ["hLRR"],
 )
 subtypes = chapter.finding(
     "Use trees when patients change in opposite ways. A random forest then gains "
@@ -295,7 +303,14 @@ own_ground = chapter.finding(
     f"is {lead('Ceiling', 'Zero', zhou).points()}.",
     over_zero["IMLS"][zhou] <= 0 and lead("Ceiling", "Zero", zhou).high < 0.03,
 )
-chapter.say(usual, own_ground, robustness, subtypes, unknown)
+leak = chapter.finding(
+    "Distrust a lead when the gaps depend on illness. There hLRR comes within "
+    f"{100 * shortfall[telling]:.1f} points of a ceiling that ignores the gaps, against "
+    f"{100 * shortfall[adni]:.1f} when they are random. That suggests that it reads who was scanned, "
+    "which need not carry over to another clinic.",
+    over_zero["hLRR"][telling] > 0 and shortfall[telling] < shortfall[adni] - 0.01,
+)
+chapter.say(usual, selection, own_ground, robustness, subtypes, leak, unknown)
 
 # %% [markdown]
 # ## How far to trust it
@@ -343,4 +358,4 @@ chapter.figure(
 )
 
 # %% tags=["answer"]
-chapter.answer(usual, robustness, subtypes, unknown)
+chapter.answer(usual, selection, robustness, subtypes, unknown)
