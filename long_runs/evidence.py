@@ -37,7 +37,7 @@ SCORED = (*METRICS, ADJUSTED_AUC)
 N_DRAWS, N_SWEPT = 20, 6
 # The built-in cohorts, and those of the public tables whose rows are patients.
 COHORTS = (
-    *("builtin:craig-schapiro", "builtin:bader", "builtin:darwin", "builtin:abide"),
+    *("builtin:craig-schapiro", "builtin:bader", "builtin:darwin", public_tables.abide),
     *("builtin:breast", public_tables.parkinson_speech, public_tables.stroke),
     *(public_tables.liver_cancer, public_tables.cholangitis, public_tables.breast_cancer),
     public_tables.mortality,

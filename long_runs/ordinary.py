@@ -18,8 +18,8 @@ from mlslib.publish.notebooks import Notebook
 from mlslib.publish.summary import REFERENCE
 
 ROLES = {
-    "development": ("craig-schapiro", "abide", *public_tables.DEVELOPMENT),
-    "held-out": ("bader", *public_tables.HELD_OUT),
+    "development": ("builtin:craig-schapiro", public_tables.abide, *public_tables.DEVELOPMENT),
+    "held-out": ("builtin:bader", *public_tables.HELD_OUT),
 }
 SHARES = (0.0, 0.25, 0.5, 0.75)
 

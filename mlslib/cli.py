@@ -240,8 +240,10 @@ def reproduce(sources: tuple[str, ...], jobs: int | None, **options: Any) -> Non
             f"The book needs {error.name}. Install mlslib with its 'book' extra: "
             "pip install '.[book]' in a clone."
         ) from None
+    from mlslib.commands.terminal import say
+
     try:
-        page = build(sources or DEFAULT_COHORTS, n_jobs=jobs or -1, tell=click.echo, **options)
+        page = build(sources or DEFAULT_COHORTS, n_jobs=jobs or -1, tell=say, **options)
     except BuildError as error:
         raise click.ClickException(str(error)) from None
     click.echo(f"The book is at {page}")

@@ -69,7 +69,8 @@ show("dong", "D")
 # | Fresh draws of the [simulation](data.ipynb), each at the papers' size and scored on a large new test set | A draw. General claims average its three tasks. | Every claim that it can test |
 # | Cross-validation, with intervals that allow for overlapping folds {cite:p}`nadeau2003` and take no credit for repeats | A fold | Your own cohort, or an experiment that you have edited |
 #
-# The first kind that resolves a claim decides it. A comparison is *clear* if its p-value, after Holm's correction for the claim's other comparisons, is below 0.05 divided by the
+# The first kind that resolves a claim decides it. So where a simulation decides a general claim, the real cohorts could not tell.
+# A comparison is *clear* if its p-value, after Holm's correction for the claim's other comparisons, is below 0.05 divided by the
 # number of sources that can test the claim. The intervals shown are plain 95% ones, so one can miss zero and not be clear.
 #
 # | Verdict | It means |
@@ -170,19 +171,6 @@ chapter.say(
 )
 
 # %% tags=["answer"]
-from mlslib.evaluation.prose import join
+from mlslib.evaluation.answers import by_verdict
 
-main = verdicts[~verdicts["aside"]]
-held = [row.statement.rstrip(".") for row in main.itertuples() if row.verdict == "holds"]
-chapter.answer(
-    f"These hold. {'. '.join(held)}." if held else "These data confirm none of the main claims.",
-    *(
-        f"{words} {join(keys)}."
-        for verdict, words in [
-            ("reversed", "The evidence goes against"),
-            ("no difference to speak of", "There is no difference to speak of behind"),
-            ("unresolved", "These data cannot tell for"),
-        ]
-        if len(keys := main.loc[main["verdict"] == verdict, "claim"])
-    ),
-)
+chapter.answer(*by_verdict(verdicts))

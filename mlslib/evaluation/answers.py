@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from mlslib.evaluation.claims import ERROR_RATE, Comparison, beats, directions, standing
+import pandas as pd
+
+from mlslib.evaluation.claims import ERROR_RATE, Comparison, Verdict, beats, directions, standing
 from mlslib.evaluation.evidence import Evidence
 from mlslib.evaluation.prose import join
 
@@ -50,6 +52,24 @@ def what_changes(sources: Sequence[Evidence], subject: str, after: str, before: 
             places.setdefault({1: "helps", -1: "hurts", 0: unclear}[sign], []).append(place)
     parts = [f"{words}: in AUC points, {join(own)}" for words, own in places.items()]
     return f"{subject} {'. It '.join(parts)}." if parts else ""
+
+
+def by_verdict(verdicts: pd.DataFrame) -> list[str]:
+    """The main claims that hold or fail in full, by the evidence that decided, and then the rest."""
+    main, sentences = verdicts[~verdicts["aside"]], []
+    for verdict, words in ((Verdict.HOLDS, "These hold"), (Verdict.REVERSED, "These are reversed")):
+        for source, rows in main[main["verdict"] == verdict].groupby("decided_by"):
+            claims = " ".join(f"{row.statement[:-1]} ({row.claim})." for row in rows.itertuples())
+            sentences.append(f"{words} on {source}. {claims}")
+    for verdict, words in (
+        (Verdict.SMALLER, "The lead is real, but smaller than claimed, for"),
+        (Verdict.NO_DIFFERENCE, "There is no difference to speak of behind"),
+        (Verdict.UNRESOLVED, "The data are too few to settle"),
+        (Verdict.UNTESTABLE, "These data cannot test"),
+    ):
+        if len(keys := main.loc[main["verdict"] == verdict, "claim"]):
+            sentences.append(f"{words} {join(keys)}.")
+    return sentences
 
 
 def _advice(method: str, signs: dict[str, int]) -> str:

@@ -17,11 +17,6 @@ def join(items: Iterable[object], last: str = "and") -> str:
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
-def percent(value: float, digits: int = 1) -> str:
-    """A fraction as a percentage."""
-    return "undefined" if np.isnan(value) else f"{100 * value:.{digits}f}%"
-
-
 def count(found: int, total: int, noun: str) -> str:
     """``2 of 4 tasks``, with words for none and all."""
     if total == 1:

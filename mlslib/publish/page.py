@@ -47,9 +47,9 @@ class Page:
         """Show computed prose."""
         _show(paragraphs, "prose")
 
-    def answer(self, *paragraphs: str) -> None:
+    def answer(self, *paragraphs: str, title: str = "Answer") -> None:
         """Show the conclusion in a box. The book moves it to the top of the page."""
-        _show(paragraphs, "admonition tip answer", "Answer")
+        _show(paragraphs, "admonition tip answer", escape(title))
 
     def note(self, *paragraphs: str) -> None:
         """Show a caveat."""

@@ -29,6 +29,7 @@ from mlslib.publish.summary import (
     has_drifted,
     metric_rows,
 )
+from mlslib.readers.tables.table import WARNING
 
 
 class Build:
@@ -165,7 +166,11 @@ def reproduce(
     find_methods(added)
     check_destination(Path(out).resolve() / "html")
     build = Build(sources, profile, out, added, recompute)
-    tell(f"Building the book on {listing(build.shown['cohort'], 20)}")  # type: ignore[arg-type]
+    for cohort in build.setting.cohorts:
+        tell(f"Building the book on {listing([cohort.name])}, with {len(cohort):,} subjects")
+        for note in cohort.notes:  # they can name files and subjects, so the book never has them
+            if note.startswith(WARNING):
+                tell(note)
     chapters = build.declare()
     experiments = _runnable(build, list(chapters.values()), tell)
     if check:
