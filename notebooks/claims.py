@@ -76,9 +76,10 @@ show("dong", "D")
 # | Verdict | It means |
 # |---|---|
 # | holds | Every comparison is clearly ahead |
-# | smaller than claimed | The same, but an interval lies wholly below the margin that the paper names |
+# | holds in part | Some are clearly ahead, and the rest have their whole interval within ±1 point |
+# | smaller than claimed | Every comparison is clearly ahead, but an interval lies wholly below the margin that the paper names |
 # | reversed | At least one comparison is clearly behind. The chapter says how many. |
-# | no difference to speak of | None is behind, and each that is not ahead has its whole interval within ±1 point |
+# | no difference to speak of | Every interval lies within ±1 point |
 # | unresolved | None of these. The chapter gives the smallest lead that would have been seen four times in five. |
 # | cannot be tested here | The data lack the task, or no classifier could lead by the margin that the paper names |
 #

@@ -45,7 +45,7 @@ from mlslib.evaluation.disclosure import SMALLEST_GROUP, count_text
 
 def described(values, classes):
     """A cell for each class: a mean and standard deviation, or the count of each category."""
-    if pd.api.types.is_numeric_dtype(values) and values.nunique() > 2:
+    if pd.api.types.is_numeric_dtype(values) and values.nunique() > 6:
         groups = [values[rows].dropna() for rows in classes]
         return [
             f"{g.mean():.1f} ± {g.std():.1f}" if len(g) >= SMALLEST_GROUP else "too few"

@@ -247,6 +247,6 @@ from mlslib.evaluation.answers import what_changes
 
 chapter.answer(
     *(what_changes(on_parts, f"The {part}", *pair) for part, pair in worth.items()),
-    what_changes(on_noise, "Under gross errors, using hLRR for a linear SVM", "hLRR", "Zero"),
-    what_changes(on_noise, "There, using hLRR for an SVM after clipping", "hLRR", "Clip"),
+    what_changes(on_noise, "Under gross errors, hLRR in place of a linear SVM", "hLRR", "Zero"),
+    what_changes(on_noise, "There, hLRR in place of an SVM after clipping", "hLRR", "Clip"),
 )

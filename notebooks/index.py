@@ -23,7 +23,6 @@ out = "build"
 
 # %% tags=["summary", "hide-input"]
 from mlslib.plotting.map import by_world, map_figure, standings
-
 from mlslib.publish.reproduce import Build
 from mlslib.publish.stored import stored_evidence
 

@@ -20,7 +20,7 @@
 
 # %% tags=["parameters"]
 cohort = ["simulated", "craig-schapiro"]
-metric = "AUC"
+metric = "AUC"  # or any of the seven, or "adjusted AUC"
 profile = "quick"
 out = "build"
 
@@ -28,7 +28,8 @@ out = "build"
 # ## The cohorts
 #
 # Zhou's comparisons use a cohort's first two modalities, and Dong's use all of them. Where nobody lacks a modality, the experiments on incomplete data
-# remove each but the first from half of the subjects.
+# remove each but the first from half of the subjects. In `bader` the real gaps go with the diagnosis, which a method can exploit. `abide` leaves out ten subjects
+# whose volumes are impossible.
 #
 # | Cohort | Its question | Source |
 # |---|---|---|
@@ -153,18 +154,15 @@ for (kind, unit), results in zip(slices, chapter.run(list(slices.values())), str
     chapter.say(f"{chapter.finding(same, moved < 1)} The largest difference is {moved:.2f}.")
 
 # %% tags=["answer"]
-sentences = []
-for method, (_, svm) in COMPARISONS.items():
-    over_rivals, over_svm = (leads(method, others)["All cohorts"] for others in (None, [svm]))
-    standing = (
-        "better than"
-        if over_svm.low > 0
-        else "worse than"
-        if over_svm.high < 0
-        else "not clearly different from"
+from mlslib.evaluation.claims import Comparison, directions
+
+over_svm = {method: leads(method, [svm])["All cohorts"] for method, (_, svm) in COMPARISONS.items()}
+signs = directions([Comparison("", metric, lead) for lead in over_svm.values()])
+WORDS = {1: "is better than", -1: "is worse than", 0: "cannot be told apart from"}
+chapter.answer(
+    *(
+        f"{method} {WORDS[sign]} a linear SVM, at {lead.points()} points of {metric}. Against the "
+        f"mean of its paper's rivals, it stands at {leads(method, None)['All cohorts'].points()}."
+        for (method, lead), sign in zip(over_svm.items(), signs, strict=True)
     )
-    sentences.append(
-        f"{method} is {standing} a linear SVM, at {over_svm.points()} points of {metric}. "
-        f"Against the mean of its paper's rivals, it stands at {over_rivals.points()}."
-    )
-chapter.answer(*sentences)
+)

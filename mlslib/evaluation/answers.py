@@ -31,8 +31,7 @@ def who_leads(sources: Sequence[Evidence], method: str, rivals: Sequence[str]) -
     for source in sources:
         tasks_of: dict[str, list[str]] = {}
         for task, leads in signs_by_task(sources, source, method, rivals).items():
-            signs = {lead.rival: sign for lead, sign in leads}
-            tasks_of.setdefault(_advice(method, signs), []).append(task)
+            tasks_of.setdefault(_advice(method, leads), []).append(task)
         for advice, tasks in tasks_of.items():
             sentences.append(
                 f"On {source.name}{f' ({join(tasks)})' * (len(tasks_of) > 1)}, {advice}"
@@ -42,26 +41,26 @@ def who_leads(sources: Sequence[Evidence], method: str, rivals: Sequence[str]) -
 
 def what_changes(sources: Sequence[Evidence], subject: str, after: str, before: str) -> str:
     """Whether going from one method to another raises the AUC, on each source and task."""
-    places: dict[str, list[str]] = {}
+    parts = []
     for source in sources:
         for task, ((lead, sign),) in signs_by_task(sources, source, after, [before]).items():
-            unclear = (
+            vague = (
                 "makes no difference to speak of" if lead.is_negligible else "has no clear effect"
             )
-            place = f"{lead} on {source.name}{f' for {task}' * bool(task)}"
-            places.setdefault({1: "helps", -1: "hurts", 0: unclear}[sign], []).append(place)
-    parts = [f"{words}: in AUC points, {join(own)}" for words, own in places.items()]
+            words, place = {1: "helps", -1: "hurts", 0: vague}[sign], f" for {task}" * bool(task)
+            parts.append(f"{words} on {source.name}{place}: {lead} AUC points")
     return f"{subject} {'. It '.join(parts)}." if parts else ""
 
 
 def by_verdict(verdicts: pd.DataFrame) -> list[str]:
-    """The main claims that hold or fail in full, by the evidence that decided, and then the rest."""
+    """The main claims that hold or are reversed, by the evidence that decided; then the rest."""
     main, sentences = verdicts[~verdicts["aside"]], []
     for verdict, words in ((Verdict.HOLDS, "These hold"), (Verdict.REVERSED, "These are reversed")):
         for source, rows in main[main["verdict"] == verdict].groupby("decided_by"):
             claims = " ".join(f"{row.statement[:-1]} ({row.claim})." for row in rows.itertuples())
             sentences.append(f"{words} on {source}. {claims}")
     for verdict, words in (
+        (Verdict.IN_PART, "Only some of the comparisons show a lead for"),
         (Verdict.SMALLER, "The lead is real, but smaller than claimed, for"),
         (Verdict.NO_DIFFERENCE, "There is no difference to speak of behind"),
         (Verdict.UNRESOLVED, "The data are too few to settle"),
@@ -72,7 +71,9 @@ def by_verdict(verdicts: pd.DataFrame) -> list[str]:
     return sentences
 
 
-def _advice(method: str, signs: dict[str, int]) -> str:
+def _advice(method: str, leads: Sequence[tuple[Comparison, int]]) -> str:
+    signs = {lead.rival: sign for lead, sign in leads}
+    first = " Its mean is the highest." * all(lead.effect.estimate > 0 for lead, _ in leads)
     if better := [name for name, sign in signs.items() if sign < 0]:
         advice = f"{join(better, 'or')} would serve you better than {method}"
     elif all(signs.values()):
@@ -80,5 +81,5 @@ def _advice(method: str, signs: dict[str, int]) -> str:
     elif any(signs.values()):
         advice = f"{method} is a sound choice"
     else:
-        return f"{method} cannot be told apart from any of its rivals by AUC."
-    return f"{advice}: its AUC is {standing(signs.items())}."
+        return f"{method} cannot be told apart from any of its rivals by AUC.{first}"
+    return f"{advice}: its AUC is {standing(signs.items())}.{first}"

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from mlslib.evaluation.evidence import Evidence, Scores
-from mlslib.evaluation.prose import join
+from mlslib.evaluation.prose import count, join
 from mlslib.evaluation.results import Results
 from mlslib.evaluation.statistics import Effect, holm
 
@@ -25,6 +25,7 @@ class Verdict(StrEnum):
     """What the evidence says of a claim."""
 
     HOLDS = "holds"
+    IN_PART = "holds in part"
     SMALLER = "smaller than claimed"
     REVERSED = "reversed"
     NO_DIFFERENCE = "no difference to speak of"
@@ -194,7 +195,7 @@ def decide(
         short = any(found.effect.high < found.margin for found in comparisons)
         return Verdict.SMALLER if short else Verdict.HOLDS
     if all(sign > 0 or found.is_negligible for found, sign in signs):
-        return Verdict.NO_DIFFERENCE
+        return Verdict.IN_PART if any(sign for _, sign in signs) else Verdict.NO_DIFFERENCE
     return Verdict.UNRESOLVED
 
 
@@ -218,12 +219,12 @@ def judge(claim: Claim, sources: Sequence[Evidence]) -> tuple[Verdict, str, str]
         return claim.settled[0], "", claim.settled[1]
     tested = {s.name: found for s in sources if claim.test and (found := list(claim.test(s)))}
     if not tested:
-        return Verdict.UNTESTABLE, "", "These data lack the task, scans or methods that it names."
+        return Verdict.UNTESTABLE, "", "It needs subjects, a task or a method that these data lack."
     verdict, k = strongest(list(tested.values()), claim.of_equality)
     decided_by, alpha = "" if k is None else list(tested)[k], ERROR_RATE / len(tested)
     shown = [
         f"On {name}{', which decides' * (name == decided_by and len(tested) > 1)}: "
-        + describe(found, alpha)
+        + (_largest if claim.of_equality else describe)(found, alpha)
         for name, found in tested.items()
     ]
     return verdict, decided_by, "\n".join(shown)
@@ -253,9 +254,17 @@ def describe(comparisons: Sequence[Comparison], alpha: float = ERROR_RATE) -> st
     if any(np.isnan(found.effect.low) for found in open_):
         sentences.append("A fit failed, or there is only one fold, so an interval is missing.")
     elif open_ and not open_[0].is_rank:
-        least = max(detectable(found.effect, alpha / len(comparisons)) for found in open_)
-        sentences.append(f"A lead under {100 * least:.1f} points could have been missed.")
+        sizes = sorted(detectable(found.effect, alpha / len(comparisons)) for found in open_)
+        span = " to ".join(dict.fromkeys(f"{100 * size:.1f}" for size in (sizes[0], sizes[-1])))
+        sentences.append(f"A lead under {span} points could have been missed.")
     return " ".join(sentences)
+
+
+def _largest(comparisons: Sequence[Comparison], alpha: float) -> str:
+    """For a claim of equality: how many differences are clear, and the largest."""
+    most = max(comparisons, key=lambda found: np.nan_to_num(abs(found.effect.estimate)))
+    clear = count(sum(map(abs, directions(comparisons, alpha))), len(comparisons), "comparison")
+    return f"{most.measure} clearly differs in {clear}. The largest gap is {most}, to {most.rival}."
 
 
 def standing(signs: Collection[tuple[str, int]], most: int = 3) -> str:

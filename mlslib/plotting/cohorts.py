@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from mlslib.cohort.cohort import Cohort
+from mlslib.evaluation.disclosure import count_text
 from mlslib.grouping import exact_groups
 from mlslib.plotting.style import FAINT, MUTED, SERIES, axes_or_new, label_rows
 
@@ -26,8 +27,8 @@ def plot_availability(cohort: Cohort, ax: Axes | None = None) -> Axes:
     for m, name in enumerate(cohort.modalities):
         fills = [modality_colour(cohort, name) if m in g.modalities else FAINT for g in groups]
         ax.barh(m, sizes, 0.8, starts, color=fills, edgecolor="white", linewidth=0.8)
-    for start, size in zip(starts, sizes, strict=True):
-        if size > _NARROWEST * len(cohort):
+    for start, size, text in zip(starts, sizes, count_text(sizes), strict=True):
+        if size > _NARROWEST * len(cohort) and text.isdigit():
             ax.text(start + size / 2, -0.5, size, ha="center", va="bottom", color=MUTED, size=7.5)
     label_rows(ax, cohort.modalities)
     ax.grid(False)

@@ -34,7 +34,7 @@ def source(name, noise=0.5, **leads):
         ([measured(1, 1)], "unresolved"),
         ([measured(np.nan, np.nan)], "unresolved"),
         ([measured(3, 0.5), measured(1, 1)], "unresolved"),
-        ([measured(3, 0.5), measured(0, 0.2)], "no difference to speak of"),
+        ([measured(3, 0.5), measured(0, 0.2)], "holds in part"),
         ([measured(3, 0.5), measured(-3, 0.5), measured(1, 1)], "reversed"),
         ([measured(-2.2, 1)], "reversed"),
         ([measured(-2.2, 1), *[measured(0, 1)] * 5], "unresolved"),
@@ -88,7 +88,7 @@ def test_the_sentences_count_who_is_ahead_level_and_behind():
     ]
     assert "ours is a sound choice" in who_leads(evidence, "ours", "ac")[0]
     assert "cannot be told apart" in who_leads(evidence, "ours", "c")[0]
-    assert what_changes(evidence, "It", "ours", "d").startswith("It hurts: in AUC points, −3.0")
+    assert what_changes(evidence, "It", "ours", "d").startswith("It hurts on ten cohorts: −3.0")
     assert "no difference to speak of" in what_changes(evidence, "It", "ours", "c")
 
 
