@@ -3,6 +3,7 @@ root: index
 parts:
   - caption: What we found
     chapters:
+      - file: worlds
       - file: panel
       - file: claims
   - caption: Setting
@@ -34,7 +35,6 @@ parts:
       - file: dong_ablation
   - caption: Beyond the papers
     chapters:
-      - file: worlds
       - file: beyond_ordinary
       - file: beyond_tuning
       - file: beyond_gaps
