@@ -59,7 +59,7 @@ show("dong", "D")
 # (claims-rule)=
 # ## The rule
 #
-# A claim is a list of *comparisons*: one for each rival and metric that its paper names. We add no margin of our own. There are four kinds of evidence, from the
+# A claim is a list of *comparisons*: one for each rival and metric that its paper names. We add no margin of our own, except for Z16, which names no rival. There are four kinds of evidence, from the
 # strongest down:
 #
 # | Evidence | Its unit | It is used for |
@@ -174,4 +174,11 @@ chapter.say(
 # %% tags=["answer"]
 from mlslib.evaluation.answers import by_verdict
 
-chapter.answer(*by_verdict(verdicts))
+with_panel = verdicts[verdicts["evidence"].str.contains("real cohorts")]
+chapter.answer(
+    *by_verdict(verdicts),
+    f"The real cohorts bear on {len(with_panel)} claims, but differ too much from each other to settle any. "
+    "So these verdicts say how the methods behave in a simulation of ADNI."
+    if len(with_panel) and not with_panel["decided_by"].str.contains("real").any()
+    else "",
+)

@@ -35,6 +35,7 @@ chapter.figure(
     "Each column is a simulated world, and each row a method. The number is how far the method is "
     "behind that world's best, in points of AUC: the chance, in percent, that it ranks a patient "
     "above a control.",
+    zoom=1.4,
 )
 
 # %% tags=["answer", "hide-input"]

@@ -67,7 +67,7 @@ chapter.table(
 # ## Each cohort, and all together
 #
 # Each paper's method is set against the mean of that paper's rivals, and against the plainest of them: a linear SVM, with the mean for anything missing.
-# A cohort's interval comes from its folds. The pooled intervals take the *cohort* as their unit, so they say what to expect on another cohort of this kind.
+# A cohort's interval comes from its folds. The pooled intervals take the *cohort* as their unit, so they describe the average over cohorts of this kind.
 
 # %%
 from mlslib.evaluation.evidence import Sample
@@ -95,7 +95,7 @@ from mlslib.plotting.style import INK, VERMILION
 
 
 def draw(method):
-    origin = "real data, most with imposed gaps · stored results"
+    origin = "real data · gaps imposed where needed · stored results"
     figure, axes = panel(f"{method}'s lead", origin, height=3.2, ncols=2, sharey=True)
     rivals = {"its rivals' mean": None, "a linear SVM": [COMPARISONS[method][1]]}
     for ax, (name, others) in zip(axes, rivals.items(), strict=True):
@@ -157,12 +157,14 @@ for (kind, unit), results in zip(slices, chapter.run(list(slices.values())), str
 from mlslib.evaluation.claims import Comparison, directions
 
 over_svm = {method: leads(method, [svm])["All cohorts"] for method, (_, svm) in COMPARISONS.items()}
+in_dementia = {m: leads(m, [svm])["Dementia cohorts"] for m, (_, svm) in COMPARISONS.items()}
 signs = directions([Comparison("", metric, lead) for lead in over_svm.values()])
 WORDS = {1: "is better than", -1: "is worse than", 0: "cannot be told apart from"}
 chapter.answer(
     *(
         f"{method} {WORDS[sign]} a linear SVM, at {lead.points()} points of {metric}. Against the "
-        f"mean of its paper's rivals, it stands at {leads(method, None)['All cohorts'].points()}."
+        f"mean of its paper's rivals, it stands at {leads(method, None)['All cohorts'].points()}. "
+        f"On the dementia cohorts alone, its lead over the SVM is {in_dementia[method].points()}."
         for (method, lead), sign in zip(over_svm.items(), signs, strict=True)
     )
 )

@@ -9,7 +9,6 @@ from matplotlib.ticker import MaxNLocator
 
 from mlslib.evaluation.claims import NEGLIGIBLE
 from mlslib.evaluation.evidence import Scores
-from mlslib.evaluation.methods import METHODS
 from mlslib.evaluation.results import Results
 from mlslib.evaluation.statistics import Effect, Ranking
 from mlslib.plotting.style import (
@@ -20,6 +19,8 @@ from mlslib.plotting.style import (
     axes_or_new,
     colour,
     label_rows,
+    marked,
+    origin_of,
     panel,
 )
 
@@ -87,7 +88,7 @@ def plot_comparison(
     'AUC (%)'
     """
     names = scores.methods if methods is None else list(methods)
-    effects = {_marked(name): scores.interval(name, metric) for name in names}
+    effects = {marked(name): scores.interval(name, metric) for name in names}
     ax = plot_intervals(effects, ax, [colour(name) for name in names], limits=(0, 1))
     if metric == "ACC" and isinstance(scores, Results):
         share = scores.experiment.y.mean()
@@ -100,7 +101,7 @@ def plot_differences(
     scores: Scores, pairs: Pairs, metric: str = "AUC", ax: Axes | None = None
 ) -> Axes:
     """Paired differences, the first method minus the second, over a band of ±1 point."""
-    effects = {_marked(label): scores.difference(*pair, metric) for label, pair in pairs.items()}
+    effects = {marked(label): scores.difference(*pair, metric) for label, pair in pairs.items()}
     ax = plot_intervals(effects, ax, [colour(label) for label in pairs], reference=0)
     ax.axvspan(-100 * NEGLIGIBLE, 100 * NEGLIGIBLE, color=FAINT, alpha=0.6, lw=0, zorder=0)
     ax.set_xlabel(f"{metric} (points)")
@@ -110,7 +111,7 @@ def plot_differences(
 def plot_ranks(ranking: Ranking, highlight: str | None = None, ax: Axes | None = None) -> Axes:
     """Mean ranks, each with a bar one critical difference long: methods differ if those miss."""
     ranks, half = ranking.mean_ranks.sort_values(), ranking.critical_difference / 2
-    bars = {_marked(name): Effect(r, r - half, r + half, np.nan) for name, r in ranks.items()}
+    bars = {marked(name): Effect(r, r - half, r + half, np.nan) for name, r in ranks.items()}
     ax = plot_intervals(bars, ax, [colour(name) for name in ranks.index], scale=1)
     if highlight in ranks:
         ax.axvspan(
@@ -128,7 +129,7 @@ def comparison_figure(
 ) -> Figure:
     """A titled figure with ``plot_comparison`` for each metric."""
     names = scores.methods if methods is None else list(methods)
-    figure, axes = _columns(scores, title, len(names), len(metrics))
+    figure, axes = _columns(scores, title, names, len(metrics))
     for ax, metric in zip(axes, metrics, strict=True):
         plot_comparison(scores, metric, names, ax)
     return figure
@@ -147,19 +148,14 @@ def differences_figure(
     if isinstance(pairs, str):
         pairs = {other: (pairs, other) for other in scores.methods if other != pairs}
     present = {label: pair for label, pair in pairs.items() if set(pair) <= set(scores.methods)}
-    figure, axes = _columns(scores, title, len(present), len(metrics))
+    figure, axes = _columns(scores, title, list(present), len(metrics))
     for ax, metric in zip(axes, metrics, strict=True):
         plot_differences(scores, present, metric, ax)
     return figure
 
 
-def _columns(scores: Scores, title: str | None, n_rows: int, n_columns: int) -> tuple[Figure, list]:
-    layout = {"ncols": n_columns, "sharey": True, "squeeze": False}
-    figure, axes = panel(title or scores.title, scores, None, 0.58 + 0.2 * n_rows, **layout)
+def _columns(scores: Scores, title: str | None, rows: list[str], n: int) -> tuple[Figure, list]:
+    key = " · ‡ simpler than in its source" * any(marked(name) != name for name in rows)
+    layout = {"height": 0.58 + 0.2 * len(rows), "ncols": n, "sharey": True, "squeeze": False}
+    figure, axes = panel(title or scores.title, origin_of(scores) + key, **layout)
     return figure, list(axes[0])
-
-
-def _marked(name: str) -> str:
-    """A double dagger marks a method that is simpler here than in its source."""
-    row = METHODS.get(name.split(" (")[0])
-    return f"{name} ‡" if getattr(row, "reduced", "") else name

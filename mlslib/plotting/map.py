@@ -12,8 +12,7 @@ from matplotlib.patches import Rectangle
 from mlslib.evaluation.claims import CEILING, Comparison, directions
 from mlslib.evaluation.evidence import Sample
 from mlslib.evaluation.methods import METHODS
-from mlslib.plotting.comparison import _marked
-from mlslib.plotting.style import INK, MUTED, axes_or_new, panel, shorten
+from mlslib.plotting.style import INK, MUTED, axes_or_new, marked, panel, shorten
 
 # One hue, so that lightness alone carries the order. The steps lie between the printed integers.
 _SHADES = ListedColormap(["#5fb0e0", "#9acdec", "#c6e3f5", "#e8f3fa", "#ffffff"])
@@ -86,7 +85,7 @@ def map_figure(rows: pd.DataFrame, stored: bool = True) -> Figure:
 
 def _label(ax: Axes, methods: list[str], settings: list[str], metric: str) -> None:
     rows = [-1.7, -0.7, *np.arange(len(methods)) + 0.5, len(methods) + 0.8]
-    names = [CEILING, f"Best {metric}", *(_marked(shorten(name)) for name in methods), "95%: ±"]
+    names = [CEILING, f"Best {metric}", *(marked(shorten(name)) for name in methods), "95%: ±"]
     for label, name in zip(ax.set_yticks(rows, names, parse_math=False), names, strict=True):
         is_proposed = name in METHODS and METHODS[name].family == "proposed"
         label.label1.set(weight="bold" if is_proposed else "normal")

@@ -51,11 +51,7 @@ def panel(
     ``layout`` goes to ``Figure.subplots``.
     """
     _apply_style()
-    if isinstance(source, Results):
-        profile, source = source.experiment.profile, source.cohort
-    if isinstance(source, Sample):
-        source = source.origin
-    origin = source if isinstance(source, str) else provenance(source, profile)
+    origin = origin_of(source, profile)
     heading, note = textwrap.fill(title, int(12 * width)), textwrap.fill(origin, int(17.5 * width))
     rows = 0.18 * (heading.count("\n") + 1), 0.13 * (note.count("\n") + 1) * bool(note)
     total = height + sum(rows) + 0.08
@@ -64,6 +60,21 @@ def panel(
     figure.text(0.015, 1 - 0.05 / total, heading, va="top", weight="bold", size=9.5)
     figure.text(0.015, 1 - (0.06 + rows[0]) / total, note, va="top", size=7, color=MUTED)
     return figure, figure.subplots(**layout)
+
+
+def origin_of(source: Scores | Cohort | str, profile: Profile | None = None) -> str:
+    """Where some numbers come from, in a line."""
+    if isinstance(source, Results):
+        return provenance(source.cohort, source.experiment.profile)
+    if isinstance(source, Sample):
+        return source.origin
+    return source if isinstance(source, str) else provenance(source, profile)
+
+
+def marked(name: str) -> str:
+    """A method's name, with a double dagger if it is simpler here than in its source."""
+    row = METHODS.get(name.split(" (")[0])
+    return f"{name} ‡" if row and row.reduced else name
 
 
 @cache

@@ -138,7 +138,9 @@ def _for_publication(notebook: NotebookNode, key: str, changed: Mapping[str, Any
         if cell.cell_type == "code":
             cell.outputs = _visible(cell, reported)
         if "answer" in cell.metadata.tags and cell.outputs:
-            top = nbformat.v4.new_code_cell(metadata={"tags": ["remove-input"]}, id="answer")
+            # The book drops a cell that has no source.
+            source, hidden = "# The cell tagged answer wrote this.", {"tags": ["remove-input"]}
+            top = nbformat.v4.new_code_cell(source, metadata=hidden, id="answer")
             top.outputs, cell.outputs = cell.outputs, []
             answers.append(top)
         if cell.source:

@@ -59,7 +59,7 @@ class Page:
         """Show something that the reader must not miss."""
         _show(paragraphs, "admonition warning", "Warning")
 
-    def figure(self, label: str, panels: Iterable[Figure], caption: str) -> None:
+    def figure(self, label: str, panels: Iterable[Figure], caption: str, zoom: float = 1) -> None:
         """Show panels side by side over one caption. With no panels, show nothing."""
         panels = list(panels)
         if not panels:
@@ -70,7 +70,7 @@ class Page:
                 figure.savefig(png, format="png", dpi=_DPI, metadata={"Software": None})
                 figure.set_layout_engine("none")  # the layout is solved, and costs half the time
                 pages.savefig(figure, dpi=_DPI)
-                width = round(92 * figure.get_figwidth())
+                width = round(92 * zoom * figure.get_figwidth())
                 display(Image(png.getvalue(), width=width), metadata={"alt": caption})
         _show([caption], "caption-text")
 

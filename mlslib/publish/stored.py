@@ -32,7 +32,9 @@ def stored_evidence(design: str) -> list[Evidence]:
     found = []
     if len(rows := stored_rows(PANEL).query("design == @design")):
         name = f"{rows['unit'].nunique()} real cohorts"
-        pooled = Sample.of(rows, "unit", name, "real data, most with imposed gaps · stored results")
+        pooled = Sample.of(
+            rows, "unit", name, "real data · gaps imposed where needed · stored results"
+        )
         found.append(Evidence(name, [pooled], {}))
     if len(rows := stored_rows(DRAWS).query("design == @design")):
         name = f"{rows['unit'].nunique()} simulated cohorts"

@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from mlslib._common import bundled
+from mlslib.publish.notebooks import Notebook
 
 TOC = yaml.safe_load((bundled("book") / "_toc.yml").read_text())
 PAGES = [TOC["root"], *(chapter["file"] for part in TOC["parts"] for chapter in part["chapters"])]
@@ -52,3 +53,15 @@ def test_the_menu_opens_on_a_phone(page, site):
 def test_search_finds_a_chapter(page, site):
     page.goto(f"{site}search.html?q=Nemenyi")
     page.locator("#search-results a[href^='dong_ranks.html']").first.wait_for()
+
+
+@pytest.mark.parametrize("name", [book.name for book in Notebook.all() if book.tagged("answer")])
+def test_the_answer_comes_before_any_code(name, html):
+    text = (html / f"{name}.html").read_text()
+    assert 0 < text.index("admonition tip answer") < text.index('class="cell_input')
+
+
+def test_the_front_page_has_five_findings_and_says_whose_data_these_are(page, site):
+    page.goto(site)
+    assert page.locator(".answer p:not(.admonition-title)").count() == 5
+    assert page.get_by_text("These are not the papers’ data.").bounding_box()["y"] < PHONE["height"]
