@@ -25,6 +25,7 @@ reference: $(READY)
 	for script in evidence ordinary audit; do $(BIN)/python long_runs/$$script.py || exit 1; done
 	$(BIN)/mlslib reproduce --recompute
 	cp build/summary/worlds.csv build/summary/tuning.csv data/reference
+	$(BIN)/python long_runs/picture.py
 	$(MAKE) reference-quick reference-standard
 
 reference-%: $(READY)

@@ -182,6 +182,7 @@ chapter.figure(
     "order of their mean gap. A frame marks those that are not clearly behind the leader, after Holm's "
     "correction. The last row is the typical half-width of the 95% interval between the leader and the "
     "next five methods. A cross marks a method that failed on a draw.",
+    zoom=1.4,
 )
 
 # %% [markdown]
@@ -333,7 +334,8 @@ means = pd.concat({label: 100 * own.means() for label, own in samples.items()}, 
 chapter.table("worlds-metrics", means.round(1), "All seven metrics, in percent", folded=True)
 
 # %% [markdown]
-# The map has limits. It covers one task, and features that are normal apart from their errors. The
+# The map has limits. Three more worlds were defined but not run, to save time: a signal that all modalities share, gaps by site, and no gaps.
+# It covers one task, and features that are normal apart from their errors. The
 # disease acts linearly within each subtype, which suits linear methods. Every grid is the thinnest one,
 # and the five methods marked ‡ are [simpler than their sources](report/departures.md).
 #

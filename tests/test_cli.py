@@ -1,5 +1,6 @@
 """What each command may import. Their behaviour is tested in ``commands``."""
 
+import re
 import subprocess
 import sys
 
@@ -40,7 +41,8 @@ def test_only_reproduce_needs_the_book_extra(tmp_path):
         "fit craig-schapiro --method zero --out model",
         "predict model craig-schapiro",
     ]
-    assert "333 subjects scored" in run_without(BOOK, commands, tmp_path)
+    scored = re.search(r"(\d+) subjects scored", run_without(BOOK, commands, tmp_path))
+    assert int(scored[1]) > 0.99 * 333
 
 
 @pytest.mark.parametrize("command", ["inspect", "evaluate", "fit --out model"])

@@ -13,6 +13,7 @@ from mlslib.plotting.comparison import (
     plot_ranks,
 )
 from mlslib.plotting.curves import plot_heatmap, plot_roc, plot_sweep
+from mlslib.plotting.map import plot_map
 from mlslib.plotting.regions import plot_brain
 from mlslib.plotting.style import colour, panel
 
@@ -28,6 +29,7 @@ __all__ = [
     "plot_features",
     "plot_heatmap",
     "plot_intervals",
+    "plot_map",
     "plot_ranks",
     "plot_roc",
     "plot_sweep",
