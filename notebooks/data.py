@@ -78,8 +78,8 @@ for k, each in enumerate(chapter.cohorts, 1):
 # (dong-table1)=
 # ## Dong's Table 1: modalities
 #
-# Dong counts 393 subjects with MCI, and Zhou 362. Zhou needs each to be stable or progressive, and leaves out the
-# 31 who are neither. The simulation has all 393, and each paper's tasks take their own share of them.
+# Dong counts 393 subjects with MCI, and Zhou 362. Zhou counts only those who are stable or progressive, so we take the other
+# 31 to be neither. The simulation has all 393, and each paper's tasks take their own share of them.
 
 # %%
 for k, each in enumerate(chapter.cohorts, 1):

@@ -98,8 +98,8 @@ def show(label, name):
 # (dong-fig3)=
 # ## Figure 3: sparsity, $\lambda$
 #
-# Once $\lambda$ outweighs $\gamma$, it is cheaper to call a subject error than to represent them, and $Z = 0$. A
-# group's SVM then knows only its class sizes. AUC can still differ from 50%, because who has which
+# Once $\lambda$ outweighs $\gamma$, it is cheaper to call a subject error than to represent them, and $Z = 0$. So where the curve falls depends on our `CENTRE`: a
+# larger $\gamma$ moves the fall to the right. A group's SVM then knows only its class sizes. AUC can still differ from 50%, because who has which
 # modality can depend on the diagnosis.
 
 # %%

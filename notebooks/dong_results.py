@@ -66,7 +66,8 @@ chapter.figure(
 # ## Tables 4 to 6: seven metrics
 #
 # The columns are accuracy, sensitivity, specificity, balanced accuracy, positive and negative predictive
-# value, and AUC. The first class named is the positive one. A predictive value is undefined if a method
+# value, and AUC. Each method has two thresholds, both chosen on the inner folds: one for accuracy, and one for balanced accuracy and the other four rates.
+# The first class named is the positive one. A predictive value is undefined if a method
 # never predicts that class in some fold.
 
 # %%

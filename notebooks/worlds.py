@@ -335,7 +335,7 @@ chapter.table("worlds-metrics", means.round(1), "All seven metrics, in percent",
 
 # %% [markdown]
 # The map has limits. Three more worlds were defined but not run, to save time: a signal that all modalities share, gaps by site, and no gaps.
-# It covers one task, and features that are normal apart from their errors. The
+# The map covers one task, and features that are normal apart from their errors. The
 # disease acts linearly within each subtype, which suits linear methods. Every grid is the thinnest one,
 # and the five methods marked ‡ are [simpler than their sources](report/departures.md).
 #

@@ -156,6 +156,6 @@ def differences_figure(
 
 def _columns(scores: Scores, title: str | None, rows: list[str], n: int) -> tuple[Figure, list]:
     key = " · ‡ simpler than in its source" * any(marked(name) != name for name in rows)
-    layout = {"height": 0.58 + 0.2 * len(rows), "ncols": n, "sharey": True, "squeeze": False}
-    figure, axes = panel(title or scores.title, origin_of(scores) + key, **layout)
+    height, layout = 0.58 + 0.2 * len(rows), {"ncols": n, "sharey": True, "squeeze": False}
+    figure, axes = panel(title or scores.title, origin_of(scores) + key, None, height, **layout)
     return figure, list(axes[0])
