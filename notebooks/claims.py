@@ -69,9 +69,11 @@ show("dong", "D")
 # | Fresh draws of the [simulation](data.ipynb), each at the papers' size and scored on a large new test set | A draw. General claims average its three tasks. | Every claim that it can test |
 # | Cross-validation, with intervals that allow for overlapping folds {cite:p}`nadeau2003` and take no credit for repeats | A fold | Your own cohort, or an experiment that you have edited |
 #
+# The panel and the draws are stored results, made with the `quick` profile's grids, whichever profile you build. [Wider grids](beyond_tuning.ipynb) gain hLRR nothing.
+#
 # The first kind that resolves a claim decides it. So where a simulation decides a general claim, the real cohorts could not tell.
 # A comparison is *clear* if its p-value, after Holm's correction for the claim's other comparisons, is below 0.05 divided by the
-# number of sources that can test the claim. The intervals shown are plain 95% ones, so one can miss zero and not be clear.
+# number of sources that can test the claim, and its interval does not lie within ±1 point. The intervals shown are plain 95% ones, so one can miss zero and not be clear.
 #
 # | Verdict | It means |
 # |---|---|
@@ -83,7 +85,7 @@ show("dong", "D")
 # | unresolved | None of these. The chapter gives the smallest lead that would have been seen four times in five. |
 # | cannot be tested here | The data lack the task, or no classifier could lead by the margin that the paper names |
 #
-# A claim that two things are *alike* holds if every interval lies within ±1 point, and is reversed if a clear difference lies wholly outside that. Failed fits give no interval, and so
+# A claim that two things are *alike* holds if every interval lies within ±1 point, and is reversed if a clear difference lies wholly outside that. Nemenyi's test can reverse such a claim, but cannot confirm it. Failed fits give no interval, and so
 # resolve nothing.
 #
 # (claims-errors)=
@@ -174,10 +176,10 @@ chapter.say(
 # %% tags=["answer"]
 from mlslib.evaluation.answers import by_verdict
 
-with_panel = verdicts[verdicts["evidence"].str.contains("real cohorts")]
+with_panel = verdicts[verdicts["evidence"].str.contains("real cohorts") & ~verdicts["aside"]]
 chapter.answer(
     *by_verdict(verdicts),
-    f"The real cohorts bear on {len(with_panel)} claims, but differ too much from each other to settle any. "
+    f"The real cohorts bear on {len(with_panel)} of the main claims, but settle none. "
     "So these verdicts say how the methods behave in a simulation of ADNI."
     if len(with_panel) and not with_panel["decided_by"].str.contains("real").any()
     else "",

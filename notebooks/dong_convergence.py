@@ -16,7 +16,7 @@
 #
 # The problem {eq}`hlrr` is convex, so the solver decides only the wait.
 #
-# The **published** solver replaces the quadratic terms by their tangent. Its step must then shrink with
+# The **published** solver, which is [our reconstruction](dong_method.ipynb), replaces the quadratic terms by their tangent. Its step must then shrink with
 # $\|X\|_2^2$, which grows with the number of subjects, and every step costs a singular value decomposition.
 # Its pace also depends on the penalty $\mu$.
 #

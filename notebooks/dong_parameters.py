@@ -58,10 +58,11 @@ def sweep(modalities):
 
 # %% [markdown]
 # A sweep is costly, and one cohort's folds are too small to draw a smooth picture. So the book's simulated panels show stored results
-# of this same experiment on fresh draws, each with a large test set. Every other cohort is fitted now.
+# of this same experiment on fresh draws, each with a large test set. Every other cohort is fitted now. If you edit the sweep, set `as_stored` to false.
 
 # %% tags=["experiment"]
-fitted_now = [each for each in chapter.cohorts if not (chapter.is_default and each.simulated)]
+as_stored = chapter.is_default and (task, seed, missing) == (None, 0, 0.5)
+fitted_now = [each for each in chapter.cohorts if not (as_stored and each.simulated)]
 tasks = chapter.by_task([with_gaps(each, missing) for each in fitted_now], "dong", task)
 experiments = chapter.plan(
     "hlrr.parameters",
@@ -152,7 +153,7 @@ verdicts = chapter.judge(
     Claim(
         "D12",
         "4.5",
-        "Within that range, accuracy hardly depends on them.",
+        "Between 0.1 and 10, accuracy hardly depends on λ, β and γ.",
         all_of(
             *(beats(a, [b], ["ACC"]) for own in inside.values() for a, b in combinations(own, 2))
         ),
@@ -162,6 +163,8 @@ verdicts = chapter.judge(
 
 # %% tags=["answer"]
 import numpy as np
+
+from mlslib.evaluation.prose import join
 
 ranges = {
     symbol: max(
@@ -175,5 +178,7 @@ chapter.answer(
         + ("tune it." if most > 1 else "any value there will do.")
         for symbol, most in ranges.items()
         if np.isfinite(most)
-    )
+    ),
+    f"These hold with the other two at {join(f'{SYMBOLS[k]} = {v:g}' for k, v in CENTRE.items())}. "
+    "The effect of λ depends on that choice, since a λ far above γ empties the representation.",
 )

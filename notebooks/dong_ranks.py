@@ -122,14 +122,18 @@ chapter.figure(
 )
 
 # %%
-from mlslib.evaluation.claims import Claim, Comparison, beats
+from mlslib.evaluation.claims import Claim, Comparison
 
 
-def far_ahead(source):
-    for ranking in rankings(source.about("AD vs NC"), names).values():
-        for rival in ["Zero", "SVD", "iMSF-1", "iMSF-2", "CH-CNMF", "LR"]:
-            if {"hLRR", rival} <= set(ranking.mean_ranks.index):
+def by_nemenyi(rivals):
+    def test(source):
+        for ranking in rankings(source.about("AD vs NC"), names).values():
+            for rival in (
+                name for name in rivals if {"hLRR", name} <= set(ranking.mean_ranks.index)
+            ):
                 yield Comparison(rival, "Mean rank", ranking.lead("hLRR", rival), is_rank=True)
+
+    return test
 
 
 verdicts = chapter.judge(
@@ -139,13 +143,13 @@ verdicts = chapter.judge(
         "D13",
         "4.6",
         "AD vs NC: by Nemenyi's test, hLRR ranks well ahead of Zero, SVD, iMSF, CH-CNMF and LR.",
-        far_ahead,
+        by_nemenyi(["Zero", "SVD", "iMSF-1", "iMSF-2", "CH-CNMF", "LR"]),
     ),
     Claim(
         "D15",
         "4.6",
-        "AD vs NC: hLRR performs much like Attf, DMKL, the autoencoder, KNN and EM.",
-        beats("hLRR", ["Attf", "DMKL", "DSAE", "KNN-mean", "EM"], ["ACC"], "AD vs NC"),
+        "AD vs NC: by the same test, hLRR ranks much like Attf, DMKL, the autoencoder, KNN and EM.",
+        by_nemenyi(["Attf", "DMKL", "DSAE", "KNN-mean", "EM"]),
         of_equality=True,
     ),
 )

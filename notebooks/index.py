@@ -31,7 +31,7 @@ chapter, verdicts = build.setting, build.summary().verdicts.set_index("claim")
 worlds = chapter.stored("worlds")
 chapter.figure(
     "map",
-    [map_figure(worlds)],
+    [map_figure(worlds, stored=False)],
     "Each column is a simulated world, and each row a method. The number is how far the method is "
     "behind that world's best, in points of AUC: the chance, in percent, that it ranks a patient "
     "above a control.",
@@ -60,9 +60,9 @@ def findings():
         own["zhou.complete"].difference("CMLS", "ORI", "AUC") for own in (drawn, real)
     )
     yield chapter.finding(
-        "CMLS beats all its rivals, as Zhou reports, in a simulation of ADNI where a few brain "
-        f"regions carry the disease. It leads the plain classifier by {100 * simulated.estimate:.1f} "
-        "points there, but not clearly on the real cohorts.",
+        "On subjects with both scans, CMLS beats all its rivals in our simulation of ADNI, as Zhou "
+        f"reports. It leads the plain classifier by {100 * simulated.estimate:.1f} points there, but "
+        "not clearly on the real cohorts.",
         verdicts.loc["Z1", "verdict"] == "holds" and carried.low < 0 < simulated.low,
     )
     yield (

@@ -126,7 +126,7 @@ for method, (design, _) in COMPARISONS.items():
 # %% [markdown]
 # ## A slice, run again
 #
-# So that stored results cannot drift away from the code, each default build repeats one cohort of the panel and one task of the first fresh draw.
+# To notice if the code moves away from the stored results, each default build fits some methods of each comparison again: on one cohort of the panel, and on the first fresh draw.
 
 # %% tags=["experiment"]
 from mlslib.cohort import simulate
@@ -135,23 +135,35 @@ from mlslib.publish.stored import TEST_SCALE
 
 slices = {}
 if chapter.is_default:
-    draw_1 = simulate(seed=1, test_scale=TEST_SCALE).by_task("dong", "AD vs MCI")[0]
-    for kind, unit, t in [
-        ("panel", "craig-schapiro", with_gaps(chapter.cohorts[1])),
+    draw_1 = simulate(seed=1, test_scale=TEST_SCALE)
+    for kind, unit, whole in [
+        ("panel", "craig-schapiro", chapter.cohorts[1]),
         ("draws", "1", draw_1),
     ]:
-        estimators = build(["Zero", "EM", "iMSF-1", "DMKL", "hLRR"], t.modalities)
-        (slices[kind, unit],) = chapter.plan(f"{kind}.slice", [Experiment(t, estimators)])
+        pair = whole.select(whole.pair)
+        for design, subjects, names in [
+            ("zhou.complete", pair.complete(), ["CMLS", "ORI", "Lasso"]),
+            ("zhou.incomplete", with_gaps(pair), ["IMLS", "Zero", "MSC"]),
+            ("dong.comparison", with_gaps(whole), ["hLRR", "Zero", "EM", "iMSF-1", "DMKL"]),
+        ]:
+            t = subjects.by_task(design[:4])[0]
+            experiment = Experiment(t, build(names, t.modalities))
+            (slices[kind, design, unit],) = chapter.plan(f"{kind}.{design}", [experiment])
 
 # %%
 from mlslib.publish.stored import stored_rows
 
-for (kind, unit), results in zip(slices, chapter.run(list(slices.values())), strict=True):
-    rows = stored_rows(kind).groupby(["design", "unit"]).get_group(("dong.comparison", unit))
-    before = rows[rows["task"] == results.title].groupby("method")["AUC"].mean()
-    moved = 100 * (results.means()["AUC"] - before[results.methods]).abs().max(skipna=False)
-    same = f"On {results.label}, this build's AUCs are within a point of the stored ones."
-    chapter.say(f"{chapter.finding(same, moved < 1)} The largest difference is {moved:.2f}.")
+moves = []
+for (kind, *key), results in zip(slices, chapter.run(list(slices.values())), strict=True):
+    rows = stored_rows(kind).groupby(["design", "unit", "task"]).get_group((*key, results.title))
+    before = rows.groupby("method")["AUC"].mean()
+    moves += list(100 * (results.means()["AUC"] - before[results.methods]).abs())
+if moves:
+    same = f"All {len(moves)} AUCs of the slice are within a point of the stored ones."
+    chapter.say(
+        chapter.finding(same, all(move < 1 for move in moves)),
+        f"The largest difference is {max(moves):.2f}.",
+    )
 
 # %% tags=["answer"]
 from mlslib.evaluation.claims import Comparison, directions
@@ -159,7 +171,11 @@ from mlslib.evaluation.claims import Comparison, directions
 over_svm = {method: leads(method, [svm])["All cohorts"] for method, (_, svm) in COMPARISONS.items()}
 in_dementia = {m: leads(m, [svm])["Dementia cohorts"] for m, (_, svm) in COMPARISONS.items()}
 signs = directions([Comparison("", metric, lead) for lead in over_svm.values()])
-WORDS = {1: "is better than", -1: "is worse than", 0: "cannot be told apart from"}
+WORDS = {
+    1: "is better than",
+    -1: "is worse than",
+    0: "is not, allowing for three comparisons, clearly different from",
+}
 chapter.answer(
     *(
         f"{method} {WORDS[sign]} a linear SVM, at {lead.points()} points of {metric}. Against the "

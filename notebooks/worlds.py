@@ -106,7 +106,7 @@ def trial(label, world, draw, methods):
 # %% [markdown]
 # Unless `recompute` is set, the page shows stored results, and fits only a slice of them again as a
 # check: IMLS on the first draw of each world, and four more methods on the smallest. Added methods are
-# fitted to every draw.
+# fitted to every draw, in a build on the default cohorts.
 
 
 # %% tags=["experiment"]

@@ -93,7 +93,7 @@ chapter.figure(
 
 # %%
 from mlslib.evaluation import method_names
-from mlslib.evaluation.claims import Claim, above, all_of, beats
+from mlslib.evaluation.claims import Claim, above, beats
 
 rivals = [name for name in method_names(methods) if name != "IMLS"]
 verdicts = chapter.judge(
@@ -103,11 +103,15 @@ verdicts = chapter.judge(
     Claim(
         "Z9",
         "4.3",
-        "Among the comparison methods, MSC (in AUC) and DAIMC do relatively well.",
-        all_of(
-            above(["MSC"], rivals, "the rest, for MSC", ["AUC"]),
-            above(["DAIMC"], rivals, "the rest, for DAIMC"),
-        ),
+        "Among the comparison methods, MSC has a relatively good AUC.",
+        above(["MSC"], rivals, "the mean of the rest", ["AUC"]),
+        aside=True,
+    ),
+    Claim(
+        "Z18",
+        "4.3",
+        "Among the comparison methods, DAIMC does relatively well.",
+        above(["DAIMC"], rivals, "the mean of the rest"),
         aside=True,
     ),
 )

@@ -47,10 +47,11 @@ settings = {
 
 # %% [markdown]
 # A sweep is costly, and one cohort's folds are too small to draw a smooth picture. So the book's simulated panels show stored results
-# of this same experiment on fresh draws, each with a large test set. Every other cohort is fitted now.
+# of this same experiment on fresh draws, each with a large test set. Every other cohort is fitted now. If you edit the sweep, set `as_stored` to false.
 
 # %% tags=["experiment"]
-fitted_now = [each for each in chapter.cohorts if not (chapter.is_default and each.simulated)]
+as_stored = chapter.is_default and (task, seed) == (None, 0)
+fitted_now = [each for each in chapter.cohorts if not (as_stored and each.simulated)]
 complete = chapter.by_task([c.select(c.pair).complete() for c in fitted_now], "zhou", task)
 experiments = chapter.plan(
     "zhou.parameters",
@@ -165,7 +166,7 @@ verdicts = chapter.judge(
     Claim(
         "Z15",
         "4.5",
-        "Accuracy is better with C from 30 to 60 and h from 40 to 50.",
+        "With the penalties tuned, accuracy is better with C from 30 to 60 and h from 40 to 50.",
         settled=(Verdict.NO_DIFFERENCE, proof),
     ),
 )
@@ -174,8 +175,8 @@ verdicts = chapter.judge(
 if shown:
     most = spread.max(axis=1)
     chapter.answer(
-        f"Tune the penalties, and leave the sizes alone. At the optimum, λ, β and γ move accuracy "
+        f"Tune the penalties; the sizes add nothing to them. At the optimum, λ, β and γ move accuracy "
         f"by up to {most['λ, β, γ: optimum']:.1f} points. The number of classifiers C only rescales "
-        f"γ, and moves it by up to {most['C: optimum']:.1f}; the latent size h moves it by "
+        f"γ, and at a fixed γ moves it by up to {most['C: optimum']:.1f}; the latent size h moves it by "
         f"{most['h: optimum']:.1f}."
     )

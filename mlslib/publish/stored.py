@@ -61,6 +61,10 @@ def declaration(experiments: Iterable[Experiment], ignored: set[int]) -> str:
     for e in experiments:
         own = {name: model for name, model in e.estimators.items() if id(model) not in ignored}
         parts += [data_digest(e.cohort), repr((e.task.name, e.profile, e.seed, e.n_folds))]
+        parts += [
+            repr(e.extra_columns),
+            *(repr(test.tolist()) for _, test in e.custom_splits or ()),
+        ]
         parts.append(repr(_settings(own)))
     return digest(*parts)[:16]
 

@@ -32,7 +32,7 @@ CASES = [
         ONE_TASK,
     ),
     ("zhou_incomplete", ["IMLS"], "Z8", ONE_TASK),
-    ("zhou_incomplete", ["MSC", "DAIMC"], "Z9", ONE_TASK),
+    ("zhou_incomplete", ["MSC", "DAIMC"], "Z9 Z18", ONE_TASK),
     ("zhou_ablations", ["CMLS (optimum)"], "Z12", ONE_TASK),
     ("zhou_parameters", recommended, "Z14", ONE_TASK),
     ("dong_results", ["hLRR"], "D1 D2 D3 D4 D5 D6 D8 D14", {}),
@@ -67,9 +67,8 @@ def test_only_real_subjects_say_which_task_is_hardest(read):
     assert read("dong_results", hardest("MCI vs NC")).verdicts["D7"] == "cannot be tested here"
 
 
-def test_claims_of_equality_fail_on_a_large_difference(read):
+def test_a_claim_of_equality_fails_on_a_large_difference(read):
     assert read("dong_parameters", ["hLRR (γ = 10)"], **ONE_TASK).verdicts["D12"] == "reversed"
-    assert read("dong_ranks", ["DMKL"], task="AD vs NC").verdicts["D15"] == "reversed"
 
 
 @pytest.mark.parametrize(
@@ -116,6 +115,7 @@ def test_the_rank_table_and_answer_put_the_winner_first(read):
     last = read("dong_ranks", lambda m, _: m != "hLRR", task="AD vs NC", profile="standard")
     assert last.tables["dong-table8-1"].index[-1] == "hLRR"
     assert "place 12 of 12" in last.answer and last.verdicts["D13"] == "reversed"
+    assert last.verdicts["D15"] == "reversed"
 
 
 def test_selection_frequencies_count_the_largest_weights(read):
