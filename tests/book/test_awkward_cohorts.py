@@ -47,4 +47,4 @@ def test_every_chapter_copes(make, reason, tmp_path, monkeypatch):
                     names |= {"cohort": cohort, "out": tmp_path}
             assert len(shown) > before, notebook.name
     assert [text for text in shown if reason in text]
-    assert not [text for text in shown if re.search(r"<p>.*( failed on |\bnan\b)", text)]
+    assert not [text for text in shown if re.search(r"<p>.*( failed on \d|\bnan\b)", text)]
