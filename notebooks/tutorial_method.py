@@ -76,7 +76,7 @@ from mlslib.publish import Chapter
 chapter = Chapter(source, profile, out, added)
 task = with_gaps(chapter.cohorts[0], missing).by_task()[0]
 ours = {"Centroids": Tuned(Centroids(task.modalities), Centroids.grid)}
-estimators = ours | chapter.methods(methods, task.modalities)
+estimators = chapter.methods(methods, task.modalities) | ours
 experiments = chapter.plan("tutorial.method", [Experiment(task, estimators, chapter.profile, seed)])
 
 # %%
