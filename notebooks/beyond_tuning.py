@@ -192,7 +192,7 @@ steps = {m: sample.difference(m, f"{m} (one step)", "AUC") for m in COMPLETE}
 least, most = (pick(steps, key=lambda m: steps[m].estimate) for pick in (min, max))
 chapter.answer(
     chapter.finding(
-        "Hardly: on average, tuning costs no method a whole AUC point.",
+        "Very little: on average, tuning costs no method a whole AUC point.",
         gains[worst].estimate > -0.01,
     )
     + f" On {len(sample)} simulated cohorts, it clearly improves on the defaults of "

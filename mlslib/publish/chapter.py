@@ -155,7 +155,7 @@ class Chapter(Page):
             for c in claims
         ]
         verdicts = pd.DataFrame(rows, columns=VERDICTS)
-        caption = "Differences are in percentage points, with 95% intervals."
+        caption = "Differences in a metric are in percentage points, with 95% intervals."
         self.table(f"claims-{claims[0].key}", verdict_table(verdicts), caption)
         self._report(verdicts=verdicts.to_dict("records"))
         return {row.claim: Verdict(row.verdict) for row in verdicts.itertuples()}
