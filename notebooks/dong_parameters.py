@@ -179,6 +179,6 @@ chapter.answer(
         for symbol, most in ranges.items()
         if np.isfinite(most)
     ),
-    f"These hold with the other two at {join(f'{SYMBOLS[k]} = {v:g}' for k, v in CENTRE.items())}. "
+    f"The parameters that do not vary stay at {join(f'{SYMBOLS[k]} = {v:g}' for k, v in CENTRE.items())}. "
     "The effect of λ depends on that choice, since a λ far above γ empties the representation.",
 )

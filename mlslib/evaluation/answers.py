@@ -54,7 +54,8 @@ def what_changes(sources: Sequence[Evidence], subject: str, after: str, before: 
 
 def by_verdict(verdicts: pd.DataFrame) -> list[str]:
     """The main claims that hold or are reversed, by the evidence that decided; then the rest."""
-    main, sentences = verdicts[~verdicts["aside"]], []
+    by_number = verdicts.sort_values("claim", key=lambda k: k.str[0] + k.str[1:].str.zfill(3))
+    main, sentences = by_number[~by_number["aside"]], []
     for verdict, words in ((Verdict.HOLDS, "These hold"), (Verdict.REVERSED, "These are reversed")):
         for source, rows in main[main["verdict"] == verdict].groupby("decided_by"):
             claims = " ".join(f"{row.statement[:-1]} ({row.claim})." for row in rows.itertuples())

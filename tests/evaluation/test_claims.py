@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from mlslib.evaluation.answers import what_changes, who_leads
+from mlslib.evaluation.answers import by_verdict, what_changes, who_leads
 from mlslib.evaluation.claims import Claim, Comparison, Verdict, beats, decide, detectable, judge
 from mlslib.evaluation.evidence import Evidence, Sample
 from mlslib.evaluation.statistics import friedman_nemenyi, t_effect
@@ -121,3 +121,19 @@ def test_nemenyis_p_is_five_percent_at_the_critical_difference():
     assert ranking.lead(4, 0).p == pytest.approx(0.05) and ranking.lead(4, 0).low == pytest.approx(
         0
     )
+
+
+def test_the_overview_names_each_main_claim_under_its_verdict():
+    rows = [
+        ("X10", "Ten.", False, "unresolved", ""),
+        ("X2", "Two.", False, "unresolved", ""),
+        ("X1", "One.", False, "holds", "draws"),
+        ("X3", "Three.", False, "reversed", "panel"),
+        ("X4", "Four.", True, "holds", "draws"),
+    ]
+    verdicts = pd.DataFrame(rows, columns=["claim", "statement", "aside", "verdict", "decided_by"])
+    assert by_verdict(verdicts) == [
+        "These hold on draws. One (X1).",
+        "These are reversed on panel. Three (X3).",
+        "The data are too few to settle X2 and X10.",
+    ]
