@@ -13,10 +13,10 @@ from mlslib._common import InputError, bundled, listing
 from mlslib.evaluation.estimate import estimate
 from mlslib.evaluation.experiment import Experiment
 from mlslib.evaluation.fingerprint import digest, table_digest
-from mlslib.evaluation.methods import find_methods
 from mlslib.evaluation.runner import evaluate, job_keys
 from mlslib.identity import Identifier
 from mlslib.outputs import check as check_outputs
+from mlslib.publish import summary as summaries
 from mlslib.publish.chapter import Chapter
 from mlslib.publish.notebooks import BuildError, Notebook
 from mlslib.publish.page import COMMAND, page_files
@@ -94,15 +94,9 @@ class Build:
         ]
         tell("Running the notebooks")
         identifier = Identifier()
-        keys = {
-            book: repr(
-                [job_keys(e, identifier) for e in _experiments(chapters[book])]
-                if book in chapters
-                else ""
-            )
-            for book in self.notebooks
-            if not book.tagged("summary")
-        }
+        keys = {book: "" for book in self.notebooks if not book.tagged("summary")}
+        for book, chapter in chapters.items():
+            keys[book] = repr([job_keys(e, identifier) for e in _experiments(chapter)])
         verdicts = [
             row | {"page": book.name}
             for book, reported in zip(keys, self.run(keys, n_jobs), strict=True)
@@ -163,7 +157,6 @@ def reproduce(
 
     With ``check``, raise ``BuildError`` afterwards if the numbers have left the reference.
     """
-    find_methods(added)
     check_destination(Path(out).resolve() / "html")
     build = Build(sources, profile, out, added, recompute)
     for cohort in build.setting.cohorts:
@@ -210,11 +203,11 @@ def _runnable(
 
 def _refuse_uncheckable(build: Build) -> None:
     """A check that compared nothing, or skipped one of the book's cohorts, would pass."""
-    made = environment(build.setting.cohorts, build.setting.profile, set())
-    reference = Summary(pd.DataFrame(columns=["design"]), pd.DataFrame(), made).reference()
+    data = {cohort.name: summaries.data_digest(cohort) for cohort in build.setting.cohorts}
+    reference = Summary.stored(build.setting.profile.name)
     stored = reference.environment["data"] if reference else {}
-    wanted = [name for name in made["data"] if name in DEFAULT_COHORTS] or list(made["data"])
-    if unknown := [name for name in wanted if stored.get(name) != made["data"][name]]:
+    wanted = [name for name in data if name in DEFAULT_COHORTS] or list(data)
+    if unknown := [name for name in wanted if stored.get(name) != data[name]]:
         raise InputError(
             f"There is no {build.setting.profile.name} reference for the data of "
             f"{listing(unknown)} to check against."

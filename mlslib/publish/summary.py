@@ -51,12 +51,16 @@ class Summary:
         metrics = pd.read_csv(folder / "metrics.csv", dtype=text)
         return cls(metrics, verdicts, environment)
 
+    @classmethod
+    def stored(cls, profile: str) -> Self | None:
+        """The whole reference of a profile, if there is one."""
+        return cls.load(REFERENCE / profile) if (REFERENCE / profile).is_dir() else None
+
     def reference(self) -> Self | None:
         """The stored summary for this profile, cut to the cohorts whose data are the same."""
-        folder, data = REFERENCE / self.environment["profile"]["name"], self.environment["data"]
-        if not folder.is_dir():
+        stored, data = self.stored(self.environment["profile"]["name"]), self.environment["data"]
+        if stored is None:
             return None
-        stored = self.load(folder)
         same = [name for name in data if stored.environment["data"].get(name) == data[name]]
         if same == list(stored.environment["data"]) == list(data):
             return stored
