@@ -24,6 +24,19 @@ def ceiling(
     world's settings and each scanner's offset, and sees the values before any gross error, so it
     is an upper bound that a classifier cannot quite reach. It is not told severity or subtype.
     It takes no evidence from a gap, so with ``gaps="severity"`` a method that does can pass it.
+
+    Parameters
+    ----------
+    task : Task
+        One of the simulated cohort's tasks, or another among its labels.
+    seed, scale, world, test_scale
+        As they were given to ``simulate``.
+
+    Examples
+    --------
+    >>> from mlslib.cohort import Task, ceiling
+    >>> len(ceiling(Task("AD vs NC", ("AD",), ("NC",)), seed=1))
+    412
     """
     names = {name: {name, stage.diagnosis} for name, stage in STAGES.items()}
     known = set().union(*names.values())

@@ -11,14 +11,28 @@ from mlslib._common import Array, InputError, listing
 from mlslib.grouping import column_positions, observed_modalities, refuse_infinite
 
 PROGRESSION = "progression"
+# A note that starts with this is printed by every command that reads the cohort.
+WARNING = "Warning: "
 
 
 @dataclass(frozen=True)
 class Task:
     """A two-class question. The positive class is the more severe one.
 
-    Each side lists the labels that count for it: diagnoses, or values of the ``progression``
-    column. ``papers`` says whose experiments use the task.
+    Attributes
+    ----------
+    name : str
+        Shown in tables and figures.
+    positive, negative : tuple of str
+        The labels on each side: diagnoses, or values of the ``progression`` column.
+    papers : tuple of str
+        Whose experiments use the task.
+
+    Examples
+    --------
+    >>> from mlslib import Task, load_cohort
+    >>> len(load_cohort("simulated").for_task(Task("Impaired vs NC", ("MCI", "AD"), ("NC",))))
+    805
     """
 
     name: str
@@ -53,6 +67,7 @@ class Cohort:
     modalities : dict
         Each modality's column names. The first modality plays MRI's part.
     tasks : tuple of Task
+        The questions that can be asked of it.
     subjects : DataFrame
         Columns that are not features: ``progression``, demographics, site, covariates.
     demographics, covariates : tuple of str
@@ -71,6 +86,7 @@ class Cohort:
     planted : tuple of str
         In a simulation, the columns that carry the disease.
     simulated : bool
+        Whether the data are invented, which every figure then says.
     imposed_gaps : dict
         The share of subjects from whom a modality was removed on purpose.
     notes : tuple of str
@@ -80,6 +96,14 @@ class Cohort:
         Why each subject who was in the files is not in the cohort. It stays out of the book too.
     credit, licence : str
         Whose data these are, and on what terms.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from mlslib import Cohort
+    >>> X = pd.DataFrame({"volume": [3.1, 2.4], "tau": [None, 410]})
+    >>> Cohort("clinic", X, pd.Series(["NC", "AD"]), {"mri": ["volume"], "csf": ["tau"]}).complete()
+    Cohort('clinic', 1 subjects, features {mri: 1, csf: 1})
     """
 
     name: str
@@ -135,23 +159,28 @@ class Cohort:
         return None if self.group is None else self.subjects[self.group].to_numpy()
 
     @property
+    def warnings(self) -> list[str]:
+        """The notes that every command prints."""
+        return [note.removeprefix(WARNING) for note in self.notes if note.startswith(WARNING)]
+
+    @property
     def distinct_tasks(self) -> list[Task]:
         """One task for each name. Where the papers define a task differently, the first counts."""
         names = [task.name for task in self.tasks]
         return [self.tasks[names.index(name)] for name in dict.fromkeys(names)]
 
     def tasks_of(self, paper: str) -> list[Task]:
-        """The tasks that one paper's experiments use: ``"zhou"`` or ``"dong"``."""
+        """The tasks of one ``paper``, which is ``"zhou"`` or ``"dong"``."""
         return [task for task in self.tasks if paper in task.papers]
 
     def take(self, rows: Array) -> Self:
-        """The subjects at these positions, or where this mask is true."""
+        """The subjects in these ``rows``, given as positions or as a mask."""
         return replace(
             self, X=self.X.iloc[rows], y=self.y.iloc[rows], subjects=self.subjects.iloc[rows]
         )
 
     def select(self, modalities: Sequence[str]) -> Self:
-        """Only these modalities, and the subjects who have at least one of them."""
+        """Only these ``modalities``, and the subjects who have at least one of them."""
         self._refuse_unknown(modalities)
         kept = {name: self.modalities[name] for name in modalities}
         columns = [column for block in kept.values() for column in block]
@@ -161,7 +190,7 @@ class Cohort:
         return narrow.take(narrow.availability.any(axis=1).to_numpy())
 
     def by_task(self, paper: str | None = None, name: str | None = None) -> list[Self]:
-        """The cohort cut down to each of its tasks: those of one paper, or with one name."""
+        """The cohort cut down to each of its tasks: those of one ``paper``, or of one ``name``."""
         tasks = self.distinct_tasks if paper is None else self.tasks_of(paper)
         return [self.for_task(task) for task in tasks if name in (None, task.name)]
 
@@ -170,12 +199,12 @@ class Cohort:
         return self.take(self.availability.all(axis=1).to_numpy())
 
     def for_task(self, task: Task) -> Self:
-        """The subjects on either side of a task, which becomes the only task."""
+        """The subjects on either side of a ``task``, which becomes the only task."""
         rows = self.is_labelled(task.positive) | self.is_labelled(task.negative)
         return replace(self.take(rows), tasks=(task,))
 
     def is_labelled(self, labels: Sequence[str]) -> Array:
-        """True where the diagnosis or the progression is one of these labels."""
+        """True where the diagnosis or the progression is one of these ``labels``."""
         found = self.y.isin(labels).to_numpy()
         if PROGRESSION in self.subjects:
             found = found | self.subjects[PROGRESSION].isin(labels).to_numpy()

@@ -14,9 +14,25 @@ def impose_gaps(
 ) -> Cohort:
     """Remove each modality from a random ``share`` of the subjects who have it.
 
-    By default every modality but the first is thinned. The draws ignore the diagnosis and each
-    other, and with one seed a larger share extends a smaller one. Nobody loses their last
-    modality, so thinning all of them removes somewhat less than ``share``.
+    The draws ignore the diagnosis and each other. Nobody loses their last modality, so thinning
+    all of them removes somewhat less than ``share``.
+
+    Parameters
+    ----------
+    cohort : Cohort
+        It is left as it is.
+    share : float
+        Between 0 and 1.
+    modalities : list of str or None
+        Those to thin. None is every modality but the first.
+    seed : int
+        With one seed, a larger share extends a smaller one.
+
+    Examples
+    --------
+    >>> from mlslib.cohort import impose_gaps, simulate
+    >>> impose_gaps(simulate(), share=0.5, modalities=["csf"]).availability.sum().to_dict()
+    {'mri': 805, 'pet': 379, 'csf': 205}
     """
     if not 0 <= share <= 1:
         raise InputError(f"The share to remove must be between 0 and 1, not {share}.")
@@ -39,7 +55,26 @@ def impose_gaps(
 
 
 def impose_errors(cohort: Cohort, share: float = 0.05, size: float = 5.0, seed: int = 0) -> Cohort:
-    """Move a random ``share`` of the cells up or down by ``size`` standard deviations."""
+    """Move a random ``share`` of the cells up or down.
+
+    Parameters
+    ----------
+    cohort : Cohort
+        It is left as it is.
+    share : float
+        Each cell's chance of being moved.
+    size : float
+        How far it moves, in standard deviations of its column.
+    seed : int
+        Fixes the cells and the directions.
+
+    Examples
+    --------
+    >>> from mlslib.cohort import impose_errors, simulate
+    >>> cohort = simulate().complete()
+    >>> print(round((impose_errors(cohort, share=0.1).X != cohort.X).mean(axis=None), 2))
+    0.1
+    """
     if not 0 <= share <= 1:
         raise InputError(f"The share to corrupt must be between 0 and 1, not {share}.")
     X, rng = cohort.X.astype(float), np.random.default_rng(seed)

@@ -64,13 +64,23 @@ class Block(NamedTuple):
 def simulate(
     seed: int = 0, scale: float = 1.0, world: World = ADNI_SHAPED, test_scale: float = 0.0
 ) -> Cohort:
-    """Draw 805 × ``scale`` subjects with 90 MRI regions, 90 PET regions and 3 CSF markers.
+    """Draw subjects with 90 MRI regions, 90 PET regions and 3 CSF markers.
 
-    A further 805 × ``test_scale`` independent subjects follow them, from the same world and
-    scanners. The cohort marks them as held out, so an experiment tests on them alone.
+    Parameters
+    ----------
+    seed : int
+        Fixes the subjects and the scanners.
+    scale : float
+        There are 805 × ``scale`` subjects.
+    world : World
+        How disease, noise and gaps arise.
+    test_scale : float
+        A further 805 × ``test_scale`` independent subjects follow, from the same world and
+        scanners. The cohort marks them as held out, so an experiment tests on them alone.
 
     Examples
     --------
+    >>> from mlslib.cohort import World, simulate
     >>> cohort = simulate(seed=1, world=World(missing=0.8), test_scale=2)
     >>> len(cohort), int(cohort.subjects[cohort.held_out].sum())
     (2415, 1610)

@@ -46,6 +46,7 @@ class World:
 
     Examples
     --------
+    >>> from mlslib.cohort import World
     >>> World(mri={"Hippocampus": 2.0}, missing=0.8).gross_errors
     0.002
     """

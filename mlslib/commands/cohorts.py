@@ -8,7 +8,6 @@ from mlslib.cohort.cohort import Cohort, Task
 from mlslib.commands.terminal import counted, say, warn, working
 from mlslib.readers.load import load_cohort
 from mlslib.readers.tables.cells import canonical
-from mlslib.readers.tables.table import WARNING
 
 _MOST_WARNINGS = 10
 _FEWEST_TO_LEARN_FROM = 10
@@ -18,11 +17,10 @@ def read(source: str, labels: bool = True) -> Cohort:
     """Load a cohort with a spinner, and print what its reader warns of."""
     with working(f"Reading {source}"):
         cohort = load_cohort(source, labels=labels)
-    warnings = [note.removeprefix(WARNING) for note in cohort.notes if note.startswith(WARNING)]
-    for text in warnings[:_MOST_WARNINGS]:
+    for text in cohort.warnings[:_MOST_WARNINGS]:
         warn(text)
-    if len(warnings) > _MOST_WARNINGS:
-        warn(f"There are {len(warnings) - _MOST_WARNINGS} more, which mlslib inspect lists.")
+    if (n_more := len(cohort.warnings) - _MOST_WARNINGS) > 0:
+        warn(f"There are {n_more} more, which mlslib inspect lists.")
     return cohort
 
 

@@ -18,7 +18,18 @@ FORMAT = 2
 class Store:
     """A folder of fold results. Writes are atomic, so several runs can share it.
 
-    The files hold scores of single subjects, without IDs. Keep the folder with the data.
+    Parameters
+    ----------
+    folder : str or path
+        It is made when the first fold is stored. Its files hold scores of single subjects, without
+        IDs, so keep it with the data.
+
+    Examples
+    --------
+    >>> from mlslib.evaluation import Store
+    >>> store = Store("results")  # for evaluate(experiments, store)
+    >>> store.get("never fitted") is None
+    True
     """
 
     def __init__(self, folder: str | PathLike[str]) -> None:
@@ -26,11 +37,11 @@ class Store:
 
     @classmethod
     def under(cls, out: Path) -> "Store":
-        """The store that ``MLSLIB_STORE`` names, or else the one in an output folder."""
+        """The store that ``MLSLIB_STORE`` names, or else the one in the output folder ``out``."""
         return cls(os.environ.get("MLSLIB_STORE") or out / "results")
 
     def get(self, key: str) -> Fold | None:
-        """The stored fold, or ``None`` if it is absent, changed or of another format."""
+        """The fold under ``key``, or ``None`` if it is absent, changed or of another format."""
         try:
             text = self._path(key).read_text("ascii")
             fields = json.loads(text)["fold"]
@@ -42,7 +53,7 @@ class Store:
         return Fold(np.array(fields.pop("scores"), dtype=float), arrays=arrays, **fields)
 
     def put(self, key: str, fold: Fold) -> None:
-        """Store a fold."""
+        """Store a ``fold`` under ``key``."""
         with atomic(self._path(key)) as scratch:
             scratch.write_text(_sealed(key, json.loads(_encode(fold))), encoding="ascii")
 

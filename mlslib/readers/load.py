@@ -78,6 +78,12 @@ def load_cohort(source: str | PathLike[str], *, labels: bool = True, **options: 
     ------
     InputError
         When a file is wrong or ambiguous. The message names the file, row, column and cause.
+
+    Examples
+    --------
+    >>> from mlslib import load_cohort
+    >>> load_cohort("craig-schapiro")
+    Cohort('craig-schapiro', 333 subjects, features {proteins: 124, csf: 3, risk: 4})
     """
     if name := built_in_name(source):
         _refuse_options(options, name)

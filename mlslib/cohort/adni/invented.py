@@ -61,6 +61,22 @@ def write_invented_download(folder: str | PathLike[str], seed: int = 0, scale: f
     visits, failed scans, repeated assays and ``-4`` for gaps, so the reader has choices to make.
     The tables of amyloid, tau, plasma, APOE and cognition are for trying the options: their
     values follow the diagnosis by an arbitrary rule.
+
+    Parameters
+    ----------
+    folder : str or path
+        A new or empty folder, or an earlier invented download.
+    seed, scale
+        As for ``simulate``. The scale can be at most 2.4, since ADNI1 has under 2,000 RIDs.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from mlslib import load_cohort
+    >>> from mlslib.cohort.adni.invented import write_invented_download
+    >>> with TemporaryDirectory() as folder:
+    ...     load_cohort(write_invented_download(folder, scale=0.1))
+    Cohort('invented ADNI', 81 subjects, features {mri: 82, pet: 23, csf: 3})
     """
     folder = Path(folder)
     study = folder / "study.toml"

@@ -12,24 +12,37 @@ class AdniOptions(msgspec.Struct, forbid_unknown_fields=True, frozen=True, kw_on
 
     Attributes
     ----------
-    folder : str
-        The download, relative to the study file.
-    phases : str or list of str
-        The phases in which subjects enrolled, or ``"all"``. Follow-up comes from every phase.
-    conversion_window : int
+    folder : "download"
+        The download, or one merged table, relative to the study file.
+    phases : ["ADNI1", "ADNIGO", "ADNI2"]
+        Where subjects enrolled, up to ``ADNI4``, or ``"all"``. Follow-up comes from every phase.
+    conversion_window : 36
         MCI that becomes dementia by this month is pMCI.
-    max_follow_up, min_follow_up : int
-        Later visits are ignored; MCI followed for less time is not called stable. By default,
-        stable means followed to the end of the window.
-    diagnosis, mri, pet, csf : str
-        A table or file name. A modality can be ``"none"``.
-    amyloid, tau, plasma : bool or str
-        Add this modality. A tracer's or an assay's name chooses among its sources.
-    apoe, demographics : bool
-        Add the ε2 and ε4 counts; add age, sex and education.
-    cognition : bool or list of str
-        Add cognitive scores: all but CDRSB, or those listed.
-    abeta_ratio : bool
+    max_follow_up : 96
+        Visits after this month are ignored.
+    min_follow_up : 0
+        The months that MCI must be followed to count as stable; by default the window.
+    diagnosis : "ADNIMERGE"
+        The table or file of diagnoses; by default the most preferred table.
+    mri : "UCSFFSX7"
+        The table or file for MRI. ``"none"`` drops the modality.
+    pet : "UCBERKELEYFDG"
+        The table or file for FDG PET, or ``"none"``.
+    csf : "UPENNBIOMK9"
+        The table or file for CSF, or ``"none"``.
+    amyloid : true
+        Add amyloid PET: Centiloids, or the regions of the tracer ``"FBP"``, ``"FBB"`` or ``"NAV"``.
+    tau : true
+        Add tau PET. ``"FTP"``, ``"MK6240"``, ``"PI2620"``, ``"FTP_PVC"`` and so on name the tracer.
+    plasma : true
+        Add one laboratory's plasma markers. ``"UPENN"``, ``"C2N"`` or ``"UGOT"`` names it.
+    apoe : true
+        Add the numbers of ε2 and ε4 alleles.
+    demographics : true
+        Add age, sex and education as a modality.
+    cognition : ["MMSE", "CDRSB"]
+        Add these scores. ``true`` adds ``MMSE``, ``ADAS13``, ``FAQ`` and ``ADNI_MEM``.
+    abeta_ratio : true
         Add the ratio of amyloid 42 to 40 to the Elecsys CSF markers.
     """
 

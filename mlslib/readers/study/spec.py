@@ -27,7 +27,50 @@ class _Section(msgspec.Struct, forbid_unknown_fields=True, frozen=True, kw_only=
 
 
 class Source(_Section, frozen=True, kw_only=True):
-    """Where a section's table is, and how to read it. ``file`` defaults to the labels' table."""
+    r"""The keys that ``[labels]``, ``[subjects]`` and each modality share.
+
+    A section without ``file`` takes the labels' table, and these keys of theirs but ``missing``.
+
+    Attributes
+    ----------
+    file : ["lh.txt", "rh.txt"]
+        The table, relative to the study file. Several files can add columns, subjects or both.
+        ``*`` matches several files, and ``**`` any folders.
+    sheet : ["Left", "Right"]
+        The sheets of a workbook, or the objects in an R file. ``*`` is a wildcard.
+    header : 4
+        The row that names the columns. With ``0`` there is none, and they are ``column 1`` and on.
+    id : "Code"
+        This table's ID column. It can be a sample's ID that the labels' table also lists.
+    id_pattern : '_(\d+)$'
+        A regular expression whose first group cuts the ID out of longer text.
+    visit : "scan_date"
+        This table's column of visits. ``false`` gives its rows to every visit.
+    time : "MR Delay"
+        The column that says when a row was measured.
+    time_unit : "days"
+        The unit of plain numbers in that column, unless its name has one.
+    window : 90
+        Match each row to the nearest visit within this many days.
+    baseline : true
+        Keep one row a person. With codes such as ``bl`` and ``m12`` it is baseline, with screening
+        filling its gaps; otherwise it is the earliest.
+    keep : { arm = [1, 2] }
+        Use only the rows with these values.
+    transpose : true
+        The rows are features and the columns are subjects.
+    names : "Assay"
+        The column that names the features, in a long or a transposed table.
+    values : "NPX"
+        The column of values in a long table, which has a row for each subject and measure.
+    missing : [999, "not done"]
+        More ways to write a gap. ``{ mmse = [88], age = [] }`` gives them by column, with
+        wildcards; an empty list says that no number in that column is a code.
+    decimal : ","
+        The decimal mark, which settles numbers such as ``1,234``.
+    encoding : "cp1251"
+        For text that is neither Unicode nor Western Windows.
+    """
 
     file: Names = []
     sheet: Names = []
@@ -63,7 +106,32 @@ class Source(_Section, frozen=True, kw_only=True):
 
 
 class Labels(Source, frozen=True, kw_only=True):
-    """``[labels]``"""
+    """The keys of ``[labels]``, which holds the diagnosis.
+
+    Attributes
+    ----------
+    column : "diagnosis"
+        The column of diagnoses, with at most 20 classes.
+    positive : ["AD"]
+        One task: these labels against the rest.
+    order : ["none", "mild", "severe"]
+        The labels from mildest to most severe, which gives a task for each pair.
+    rename : { 1 = "AD", 2 = "NC" }
+        Names for codes. Two codes can share a name.
+    progression : "outcome"
+        A column of ``sMCI`` and ``pMCI``, which adds that task.
+    conversion_window : 24
+        Derive that task from follow-up: conversion by this month counts. Only first visits stay.
+    conversion_from : ["NC"]
+        Who can convert; by default those with MCI. For others the classes are ``converter`` and
+        ``stable``.
+    conversion_to : ["MCI", "AD"]
+        What counts as conversion; by default anything more severe.
+    min_follow_up : 36
+        The months that someone must be followed to count as stable; by default the window.
+    max_follow_up : 96
+        Visits after this month are ignored.
+    """
 
     column: str
     positive: Values = []
@@ -78,7 +146,24 @@ class Labels(Source, frozen=True, kw_only=True):
 
 
 class Subjects(Source, frozen=True, kw_only=True):
-    """``[subjects]``"""
+    """The keys of ``[subjects]``, whose columns describe the subjects and are not features.
+
+    Attributes
+    ----------
+    demographics : ["sex", "age"]
+        Columns that describe the classes in the book.
+    covariates : ["age"]
+        Columns to adjust the features for.
+    site : "centre"
+        The column of sites.
+    site_pattern : '^[A-Z]+'
+        A regular expression that cuts the site out of the ID.
+    group : "family"
+        Subjects whom folds must keep together. ``false`` stops the search for one person under
+        several IDs.
+    rename : { sex = { 1 = "male", 2 = "female" } }
+        Names for each column's codes.
+    """
 
     demographics: Names = []
     covariates: Names = []
@@ -89,7 +174,23 @@ class Subjects(Source, frozen=True, kw_only=True):
 
 
 class Modality(Source, frozen=True, kw_only=True):
-    """``[modalities.NAME]``"""
+    """The keys of ``[modalities.NAME]``, one section for each modality.
+
+    Attributes
+    ----------
+    columns : ["tau", "ab*"]
+        The columns to use; by default every numeric one. ``*`` and ``?`` are wildcards.
+    exclude : ["batch"]
+        Columns to leave out.
+    categories : ["apoe", "smoker"]
+        Columns of text or codes to use as categories. Text that ``columns`` names, genotypes such
+        as ``3/4``, and a table that has only text are categories already.
+    divide_by_icv : false
+        Whether FreeSurfer's volumes are divided by the intracranial volume. A column's name, such
+        as ``"TIV"``, divides every feature by that column.
+    log : true
+        Take natural logarithms.
+    """
 
     columns: Names = []
     exclude: Names = []
@@ -99,7 +200,17 @@ class Modality(Source, frozen=True, kw_only=True):
 
 
 class TaskSpec(_Section, frozen=True, kw_only=True):
-    """``[[tasks]]``"""
+    """The keys of ``[[tasks]]``. Tasks that are listed in this way replace the others.
+
+    Attributes
+    ----------
+    positive : ["MCI", "AD"]
+        The labels on the more severe side.
+    negative : ["NC"]
+        The labels on the other side.
+    name : "Impaired vs NC"
+        The task's name; by default its labels.
+    """
 
     positive: Values
     negative: Values
@@ -107,7 +218,33 @@ class TaskSpec(_Section, frozen=True, kw_only=True):
 
 
 class Study(_Section, frozen=True, kw_only=True):
-    """A whole study file."""
+    """The keys above the first section of a study file.
+
+    Attributes
+    ----------
+    version : 1
+        The study file format.
+    name : "My clinic"
+        The cohort's name in the book; by default the study file's.
+    credit : "Smith et al. 2020"
+        Whose data these are.
+    licence : "CC BY 4.0"
+        On what terms they may be used.
+    simulated : true
+        Mark the data as invented.
+    id : "subject"
+        The ID column; by default the only one with a name such as ``id`` or ``subject``. ``false``
+        numbers the rows, if everything is in one table.
+    visit : "session"
+        The column of repeated visits. Rows are then named ``subject/visit``.
+    baseline : true
+        Use only each person's first visit that has a diagnosis.
+    atlas : "aal"
+        The atlas for maps of the brain. By default it is recognised from names such as
+        ``Hippocampus_L``, ``lh_insula_area`` or ``Lhippo``.
+    pair : ["mri", "pet"]
+        The modalities for Zhou's experiments; by default the first two.
+    """
 
     version: int = VERSION
     name: str | None = None
@@ -126,7 +263,13 @@ class Study(_Section, frozen=True, kw_only=True):
     adni: AdniOptions | None = None
 
 
-_SECTIONS = {"labels": Labels, "subjects": Subjects, "tasks": TaskSpec, "adni": AdniOptions}
+SECTIONS: dict[str, type[msgspec.Struct]] = {
+    "labels": Labels,
+    "subjects": Subjects,
+    "modalities": Modality,
+    "tasks": TaskSpec,
+    "adni": AdniOptions,
+}
 
 
 def listed(value: Any) -> list[Any]:
@@ -166,7 +309,7 @@ def convert(values: Any, kind: type[T], where: str, text: str = "") -> T:
     section = re.split(r"\W", at)[0]
     place = f"{where}, {at.rstrip('`')}" if at else where
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.DOTALL):
-        key, known = unknown[1], _SECTIONS.get(section, kind).__struct_fields__
+        key, known = unknown[1], SECTIONS.get(section, kind).__struct_fields__
         close = get_close_matches(key.lower(), known, n=1)
         hint = f"Did you mean {close[0]!r}?" if close else f"The keys are {listing(known, 20)}."
         if kind is not Study or section:

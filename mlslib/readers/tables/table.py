@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from mlslib._common import Array, InputError, listing
+from mlslib.cohort.cohort import WARNING
 from mlslib.readers.tables.cells import (
     Number,
     are_tidy,
@@ -24,8 +25,6 @@ from mlslib.readers.tables.cells import (
 )
 from mlslib.readers.tables.codes import stray_codes
 
-# A note that starts with this is printed by every command that reads the cohort.
-WARNING = "Warning: "
 # Beside values below this, "2,456" is as likely a mistyped 2.456 as it is 2456.
 _THOUSANDS_PLAUSIBLE_FROM = 100
 
