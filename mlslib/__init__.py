@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from mlslib.models.imls.cv import IMLSCV as IMLSCV
     from mlslib.models.imls.estimator import CMLS as CMLS
     from mlslib.models.imls.estimator import IMLS as IMLS
-    from mlslib.models.predictor import Predictor as Predictor
-    from mlslib.models.predictor import WithheldWarning as WithheldWarning
+    from mlslib.saved.predictor import Predictor as Predictor
+    from mlslib.saved.predictor import WithheldWarning as WithheldWarning
     from mlslib.readers.load import load_cohort as load_cohort
     from mlslib.saved.file import load_model as load_model
     from mlslib.saved.file import save_model as save_model
@@ -32,9 +32,9 @@ _HOMES = {
     "IMLS": "models.imls.estimator",
     "InputError": "_common",
     "IMLSCV": "models.imls.cv",
-    "Predictor": "models.predictor",
+    "Predictor": "saved.predictor",
     "Task": "cohort.cohort",
-    "WithheldWarning": "models.predictor",
+    "WithheldWarning": "saved.predictor",
     "load_cohort": "readers.load",
     "load_model": "saved.file",
     "save_model": "saved.file",
