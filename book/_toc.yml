@@ -10,6 +10,7 @@ parts:
     chapters:
       - file: data
       - file: methods
+      - file: glossary
   - caption: Tutorials
     chapters:
       - file: tutorial_fit

@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from mlslib.models.imls.cv import IMLSCV as IMLSCV
     from mlslib.models.imls.estimator import CMLS as CMLS
     from mlslib.models.imls.estimator import IMLS as IMLS
-    from mlslib.saved.predictor import Predictor as Predictor
-    from mlslib.saved.predictor import WithheldWarning as WithheldWarning
     from mlslib.readers.load import load_cohort as load_cohort
     from mlslib.saved.file import load_model as load_model
     from mlslib.saved.file import save_model as save_model
+    from mlslib.saved.predictor import Predictor as Predictor
+    from mlslib.saved.predictor import WithheldWarning as WithheldWarning
 
 __version__ = "0.1.0"
 
