@@ -23,10 +23,12 @@ from mlslib.models.base import (
     class_index,
     draw_seed,
     predicted_index,
+    warn_unless,
 )
 from mlslib.models.limits import one_of, optional
 from mlslib.models.threshold import TARGETS, best_cutoffs
 from mlslib.models.views import Target, Views
+from mlslib.solvers.svm import SVMDesign
 
 CRITERIA = ("balanced_accuracy", "roc_auc", "neg_squared_hinge")
 _FEWEST_IN_SAMPLE = 100
@@ -199,6 +201,19 @@ def shared_settings(settings: Sequence[Setting], *along: str) -> list[tuple[Sett
         rest = {name: value for name, value in setting.items() if name not in along}
         found.setdefault(repr(rest), (rest, []))[1].append(k)
     return list(found.values())
+
+
+def sweep_costs(
+    features: Array, targets: Sequence[Target], costs: Sequence[float], splits: Sequence[Split]
+) -> list[Array]:
+    """For each split, a linear SVM's scores of shape (costs, held-out subjects, targets)."""
+    design, scores = SVMDesign(features), []
+    for train, test in splits:
+        uses = np.bincount(train, minlength=len(features))
+        paths = [design.path(target.y, uses * target.weight, costs) for target in targets]
+        warn_unless(all(path.converged for path in paths), "The linear SVM", "Lower its cost.")
+        scores.append(np.dstack([(features[test] @ p.coef.T + p.intercept).T for p in paths]))
+    return scores
 
 
 def inner_splits(
