@@ -1,33 +1,98 @@
 """The commands that make and use a saved model."""
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
+from typing import Any
 
 import click
 
 from mlslib.cli.options import PATH, SOURCES, adjusting
 
 
-@click.command(epilog=SOURCES)
-@click.argument("source")
-@click.option("--out", type=PATH, required=True, metavar="MODEL", help="The model file to write.")
-@click.option(
+def _numbers(_: Any, __: Any, given: tuple[str, ...]) -> dict[str, float]:
+    """``NAME=NUMBER`` for each use of an option. A number alone has an empty name."""
+    pairs = (text.rpartition("=") for text in given)
+    found = {name: click.FLOAT(number) for name, _, number in pairs}
+    if len(found) < len(given):
+        raise click.BadParameter("it is given twice for the same name.")
+    return found
+
+
+def deciding(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options of a decision rule. The command gets them as one argument, ``rule``."""
+
+    @click.option(
+        "--sensitivity",
+        type=float,
+        metavar="SHARE",
+        help="Set the threshold to find this share of the positive class, such as 0.9. "
+        "[default: the best balance of sensitivity and specificity]",
+    )
+    @click.option(
+        "--specificity",
+        type=float,
+        metavar="SHARE",
+        help="Set it to clear this share of the negative class. With --sensitivity there are two "
+        'thresholds, to rule out and to rule in, and "uncertain" between them.',
+    )
+    @click.option(
+        "--cost-ratio",
+        type=float,
+        help="How many false alarms are as bad as one miss. 1 gives the most probable class.",
+    )
+    @wraps(command)
+    def with_rule(sensitivity: float, specificity: float, cost_ratio: float, **rest: Any) -> None:
+        from mlslib.models.decision import DecisionRule
+
+        command(rule=DecisionRule(sensitivity, specificity, cost_ratio), **rest)
+
+    return with_rule
+
+
+def planning(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options of the next-test analysis, ``start`` and ``costs``."""
+    text = "A modality that everyone starts with, when asking which test to order next. Repeatable."
+    return click.option("--start", multiple=True, metavar="MODALITY", help=text)(_costing(command))
+
+
+_costing = click.option(
+    "--cost",
+    "costs",
+    multiple=True,
+    callback=_numbers,
+    metavar="MODALITY=NUMBER",
+    help="What a test costs, so that the next test is the best for its price. Repeatable. "
+    "[default: 1]",
+)
+choosing_method = click.option(
     "--method",
     type=click.Choice(["fusion", "imls", "hlrr", "zero", "knn"], case_sensitive=False),
     default="fusion",
     show_default=True,
     help="An hlrr or knn model contains training rows, so it is as private as the data.",
 )
+_model_out = click.option(
+    "--out", type=PATH, required=True, metavar="MODEL", help="The model file to write."
+)
+
+
+@click.command(epilog=SOURCES)
+@click.argument("source")
+@_model_out
+@choosing_method
 @click.option(
     "--task",
     metavar="NAME",
     help='Learn the two sides of one task, such as "AD vs NC". [default: every diagnosis]',
 )
 @adjusting
-def fit(source: str, out: Path, method: str, task: str | None, adjust: bool) -> None:
+@deciding
+def fit(**options: Any) -> None:
     """Train a model on all subjects, and save it."""
     from mlslib.commands.fit import fit as run
 
-    run(source, out, method, task, adjust)
+    run(**options)
 
 
 @click.command(epilog=SOURCES)
@@ -47,7 +112,14 @@ def fit(source: str, out: Path, method: str, task: str | None, adjust: bool) -> 
     help="Also score subjects whose diagnosis the model is not for, such as MCI with an AD vs NC "
     "model.",
 )
-def predict(model: Path, source: str, out: Path, any_diagnosis: bool) -> None:
+@click.option(
+    "--explain/--no-explain",
+    default=True,
+    show_default=True,
+    help="Name each subject's next test, and the markers behind their score.",
+)
+@_costing
+def predict(model: Path, **options: Any) -> None:
     """Score new subjects with a model that fit saved.
 
     Each subject gets a class, its probability and the modalities used. SOURCE needs no labels, and
@@ -56,7 +128,30 @@ def predict(model: Path, source: str, out: Path, any_diagnosis: bool) -> None:
     """
     from mlslib.commands.predict import predict as run
 
-    run(model, source, out, any_diagnosis)
+    run(model, **options)
 
 
-COMMANDS = (fit, predict)
+@click.command(epilog=SOURCES)
+@click.argument("model", type=PATH)
+@click.argument("source", required=False)
+@_model_out
+@click.option(
+    "--prevalence",
+    multiple=True,
+    callback=_numbers,
+    metavar="[CLASS=]SHARE",
+    help="The share of the positive class, such as 0.1; or repeat it to give each class's. "
+    "[default: as in SOURCE]",
+)
+def recalibrate(model: Path, source: str | None, out: Path, prevalence: dict[str, float]) -> None:
+    """Adapt a saved model to a new site or prevalence.
+
+    MODEL is a file from fit. SOURCE holds labelled subjects of the new site, whom the model has not
+    seen. Give it, or --prevalence, or both. The decisions keep their aim, such as a sensitivity.
+    """
+    from mlslib.commands.fit import recalibrate as run
+
+    run(model, source, out, prevalence[""] if [*prevalence] == [""] else prevalence or None)
+
+
+COMMANDS = (fit, predict, recalibrate)

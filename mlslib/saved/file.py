@@ -11,11 +11,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from mlslib import __version__
 from mlslib._common import InputError, atomic, listing
-from mlslib.models.predictor import steps_of
+from mlslib.models.steps import steps_of
 from mlslib.saved.codec import UnknownRecord, decode, encode
 from mlslib.saved.soundness import check_model
 
-FORMAT = 1
+FORMAT = 2
 MAGIC = b"mlslib model "
 # hLRR takes about 10 MB for each full-sized group, and has 28 groups with 20 modalities.
 MOST_BYTES = 2_000_000_000
@@ -32,11 +32,20 @@ def save_model(model: Any, path: str | PathLike[str]) -> None:
         ``Zero`` or ``KNN``, also inside ``Tuned`` or ``adjusted``. hLRR and KNN models contain
         their training rows, and so does the file.
     path : str or path
+        The file to write. One that exists is replaced.
 
     Raises
     ------
     InputError
         When the model holds anything that the format does not list.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from mlslib import IMLS, load_cohort, save_model
+    >>> cohort = load_cohort("craig-schapiro")
+    >>> with TemporaryDirectory() as folder:
+    ...     save_model(IMLS(cohort.modalities).fit(cohort.X, cohort.y), f"{folder}/model.mlslib")
     """
     document = {"written_by": __version__, **encode(model)}
     check_is_fitted(steps_of(model)[1])
@@ -51,6 +60,11 @@ def save_model(model: Any, path: str | PathLike[str]) -> None:
 def load_model(path: str | PathLike[str]) -> Any:
     """Read what ``save_model`` or ``mlslib fit`` wrote. Nothing in the file is run.
 
+    Parameters
+    ----------
+    path : str or path
+        A model file of this or any earlier release.
+
     Returns
     -------
     estimator or Predictor
@@ -60,6 +74,16 @@ def load_model(path: str | PathLike[str]) -> Any:
     ------
     InputError
         When the file is no model, is damaged or too large, or needs a newer mlslib.
+
+    Examples
+    --------
+    >>> from mlslib import IMLS, load_cohort, load_model, save_model
+    >>> from tempfile import TemporaryDirectory
+    >>> cohort = load_cohort("craig-schapiro")
+    >>> with TemporaryDirectory() as folder:
+    ...     save_model(IMLS(cohort.modalities).fit(cohort.X, cohort.y), f"{folder}/model.mlslib")
+    ...     load_model(f"{folder}/model.mlslib").classes_.tolist()
+    ['Control', 'Impaired']
     """
     body = _verified_body(Path(path))
     try:

@@ -19,6 +19,7 @@ from mlslib.baselines.knn import KNN, NeighbourFill
 from mlslib.baselines.zero import Concatenation, Zero
 from mlslib.models.adjust import Adjuster, Adjustment
 from mlslib.models.calibration import Calibration
+from mlslib.models.decision import Decision, DecisionRule
 from mlslib.models.fusion.estimator import FusionClassifier, FusionRule
 from mlslib.models.fusion.learners import Linear, Panel, Ranks
 from mlslib.models.fusion.stack import Stack
@@ -30,10 +31,11 @@ from mlslib.models.imls.cv import IMLSCV
 from mlslib.models.imls.estimator import CMLS, IMLS
 from mlslib.models.imls.latent import LatentRule
 from mlslib.models.linear import Hyperplane
-from mlslib.models.predictor import Predictor
+from mlslib.models.outlook import Outlook
 from mlslib.models.ranges import Ranges
 from mlslib.models.tuning import Tuned
 from mlslib.models.views import Scaler, Views
+from mlslib.saved.predictor import Predictor
 from mlslib.solvers.convergence import Convergence
 from mlslib.solvers.hlrr.coding import Coder
 from mlslib.solvers.trees import Trees
@@ -124,6 +126,7 @@ def _without_times(diagnostics: Mapping[str, Any]) -> Fields:
 
 
 _PREDICTOR = "estimator calibration method cohort counts"
+_GUARDED = _PREDICTOR + " ranges adjusted_ranges eligible patchy"
 _CLASSIFIERS = (
     _estimator("fusion", FusionClassifier),
     _estimator("imls-cv", IMLSCV),
@@ -153,7 +156,11 @@ RECORDS = (
         lambda f: slice(f["start"], f["stop"], f["step"]),
     ),
     _plain("predictor", Predictor, _PREDICTOR),
-    _plain("predictor-2", Predictor, _PREDICTOR + " ranges adjusted_ranges eligible patchy"),
+    _plain("predictor-2", Predictor, _GUARDED),
+    _plain("predictor-3", Predictor, _GUARDED + " decision outlook"),
+    _plain("decision-rule", DecisionRule, "sensitivity specificity cost_ratio"),
+    _plain("decision", Decision, "rule positive shares thresholds"),
+    _plain("outlook", Outlook, "starts tests means covariances helps"),
     _plain("ranges", Ranges, "columns block low high small odd reach"),
     _plain("calibration", Calibration, "slope offsets"),
     replace(

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from mlslib.models.fusion.estimator import FusionRule
-from mlslib.models.predictor import Predictor, steps_of
+from mlslib.models.steps import model_modalities, steps_of
+from mlslib.saved.predictor import Predictor
 from mlslib.solvers.trees import Trees
 
 _MOST_FEATURES = 10_000_000
@@ -34,8 +35,23 @@ def check_model(model: Any) -> None:
         model.predict(X)
         if isinstance(model, Predictor) and model.calibration:
             _require(np.isfinite(model.calibration.probabilities(scores)).all())
+        if isinstance(model, Predictor) and model.decision:
+            _check_decision(model)
     n_classes = len(model.classes_)
     _require(scores.size == (1 if n_classes == 2 else n_classes) and np.isfinite(scores).all())
+
+
+def _check_decision(model: Any) -> None:
+    decision, outlook, k = model.decision, model.outlook, len(model.classes_)
+    _require(decision.shares.shape == (k,) and (decision.shares > 0).all())
+    if decision.positive is not None:
+        low, high = decision.thresholds
+        _require(k == 2 and decision.positive in (0, 1) and 0 <= low <= high <= 1)
+    if outlook:
+        steps, d = len(outlook.tests), 2 * (k - 1)
+        _require(outlook.starts.shape == (steps, len(model_modalities(model, used=True))))
+        _require(outlook.means.shape == (steps, k, d) and outlook.helps.shape == (steps,))
+        _require(np.linalg.cholesky(outlook.covariances).shape == (steps, d, d))
 
 
 def _check_trees(trees: Trees, n_features: int) -> None:

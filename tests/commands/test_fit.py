@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlslib.models.predictor import steps_of
+from mlslib.models.steps import steps_of
 from mlslib.readers.load import load_cohort
 from mlslib.saved.file import load_model
 

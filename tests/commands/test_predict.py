@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from mlslib._common import InputError
 from mlslib.baselines.zero import Zero
 from mlslib.cohort.cohort import Cohort
-from mlslib.commands.predict import predictions
 from mlslib.models.imls.estimator import CMLS
-from mlslib.models.predictor import Predictor
 from mlslib.readers.load import load_cohort
 from mlslib.saved.file import load_model, save_model
+from mlslib.saved.predictor import Predictor
+from mlslib.saved.scoring import predictions
 
 CSF = '[modalities.csf]\nfile = "csf.csv"\n'
 

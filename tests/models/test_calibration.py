@@ -7,7 +7,7 @@ from scipy.special import expit, softmax
 
 from mlslib._common import InputError
 from mlslib.baselines.zero import Zero
-from mlslib.models.calibration import Calibration, calibrate, enough_folds
+from mlslib.models.calibration import Calibration, HeldOut, enough_folds
 from mlslib.models.tuning import Tuned
 
 
@@ -41,11 +41,13 @@ def test_probabilities_are_never_certain_and_never_reverse_the_scores(values):
 def test_memorised_noise_gives_no_confidence_if_visits_stay_together():
     rng = np.random.default_rng(0)
     person = np.arange(60).repeat(3)
-    X, y = pd.DataFrame(rng.normal(size=(60, 100))[person]), person % 2
-    model, observed = Tuned(Zero(), {"C": [1.0]}).fit(X, y), np.ones((len(y), 1), dtype=bool)
+    X, y = pd.DataFrame(rng.normal(size=(60, 100))[person]).add_prefix("x"), person % 2
+    model = Tuned(Zero(), {"C": [1.0]}).fit(X, y)
     scores = model.decision_function(X)
-    assert calibrate(model, X, y, observed, person).probabilities(scores).max() < 0.7
-    assert calibrate(model, X, y, observed).probabilities(scores).max() > 0.9
+    assert (
+        Calibration.fit(HeldOut(model, X, y, person).scores(), y).probabilities(scores).max() < 0.7
+    )
+    assert Calibration.fit(HeldOut(model, X, y).scores(), y).probabilities(scores).max() > 0.9
 
 
 @pytest.mark.parametrize("rarest, n_folds", [(3, 3), (300, 5), (800, 2), (1500, 1)])
@@ -57,6 +59,6 @@ def test_a_large_cohort_holds_out_no_more_than_it_needs(rarest, n_folds):
 
 
 def test_a_class_of_one_is_refused():
-    X, y = pd.DataFrame(np.eye(5)), np.array([0, 0, 0, 0, 1])
+    X, y = pd.DataFrame(np.eye(5)).add_prefix("x"), np.array([0, 0, 0, 0, 1])
     with pytest.raises(InputError, match="at least two subjects"):
-        calibrate(Tuned(Zero(), {"C": [1.0]}).fit(X, y), X, y, np.ones((5, 1), dtype=bool))
+        HeldOut(Tuned(Zero(), {"C": [1.0]}).fit(X, y), X, y).scores()

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from mlslib._common import InputError
 from mlslib.baselines.zero import Zero
 from mlslib.cohort.craig_schapiro import craig_schapiro
-from mlslib.models.predictor import Predictor, WithheldWarning
 from mlslib.models.ranges import Ranges
 from mlslib.saved.file import load_model, save_model
+from mlslib.saved.predictor import Predictor, WithheldWarning
 
 BLOCKS = {"mri": ["hippocampus", "thickness"], "csf": ["abeta", "tau", "ptau"], "score": ["mmse"]}
 CHANGES = {

@@ -166,8 +166,8 @@ def test_other_files_are_refused_and_never_run(tmp_path):
 
 
 def test_a_newer_format_or_record_asks_for_a_newer_release(tmp_path):
-    (tmp_path / "newer").write_bytes(b"mlslib model 2 anything at all\n")
-    assert "format 2, which needs a newer mlslib" in refusal(tmp_path / "newer")
+    (tmp_path / "newer").write_bytes(b"mlslib model 3 anything at all\n")
+    assert "format 3, which needs a newer mlslib" in refusal(tmp_path / "newer")
     path = edited(tmp_path, "zero", lambda d: d.update(model={"record": ["pathlib.Path", {}]}))
     assert "'pathlib.Path', which needs a newer mlslib" in refusal(path)
 

@@ -12,7 +12,7 @@ import pytest
 from mlslib.saved.file import load_model
 from mlslib.saved.records import BY_CLASS, BY_NAME, RECORDS
 
-FILES = sorted((Path(__file__).parent / "format1").glob("*.model"))
+FILES = sorted(Path(__file__).parent.glob("format*/*.model"))
 DATACLASSES = list(filter(is_dataclass, BY_CLASS))
 
 
@@ -26,11 +26,16 @@ def records_in(node):
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
-def test_a_format_1_file_predicts_what_it_did_when_it_was_written(path):
+def test_a_stored_file_predicts_what_it_did_when_it_was_written(path):
     expected = json.loads(path.with_suffix(".json").read_text("utf-8"))
     X, model = pd.DataFrame(**expected.pop("X")), load_model(path)
     assert model.predict(X).tolist() == expected.pop("predict")
     assert np.ptp(expected["decision_function"], axis=0).min() > 0.01
+    if tests := expected.pop("next_test", None):
+        wanted = pd.DataFrame(tests, columns=["next_test", "next_test_chance"])
+        found = model.next_test(X)
+        assert found["next_test"].fillna("").tolist() == wanted["next_test"].fillna("").tolist()
+        np.testing.assert_allclose(found["next_test_chance"], wanted["next_test_chance"], atol=2e-3)
     for method, values in expected.items():
         np.testing.assert_allclose(getattr(model, method)(X), values, rtol=1e-6, atol=1e-8)
 

@@ -8,13 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlslib.cohort.cohort import Cohort
-from mlslib.commands.fit import fit_predictor
-from mlslib.evaluation.methods import find_methods
+from mlslib.evaluation.shipped import shipped
 from mlslib.models.anonymity import pooled
 from mlslib.models.fusion.estimator import FusionClassifier
 from mlslib.models.imls.cv import IMLSCV
 from mlslib.models.imls.estimator import IMLS
-from mlslib.models.predictor import steps_of
+from mlslib.models.steps import steps_of
 from mlslib.saved.codec import encode
 
 BLOCKS = {"mri": [0, 1, 2, 3, 4], "pet": [5, 6], "csf": [7, 8]}
@@ -69,12 +68,12 @@ def test_nor_does_the_file_of_fit_with_sites_and_covariates(method, seed, n_pet,
     study = Cohort(
         "study",
         table,
-        pd.Series(y),
+        pd.Series(y).astype(str),
         {name: list(table.columns[own]) for name, own in BLOCKS.items()},
         subjects=pd.DataFrame({"age": age, "site": site, "person": people}),
         **{"site": "site", "covariates": ("age",), "group": "person"},
     )
-    model = fit_predictor(study, y, *find_methods([method]))
+    model = shipped(study, method=method).fit()
     assert b"alone" not in msgspec.msgpack.encode(encode(model))
     assert_holds_no_value(model, X, age)
 

@@ -1,7 +1,8 @@
 """Write the model files that every later release must open, and their predictions.
 
-``python tests/saved/format1/make.py NAME...`` rewrites the named ones. Do that only for a record
-that no release has written yet: a released file that fails its test is a user's file that fails.
+``python tests/saved/make.py NAME...`` writes the named ones in today's format.
+Do that only for a record that no release has written yet: a released file that fails its test is
+a user's file that fails.
 """
 
 import json
@@ -15,16 +16,19 @@ from sklearn.pipeline import Pipeline
 
 from mlslib.baselines.knn import KNN
 from mlslib.baselines.zero import Zero
+from mlslib.cohort.cohort import Cohort, Task
+from mlslib.evaluation.shipped import shipped
 from mlslib.models.adjust import Adjuster
-from mlslib.models.calibration import calibrate
+from mlslib.models.calibration import Calibration, HeldOut
+from mlslib.models.decision import DecisionRule
 from mlslib.models.fusion.estimator import FusionClassifier
 from mlslib.models.hlrr.cv import HLRRCV
 from mlslib.models.hlrr.estimator import HLRR
 from mlslib.models.imls.cv import IMLSCV
 from mlslib.models.imls.estimator import CMLS, IMLS
-from mlslib.models.predictor import Predictor
 from mlslib.models.tuning import Tuned
-from mlslib.saved.file import save_model
+from mlslib.saved.file import FORMAT, save_model
+from mlslib.saved.predictor import Predictor
 
 HERE = Path(__file__).parent
 MODALITIES = {"mri": ["m0", "m1", "m2"], "csf": ["c0", "c1"]}
@@ -54,7 +58,9 @@ def models():
         steps = [("adjust", Adjuster("site", ("age",), MODALITIES)), ("model", tuned)]
         model = Pipeline(steps).fit(table, y)
         counts = pd.Series(y).value_counts().to_dict()
-        return Predictor(model, calibrate(model, table, y, observed), "KNN", "invented", counts)
+        labels = np.unique(y, return_inverse=True)[1]
+        calibration = Calibration.fit(HeldOut(model, table, y).scores(), labels)
+        return Predictor(model, calibration, "KNN", "invented", counts)
 
     def adjusted():
         more, stage = subjects(90, seed=2)
@@ -62,7 +68,15 @@ def models():
         steps = [("adjust", Adjuster("site", ("age",), MODALITIES)), ("model", Zero(MODALITIES))]
         return Pipeline(steps).fit(more, stage)
 
+    def deciding():
+        more, stage = subjects(90, seed=3)
+        tasks = (Task("AD vs rest", ("AD",), ("MCI", "NC")),)
+        cohort = Cohort("invented", more[FEATURES], pd.Series(stage), MODALITIES, tasks)
+        model = shipped(cohort, tasks[0], "imls", rule=DecisionRule(0.95, 0.95)).fit()
+        return model.recalibrated(prevalence=0.2)
+
     return {
+        "predictor-3": deciding,
         "adjusted": adjusted,
         "fusion": lambda: FusionClassifier(MODALITIES, cv=2).fit(X, ill),
         "imls-cv": lambda: IMLSCV(MODALITIES, n_alphas=3, cv=2).fit(X, y),
@@ -86,12 +100,15 @@ def write(name):
     model, new = models()[name](), subjects(10, seed=1)[0]
     X = new[model.feature_names_in_]
     X = X.dropna() if name == "cmls" else X
-    save_model(model, HERE / f"{name}.model")
+    path = HERE / f"format{FORMAT}" / f"{name}.model"
+    save_model(model, path)
     expected = {"X": json.loads(X.to_json(orient="split", index=False))}
     for method in ("predict", "decision_function", "predict_proba"):
         if hasattr(model, method):
             expected[method] = getattr(model, method)(X).tolist()
-    (HERE / f"{name}.json").write_text(json.dumps(expected) + "\n", encoding="utf-8")
+    if getattr(model, "outlook", None):
+        expected["next_test"] = json.loads(model.next_test(X).to_json(orient="values"))
+    path.with_suffix(".json").write_text(json.dumps(expected) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

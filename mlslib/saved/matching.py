@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from mlslib._common import InputError, listing
-from mlslib.cohort.cohort import Cohort
-from mlslib.models.predictor import Predictor, model_modalities, steps_of
+from mlslib.cohort.cohort import PROGRESSION, Cohort
+from mlslib.models.steps import model_modalities, steps_of
 from mlslib.readers.assemble import KNOWN_DIAGNOSIS
 from mlslib.readers.study.labels import label_key, stage_of
 from mlslib.readers.tables.cells import canonical, keyword
@@ -20,7 +20,7 @@ _FEWEST_FOR_A_FILE = 3
 _MCI = re.compile(r"(?!(no[nt]?|pre)[ _-]?mci).*mci", re.IGNORECASE)
 
 
-def match_columns(model: Predictor, cohort: Cohort) -> tuple[pd.DataFrame, list[str]]:
+def match_columns(model: Any, cohort: Cohort) -> tuple[pd.DataFrame, list[str]]:
     """The model's X for these subjects, and a sentence on each thing that differs.
 
     A modality that the cohort lacks altogether is NaN. One that lacks only some of its columns
@@ -55,12 +55,31 @@ def match_columns(model: Predictor, cohort: Cohort) -> tuple[pd.DataFrame, list[
     return X.reindex(columns=model.feature_names_in_), remarks
 
 
-def match_diagnoses(model: Predictor, cohort: Cohort) -> pd.Series | None:
+def match_diagnoses(model: Any, cohort: Cohort) -> pd.Series:
     """The diagnoses that the files give, each as an eligible one if it is of the same stage."""
-    if KNOWN_DIAGNOSIS not in cohort.subjects:
-        return None
-    known, spelling = cohort.subjects[KNOWN_DIAGNOSIS], {_kind(d): d for d in model.eligible}
+    known = cohort.subjects.get(KNOWN_DIAGNOSIS, cohort.y)
+    spelling = {_kind(d): d for d in model.eligible}
     return known.map({d: spelling.get(_kind(d), d) for d in known.dropna().unique()})
+
+
+def true_classes(model: Any, cohort: Cohort) -> pd.Series:
+    """Each subject's class as the model spells it, or NaN if they are in none of its classes."""
+    spelling = {label_key(d): side for side in model.classes_ for d in str(side).split(" + ")}
+
+    def side_of(label: str) -> Any:
+        """A kind of MCI that the model does not name is still MCI."""
+        return spelling.get(label_key(label), spelling.get("mci") if _MCI.match(label) else None)
+
+    given = [cohort.y, *([cohort.subjects[PROGRESSION]] if PROGRESSION in cohort.subjects else [])]
+    sides = [own.dropna().astype(str).map(side_of).astype(object).dropna() for own in given]
+    found = pd.concat(sides).groupby(level=0).first().reindex(cohort.y.index)
+    if found.nunique() < 2:
+        labels = listing(pd.concat(given).dropna().unique(), 20) or "no labels"
+        raise InputError(
+            f"The model's classes are {listing(model.classes_, 20)}, but {cohort.name} has "
+            f"{labels}. At least two must match: use rename under [labels] in the study file."
+        )
+    return found
 
 
 def eligible_diagnoses(trained: Iterable[str], narrowed: bool) -> tuple[str, ...]:
@@ -75,7 +94,7 @@ def eligible_diagnoses(trained: Iterable[str], narrowed: bool) -> tuple[str, ...
     return tuple(dict.fromkeys(["MCI"] * (_kind("MCI") in map(_kind, labels)) + labels))
 
 
-def unused_modalities(model: Predictor) -> list[str]:
+def unused_modalities(model: Any) -> list[str]:
     """A sentence on each modality from which nothing could be learned."""
     return [
         f"{name!r} is not used: too few training subjects had it, or its values did not vary."
