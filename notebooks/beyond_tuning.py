@@ -14,15 +14,14 @@
 # %% [markdown]
 # ## The rule
 #
-# Every [method](methods.md) is tuned in two steps, on the same inner folds.
+# Nearly every [method](methods.md) has settings, such as the strength of a penalty, that must be chosen from the data. That is *tuning*, and a comparison is only fair if it serves every method equally well. Each method in this book is tuned in two steps, on the same inner folds.
 #
-# 1. The settings with the highest mean area under the ROC curve (AUC) win. AUC asks only whether
+# 1. **Choose the settings.** Those with the highest mean area under the ROC curve (AUC) win. AUC asks only whether
 #    patients score above controls, so it does not matter where a method puts its zero.
-# 2. A logistic curve is fitted to the winner's held-out scores. Accuracy (ACC) is scored at the
-#    cut-off where that curve passes one half. Balanced accuracy (BAC), sensitivity and specificity
-#    are scored where it passes the share of patients in the training set.
+# 2. **Choose the threshold.** A logistic curve, fitted to the winner's held-out scores, turns each score into a probability. For accuracy (ACC), a subject is called a patient if
+#    that probability is above one half. For balanced accuracy (BAC), sensitivity and specificity, it must be above the share of patients in the training set.
 #
-# The rule and the thinned grids were chosen on other draws of the simulation than those below.
+# We chose this rule and the grids of settings on other draws of the simulation than those below.
 #
 # ## The experiment
 
@@ -142,9 +141,8 @@ chapter.figure(
 # (tuning-one-step)=
 # ## Against tuning in one step
 #
-# When the classes differ in size, a strong penalty moves a method's own threshold towards the larger
-# class. Balanced accuracy at that threshold then rejects the very settings that rank best, and it does
-# so for some methods more than for others.
+# The common way is to tune for balanced accuracy directly, at whatever threshold the method itself gives. But when one class is larger, a strong penalty makes a method name that class too often, even if it ranks the subjects well. Tuning then rejects the very settings
+# that rank best, and this hurts some methods more than others.
 
 # %%
 chapter.figure(

@@ -12,7 +12,9 @@
 # **Which of the papers' statements hold?**
 
 # %% [markdown]
-# Each claim is stated and judged in the chapter that holds its experiment, and has the same verdict here. **No verdict is about the papers' own data**,
+# We list each paper's claims in our own words, and number them Z1, Z2 and so on for Zhou, and D1, D2 and so on for Dong. The sign § gives the section of the paper that makes the claim. Each is judged in the chapter that holds its experiment, by [one rule](#the-rule).
+#
+# **No verdict is about the papers' own data**,
 # which we do not have. A claim can fail on other subjects and still hold on ADNI.
 
 # %% tags=["parameters"]
@@ -59,40 +61,48 @@ show("dong", "D")
 # (claims-rule)=
 # ## The rule
 #
-# A claim is a list of *comparisons*: one for each rival and metric that its paper names. We add no margin of our own, except for Z16, which names no rival. There are four kinds of evidence, from the
-# strongest down:
+# One fixed rule turns the results into verdicts, so that we cannot favour the claims that we like.
 #
-# | Evidence | Its unit | It is used for |
+# **First, a claim becomes a list of comparisons.** "CMLS beats every other method" means one comparison for each rival and each metric that the paper names. We ask for no more than the paper says. The exception is Z16, which names no rival, so its chapter sets a bar.
+#
+# **Second, each comparison is measured** on every kind of evidence that can test it. There are four, from the strongest down:
+#
+# | Evidence | What counts as one observation | It is used for |
 # |---|---|---|
 # | A proof | | What is true of any data |
-# | The [real panel](panel.ipynb) | A cohort | Claims that name no task of ADNI's |
-# | Fresh draws of the [simulation](data.ipynb), each at the papers' size and scored on a large new test set | A draw. General claims average its three tasks. | Every claim that it can test |
-# | Cross-validation, with intervals that allow for overlapping folds {cite:p}`nadeau2003` and take no credit for repeats | A fold | Your own cohort, or an experiment that you have edited |
+# | The [real cohorts](panel.ipynb) | A cohort | General claims, which name none of ADNI's tasks |
+# | Fresh draws of the [simulation](data.ipynb), each at the papers' size and scored on a large new test set | A draw. For a general claim, its three tasks are averaged. | Every claim that it can test |
+# | Cross-validation of one cohort, with intervals that allow for overlapping folds {cite:p}`nadeau2003`. Repeating the folds does not narrow them. | A fold | Your own cohort, or an experiment that you have edited |
 #
-# The panel and the draws are stored results, made with the `quick` profile's grids, whichever profile you build. [Wider grids](beyond_tuning.ipynb) gain hLRR nothing.
+# The real cohorts and the draws take too long to fit in every build, so their results are stored. They were made with the `quick` profile's grids, whichever profile you build. [Wider grids](beyond_tuning.ipynb) gain hLRR nothing.
 #
-# The first kind that resolves a claim decides it. So where a simulation decides a general claim, the real cohorts could not tell.
-# A comparison is *clear* if its p-value, after Holm's correction for the claim's other comparisons, is below 0.05 divided by the
-# number of sources that can test the claim, and its interval does not lie within ±1 point. The intervals shown are plain 95% ones, so one can miss zero and not be clear.
+# **Third, we ask whether each difference is clear.** It must pass two checks.
+#
+# 1. It is unlikely to be luck. Its p-value gets the correction of {cite:t}`holm1979` for the claim's other comparisons. It must then be below 0.05, divided by the number of kinds of evidence that can test the claim.
+# 2. It may be large enough to matter: its 95% interval does not lie wholly within ±1 percentage point.
+#
+# The intervals that the book prints are plain, uncorrected ones. So an interval can exclude zero while its comparison is still not clear.
+#
+# **Last, the comparisons give a verdict.** The strongest evidence that gives any verdict but "unresolved" decides. So wherever the simulation decides a general claim, the real cohorts could not tell.
 #
 # | Verdict | It means |
 # |---|---|
-# | holds | Every comparison is clearly ahead |
-# | holds in part | Some are clearly ahead, and the rest have their whole interval within ±1 point |
-# | smaller than claimed | Every comparison is clearly ahead, but an interval lies wholly below the margin that the paper names |
-# | reversed | At least one comparison is clearly behind. The chapter says how many. |
-# | no difference to speak of | Every interval lies within ±1 point |
-# | unresolved | None of these. The chapter gives the smallest lead that would have been seen four times in five. |
-# | cannot be tested here | The data lack the task, or no classifier could lead by the margin that the paper names |
+# | holds | The method is clearly ahead in every comparison. |
+# | holds in part | It is clearly ahead in some, and the rest have their whole interval within ±1 point. |
+# | smaller than claimed | It is clearly ahead in every comparison, but an interval lies wholly below the lead that the paper reports. |
+# | reversed | It is clearly behind in at least one comparison. The chapter says in how many. |
+# | no difference to speak of | Every interval lies within ±1 point. |
+# | unresolved | None of these. The chapter gives the smallest lead that would have been detected four times in five. |
+# | cannot be tested here | The data lack the task, or no classifier could lead by as much as the paper reports. |
 #
-# A claim that two things are *alike* holds if every interval lies within ±1 point, and is reversed if a clear difference lies wholly outside that. Nemenyi's test can reverse such a claim, but cannot confirm it. Failed fits give no interval, and so
-# resolve nothing.
+# A few claims say that two things are *alike*. Such a claim holds if every interval lies within ±1 point, and is reversed if a clear difference lies wholly outside that. Nemenyi's test of ranks can reverse such a claim, but cannot confirm it. A fit that failed gives no interval, and so
+# resolves nothing.
 #
 # (claims-errors)=
 # ## How often is the rule wrong?
 #
-# We can measure that, by planting a known lead in realistic noise. The noise is the stored differences between a paper's method and each rival, in accuracy and AUC, with their means taken
-# away. Each run draws as many cohorts from them as we have, and flips the sign of a random half.
+# We can measure that, by giving the rule cases in which we know the truth. We take the stored differences between a paper's method and each rival, in accuracy and in AUC, and subtract their means. What is left is realistic noise with
+# no true lead. Each run draws as many cohorts from that noise as we really have, flips the sign of a random half, and adds a lead of our choosing.
 
 # %%
 import numpy as np
@@ -126,8 +136,8 @@ def comparisons(residuals, leads):
 
 
 # %% [markdown]
-# We try the hardest claims, that a method beats *every* rival. With no true difference, both *holds* and *reversed* are errors. The second case is the one in which a false *holds*
-# is likeliest. The last asks whether the fresh draws alone can confirm a lead of two points.
+# We try the hardest kind of claim, that a method beats *every* rival, in four cases. In the first there is no true difference, so both *holds* and *reversed* are errors. In the second, a single tie makes the claim false, which is where a wrong *holds*
+# is likeliest. In the last two the claim is true, and the rule should say so.
 
 # %%
 import pandas as pd

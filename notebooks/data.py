@@ -12,8 +12,11 @@
 # **Who is in each cohort, and what is missing?**
 
 # %% [markdown]
-# The papers' classes are normal controls (NC), mild cognitive impairment (MCI) and Alzheimer's disease (AD). MCI is *progressive*
-# (pMCI) if it later became AD, and *stable* (sMCI) if it did not. A *modality* is one kind of test, such as an MRI scan.
+# Both papers study three diagnoses: normal controls (NC), people with mild cognitive impairment (MCI), and people with Alzheimer's disease (AD). MCI is called *progressive*
+# (pMCI) if it later became AD, and *stable* (sMCI) if it did not.
+#
+# A *modality* is one kind of test, and its *features* are the numbers that it gives. The papers use three. Magnetic resonance imaging (MRI) gives the volume of grey matter in each brain region. Positron emission tomography (PET) gives
+# each region's use of glucose. Cerebrospinal fluid (CSF) gives the levels of the proteins amyloid and tau. A *cohort* is a set of subjects with their features and diagnoses.
 
 # %% tags=["parameters"]
 cohort = ["simulated", "craig-schapiro"]
@@ -35,7 +38,7 @@ chapter.say(
 
 # %% [markdown]
 # (zhou-table1)=
-# ## Zhou's Table 1: demographics
+# ## Zhou's Table 1: demographics of each class
 #
 # The book may be shared, so a count below five is withheld, and so is any measure of a group below ten.
 
@@ -44,20 +47,19 @@ from mlslib.evaluation.disclosure import SMALLEST_GROUP, count_text
 
 
 def described(values, classes):
-    """A cell for each class: a mean and standard deviation, or the count of each category."""
+    """Columns with a cell for each class: a mean and standard deviation, or each category's count."""
     if pd.api.types.is_numeric_dtype(values) and values.nunique() > 6:
         groups = [values[rows].dropna() for rows in classes]
-        return [
+        cells = [
             f"{g.mean():.1f} ± {g.std():.1f}" if len(g) >= SMALLEST_GROUP else "too few"
             for g in groups
         ]
+        return {values.name: cells}
     levels = sorted(values.dropna().unique(), key=str)
     if len(levels) > 6:
-        return ["many categories"] * len(classes)
+        return {values.name: "many categories"}
     counts = count_text([[(values[rows] == level).sum() for level in levels] for rows in classes])
-    return [
-        ", ".join(f"{level}: {n}" for n, level in zip(row, levels, strict=True)) for row in counts
-    ]
+    return {f"{values.name}: {level}": counts[:, k] for k, level in enumerate(levels)}
 
 
 for k, each in enumerate(chapter.cohorts, 1):
@@ -65,9 +67,9 @@ for k, each in enumerate(chapter.cohorts, 1):
         dict.fromkeys(name for t in each.tasks_of("zhou") for name in t.negative + t.positive)
     )
     classes = [each.is_labelled([label]) for label in labels]
-    columns = {
-        name: described(each.subjects[name], classes) for name in each.demographics if labels
-    }
+    columns = {}
+    for name in each.demographics if labels else ():
+        columns |= described(each.subjects[name], classes)
     table = pd.DataFrame(
         {"Subjects": count_text([rows.sum() for rows in classes]), **columns}, labels
     )
@@ -76,7 +78,7 @@ for k, each in enumerate(chapter.cohorts, 1):
 
 # %% [markdown]
 # (dong-table1)=
-# ## Dong's Table 1: modalities
+# ## Dong's Table 1: subjects and features in each modality
 #
 # Dong counts 393 subjects with MCI, and Zhou 362. Zhou counts only those who are stable or progressive, so we take the other
 # 31 to be neither. The simulation has all 393, and each paper's tasks take their own share of them.

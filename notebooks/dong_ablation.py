@@ -12,7 +12,7 @@
 # **Which part of hLRR earns its accuracy, and does it withstand noise?**
 
 # %% [markdown]
-# The paper credits the low-rank term with removing noise, and the hypergraph with capturing relations among subjects. It has
+# An *ablation* removes one part of a method, to see what that part was worth. The paper credits the [low-rank term](dong_method.ipynb) with removing noise, and the hypergraph with capturing relations among subjects. It has
 # no experiment on either, so these are ours.
 
 # %% tags=["parameters"]
@@ -28,11 +28,11 @@ out = "build"
 # %% [markdown]
 # ## Removing one part at a time
 #
-# Every variant is tuned afresh. There are many, so they use one repeat of the folds, and the next smaller profile's grid.
+# Removing a part changes which settings are best, so every variant is tuned afresh. To save time they use one repeat of the folds, and a smaller grid where the profile has one.
 #
-# - **No hypergraph** sets $\beta = 0$. Without the graph's shrinkage the useful $\gamma$ is lower, and so is its grid.
-# - **No low-rank term** drops $\|Z\|_*$.
-# - **No representation** gives each group's SVM the features themselves, and keeps the groups and the vote.
+# - **No hypergraph** sets $\beta = 0$. The hypergraph also keeps the weights small, and without it a lower $\gamma$ works best, so this variant searches lower values.
+# - **No low-rank term** drops the nuclear norm $\|Z\|_*$ from the objective.
+# - **No representation** gives each group's SVM the features themselves. Only the groups and the vote are left.
 
 # %% tags=["experiment"]
 from mlslib import HLRR
@@ -125,9 +125,11 @@ chapter.figure(
 # %% [markdown]
 # ## Does it remove noise?
 #
-# Real noise is unknown, so we plant some: a share of the cells move up or down by five standard deviations. Sparse, gross errors are the
-# kind that $\|E\|_1$ is designed for, so this test favours the method. $E$ should be large in the corrupted cells,
-# and taking it away should bring the data nearer to the original. The simplest rival clips every cell at two standard deviations.
+# In real data we do not know which values are wrong, so we spoil some ourselves: a share of the cells move up or down by five standard deviations. A few large errors are just the
+# kind that hLRR's error term is designed for, so this test favours the method.
+#
+# If it works, the matrix of errors $E$ should be large in the spoilt cells,
+# and subtracting it should bring the data nearer to the original. The simplest rival is *clipping*, which pulls any value beyond two standard deviations back to that limit.
 
 # %%
 import numpy as np
@@ -215,7 +217,7 @@ chapter.table("dong-ablation-grids", grids, "The grids", folded=True)
 # (dong-ablation-claims)=
 # ## The claims
 #
-# The paper offers both as the likely reasons for hLRR's lead.
+# The paper offers the removal of noise and the hypergraph as the likely reasons for hLRR's lead. The [verdicts](claims.ipynb) rest on stored results of the experiments above, unless you have edited them or brought your own cohort.
 
 # %%
 from mlslib.evaluation.claims import Claim, beats

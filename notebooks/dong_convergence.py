@@ -14,19 +14,17 @@
 # %% [markdown]
 # ## Two routes
 #
-# The problem {eq}`hlrr` is convex, so the solver decides only the wait.
+# hLRR's {ref}`objective <hlrr-objective>` is *convex*, which means that it has no false minimum in which a solver could get stuck. Any correct solver reaches the same value in the end, so the choice decides only how long we wait.
 #
-# The **published** solver, which is [our reconstruction](dong_method.ipynb), replaces the quadratic terms by their tangent. Its step must then shrink with
-# $\|X\|_2^2$, which grows with the number of subjects, and every step costs a singular value decomposition.
-# Its pace also depends on the penalty $\mu$.
+# The **published** solver, as [we reconstructed it](dong_method.ipynb), replaces the squared terms with a straight-line approximation at each step. That is safe only for short steps, and the steps must shorten as the
+# number of subjects grows. Each one costs a singular value decomposition, and the pace also depends on a penalty $\mu$ that the user must choose.
 #
-# The **fast** solver is Douglas–Rachford splitting, and linearises nothing.
+# The **fast** solver uses Douglas–Rachford splitting, which needs no such approximation.
 #
-# - Each term gets its own copy of $Z$, and each copy has an exact update.
-# - Sparsity and the error term are cheap to update but slow to settle. They take several steps for each
-#   step of the nuclear norm and the hypergraph, which are cubic in the number of subjects.
-# - Each copy's penalty follows the ratio of its multiplier to its variable, so there is no $\mu$ to choose.
-# - Singular values come from the Gram matrix, in single precision unless the tolerance is tight.
+# - Each term of the objective gets its own copy of $Z$, which can be updated exactly. The copies are then drawn together.
+# - The updates for sparsity and for the errors are cheap, but slow to settle. So they take several steps for each
+#   step of the low-rank and hypergraph terms, whose cost grows with the cube of the number of subjects.
+# - The solver adjusts its own penalties as it goes, so there is no $\mu$ to choose.
 #
 # ## The race
 
@@ -37,9 +35,9 @@ profile = "quick"
 out = "build"
 
 # %% [markdown]
-# Both solvers get the first modality of some of a cohort's subjects, at hLRR's default penalties. The objective is
-# measured at a feasible point, with $Z \ge 0$ and $E = X - XZ$. The optimum is taken from a longer run of the
-# fast solver in double precision; the test suite checks both solvers against CVXPY.
+# Both solvers get the first modality of some of a cohort's subjects, at hLRR's default penalties. Until a solver finishes, its $Z$ and $E$ need not add up to the data. So we measure the objective after setting any
+# negative weight to zero, with $E = X - XZ$. We take the optimum from a much longer run of the
+# fast solver. The test suite checks both solvers against CVXPY, an independent package for convex problems.
 
 # %%
 import time

@@ -11,25 +11,81 @@
 #
 # **How can subjects describe one another, when each has different scans and all scans are noisy?**
 #
-# {cite:t}`dong2021` sort subjects into groups within which nothing is missing. In each group, every
-# subject is rewritten as a mixture of the group's subjects plus a sparse error. An SVM classifies the
-# mixtures, and the groups vote.
+# ## The idea
 #
-# Our copy of the paper lacks its equations. Those below are a reconstruction from its prose and from
-# the method that it builds on (Yin, Gao and Lin, *IEEE TPAMI* 38(3), 2016).
+# People with the same disease tend to have similar brains. So one subject's measurements should be close to a weighted mean of some other subjects' measurements. Whatever
+# such a *mixture* cannot explain is likely to be an error, such as a region that the software outlined badly.
 #
-# (dong-fig1)=
-# ## Figure 1: the framework
+# {cite:t}`dong2021` build on this. They rewrite each subject as a mixture of the subjects plus a few errors, throw the errors away, and classify the subject by the
+# mixture's weights. They call it *high-order Laplacian regularised low-rank representation* (hLRR). The weights are the *representation*. It is of *low rank* if everybody's weights
+# are variations on a few basic mixtures. The *high-order Laplacian* asks that clusters of similar subjects get similar weights.
+#
+# A mixture needs everybody to have the same columns, and not everybody has a magnetic resonance (MRI) scan, a positron emission (PET) scan and a sample of cerebrospinal fluid (CSF). So hLRR works separately
+# on each group of subjects who share some of these *modalities*, and lets the groups vote.
+#
+# ## A worked picture
+#
+# We make up thirty subjects with twenty regions each. Half of them follow one pattern and half another, with a little noise. Then we spoil one value of the first subject, and
+# ask the solver to describe everybody.
 
-# %% tags=["parameters", "hide-input"]
-cohort = ["simulated", "craig-schapiro"]
+# %% tags=["parameters"]
+cohort = ["simulated"]  # this page shows single subjects, so it never uses another
 profile = "quick"
 out = "build"
 
+# %%
+import numpy as np
+
+from mlslib.models.hlrr.one_group import one_group
+from mlslib.publish import Chapter
+from mlslib.solvers import solve_hlrr
+
+chapter = Chapter("builtin:simulated", "quick", out)
+wave = np.sin(np.linspace(0, 2 * np.pi, 20) + 0.5)
+noise = np.random.default_rng(0).normal(0, 0.15, (30, 20))
+table = np.repeat([wave, -wave], 15, axis=0) + noise
+table[0, 13] += 4  # the gross error
+
+toy = one_group(table)
+found = solve_hlrr(toy.X, toy.laplacian, lam=0.1, beta=10, gamma=4 / toy.length, tol=1e-3)
+measured, mixture = toy.length * toy.X[:, 0], toy.length * toy.X @ found.Z[:, 0]
+
+# %% tags=["hide-input"]
+from mlslib.plotting import panel
+from mlslib.plotting.style import INK, MUTED, SKY, VERMILION
+
+weights, ax = panel("The first subject's mixture", "made-up data · n = 30", height=2)
+for rows, ink, name in ((range(15), INK, "same pattern"), (range(15, 30), SKY, "other pattern")):
+    ax.plot(np.add(rows, 1), found.Z[rows, 0], "o", color=ink, markersize=3.5, label=name)
+ax.set(xlabel="Subject", ylabel="Weight")
+ax.legend()
+
+profiles, ax = panel("What the mixture explains", "made-up data · n = 30", height=2)
+regions = np.arange(1, 21)
+ax.vlines(regions, mixture, measured, MUTED, linewidth=0.8, label="error")
+ax.plot(regions, measured, "o", color=INK, markersize=3.5, label="measured")
+ax.plot(regions, mixture, color=VERMILION, label="mixture")
+ax.set(xlabel="Region", ylabel="Value (standardised)", xticks=[1, 5, 10, 15, 20])
+ax.legend()
+chapter.figure(
+    "dong-worked",
+    [weights, profiles],
+    "The first subject is described by those who share their pattern, although the solver was told "
+    "no labels. The mixture follows that pattern, and leaves the spoilt value in region 14 as error.",
+)
+
+# %% [markdown]
+# (dong-fig1)=
+# ## Figure 1: the framework
+#
+# The whole method has three steps, which the rest of this page takes in turn: form the groups, find each group's representation, and let the groups' classifiers vote. Each classifier is a support vector machine
+# (SVM), which is a linear boundary with a wide margin.
+#
+# Our copy of the paper lacks its equations. We rebuilt those below from its prose, and from the method of {cite:t}`yin2016`, on which it builds.
+
 # %% tags=["hide-input"]
 from mlslib.plotting.diagrams import arrow, box, canvas
-from mlslib.plotting.style import BLUE, GREEN, GREY, ORANGE, VERMILION
-from mlslib.publish import Chapter
+from mlslib.plotting.style import BLUE, GREEN, GREY, ORANGE
 
 framework, ax = canvas("Three steps", 3.1)
 box(ax, (50, 94), (92, 10), "subjects with some of MRI, PET and CSF", GREY)
@@ -44,23 +100,20 @@ for x, name in ((15, "all three"), (45, "MRI + PET"), (85, "CSF")):
 for y in (75, 52, 29):
     ax.text(65, y, "…", ha="center", va="center")
 box(ax, (50, 7), (62, 11), "majority vote → diagnosis", GREEN)
-Chapter(cohort, profile, out).figure(
-    "dong-fig1", [framework], "Groups, representations and a vote."
+chapter.figure(
+    "dong-fig1",
+    [framework],
+    "Each group of subjects gets its own representation Z and its own SVM, and the SVMs vote.",
 )
 
 # %% [markdown]
 # ## The groups
 #
-# The pictures on this page show single subjects, so they always use the simulated cohort.
+# A group holds everyone who has *at least* its modalities. A subject with all three therefore belongs to every group, and a subject with MRI alone belongs to one.
 
 # %%
-import numpy as np
-
 from mlslib.grouping import exact_groups, overlapping_groups, pattern_name
-from mlslib.plotting import panel
-from mlslib.publish import Chapter
 
-chapter = Chapter("builtin:simulated", "quick", out)
 (simulated,) = chapter.cohorts
 observed = simulated.availability.to_numpy()
 patterns, groups = exact_groups(observed), overlapping_groups(observed)
@@ -70,27 +123,51 @@ sizes = np.array([len(pattern.members) for pattern in patterns])
 for group in groups:
     inside = [set(group.modalities) <= set(pattern.modalities) for pattern in patterns]
     name = f"{pattern_name(list(simulated.modalities), group.modalities)} ({len(group.members)})"
-    ax.barh(name, sizes[inside], 0.7, (sizes.cumsum() - sizes)[inside], color="C0", ec="white")
+    ax.barh(name, sizes[inside], 0.7, (sizes.cumsum() - sizes)[inside], color=GREY, ec="white")
 ax.set(xlabel="Subjects, sorted by what they have", xlim=(0, len(simulated)))
 ax.invert_yaxis()
 chapter.figure("dong-groups", [figure], "A subject is in every group whose modalities they have.")
 
 # %% [markdown]
-# A group holds everyone who has *at least* its modalities. Three modalities give seven groups. With more
-# than three, each modality has a group, and so does each of the eight commonest combinations. A group
-# with one class, or with fewer than ten subjects, does not vote.
+# Three modalities give seven groups. With more modalities the groups would soon be too many, so each modality gets a group, and so does each of the eight
+# commonest combinations. A group with one class, or with fewer than ten subjects, does not vote.
+#
+# (dong-table2)=
+# ## Table 2: notation
+#
+# From here on we work inside one group. The equations follow the paper, in which subjects are *columns*.
+#
+# | Symbol | Size | Meaning | In the library |
+# |---|---|---|---|
+# | $N$, $D$ | | The numbers of subjects and of features in the group | |
+# | $X$ | $D \times N$ | The features; column $x_i$ is subject $i$ | `X` of `solve_hlrr` |
+# | $S$ | $N \times N$ | Column $s_i$ is a first, rough mixture for subject $i$, which only serves to find their neighbours | `sparse_codes` |
+# | $\beta_s$, $\theta$ | | How sparse those mixtures are, and the smallest weight that makes a neighbour | |
+# | $H$ | $N \times N$ | 1 where a subject (row) is in a hyperedge (column), and otherwise 0 | `sparse_hyperedges` |
+# | $D_v$ | $N \times N$ | Diagonal; how many hyperedges hold each subject | |
+# | $D_e$ | $N \times N$ | Diagonal; how many subjects each hyperedge holds | |
+# | $L$ | $N \times N$ | The hypergraph's Laplacian | `laplacian` |
+# | $Z$ | $N \times N$ | The representation; column $i$ holds the weights of subject $i$'s mixture | `Z` of the solution |
+# | $E$ | $D \times N$ | The errors | `E` of the solution |
+# | $\lambda$, $\beta$, $\gamma$ | | How much each term of the objective counts | `lam`, `beta`, `gamma` |
+#
+# There are also some standard pieces of shorthand:
+#
+# - $\lVert a\rVert$ is a vector's length, and $\lVert A\rVert_1$ is the sum of the absolute values of a vector's or a matrix's entries. As a penalty, that sum sets many entries to exactly zero.
+# - $\lVert A\rVert_*$, the *nuclear norm*, is the sum of a matrix's singular values. As a penalty, it lowers the rank. $\lVert A\rVert_2$ is the largest singular value.
+# - $\mathrm{tr}(A)$ is the sum of a matrix's diagonal, and $I$ is the identity matrix.
 #
 # ## The hypergraph
 #
-# An edge of a graph joins two subjects; a hyperedge joins any number. With a group's subjects as the
-# columns of $X$, each is first coded sparsely by the others:
+# In an ordinary graph, an edge joins two subjects. In a *hypergraph*, a hyperedge joins any number of them, so it can stand for a whole cluster. To find the clusters, each subject is first described by
+# as few of the others as possible:
 #
 # $$
 # \min_{s_i}\ \|x_i - Xs_i\|^2 + \beta_s\|s_i\|_1, \quad s_{ii} = 0 .
 # $$
 #
-# Hyperedge $i$ holds subject $i$ and every $j$ with $|s_{ij}| \ge \theta$. With `hypergraph="knn"` it holds
-# the nearest neighbours instead. The hypergraph's Laplacian is
+# Hyperedge $i$ then holds subject $i$, and every subject $j$ whose weight $|s_{ij}|$ is at least $\theta$. With `hypergraph="knn"` it holds
+# the nearest neighbours instead. The *Laplacian* is a matrix that turns the hypergraph into a measure of roughness, which is small for anything that varies little within each hyperedge:
 #
 # $$
 # L = I - D_v^{-1/2} H D_e^{-1} H^\top D_v^{-1/2} .
@@ -99,8 +176,6 @@ chapter.figure("dong-groups", [figure], "A subject is in every group whose modal
 # %%
 from matplotlib.patches import Polygon
 from scipy.spatial import ConvexHull
-
-from mlslib.models.hlrr.one_group import one_group
 
 markers = np.log(simulated.X[["csf_abeta42", "csf_tau"]].dropna().to_numpy()[:30])
 points = (markers - markers.mean(axis=0)) / markers.std(axis=0)
@@ -129,32 +204,33 @@ chapter.figure(
 )
 
 # %% [markdown]
+# (hlrr-objective)=
 # ## The representation
 #
-# Each group solves its own problem (Eq. 14), which uses no labels:
+# Each group finds the mixtures $Z$ and the errors $E$ that make the sum below as small as possible. It is Eq. 14 of the paper, and it uses no diagnoses.
 #
 # $$
 # \begin{aligned}
 # \min_{Z, E}\ & \|Z\|_* + \lambda\|Z\|_1 \\
 # & + \beta\,\mathrm{tr}(Z L Z^\top) + \gamma\|E\|_1 \\
-# \text{s.t.}\ & X = XZ + E, \quad Z \ge 0 .
+# \text{such that}\ & X = XZ + E, \quad Z \ge 0 .
 # \end{aligned}
-# $$ (hlrr)
+# $$
 #
-# 1. The nuclear norm asks for few distinct mixtures.
-# 2. Each subject should draw on few others.
-# 3. Subjects who share a hyperedge should have similar columns of $Z$.
-# 4. Whatever the mixture cannot explain is error, which should be confined to few cells.
+# The last line says that each subject is a mixture plus an error, and that no weight is negative. Many choices would satisfy it, and the four terms pick among them.
+#
+# 1. **Low rank.** There should be few distinct mixtures.
+# 2. **Sparsity.** Each subject should draw on few others.
+# 3. **Smoothness.** Subjects who share a hyperedge should have similar mixtures.
+# 4. **Few errors.** What the mixtures leave unexplained should be confined to few cells.
 #
 # The meaning of $\gamma$ depends on the scale of $X$, which the paper does not give. We standardise the
-# features, scale a group's subjects to unit mean squared length, and divide $\gamma$ by $\sqrt D$. One value
-# then suits a group with 3 features and one with 183.
+# features, scale a group's subjects so that their mean squared length is 1, and divide $\gamma$ by $\sqrt D$. One value
+# then suits both a group with 3 features and a group with 183.
 #
-# Here it is solved for the MRI of 100 controls (NC) and 100 patients (AD), at the default penalties.
+# Realistic data are far noisier than the worked picture. Here is the solution for the simulated MRI of 100 normal controls (NC) and 100 patients with Alzheimer's disease (AD), at the default penalties.
 
 # %%
-from mlslib.solvers import solve_hlrr
-
 n = 100
 rows = np.concatenate([np.flatnonzero(simulated.y == label)[:n] for label in ("NC", "AD")])
 group = one_group(simulated.X[simulated.modalities["mri"]].iloc[rows])
@@ -196,8 +272,8 @@ chapter.say(
 # %% [markdown]
 # ## New subjects and the vote
 #
-# The paper does not say how a held-out subject gets a column of $Z$. We leave the training subjects' $Z$
-# as it is, and give the newcomer $x$ the $z \ge 0$ that adds least to {eq}`hlrr`, to second order:
+# Each group's SVM is trained on the columns of $Z$. A new subject has no column, and the paper does not say how they get one. We leave the training subjects' $Z$
+# as it is. A newcomer with the features $x$ gets the weights $z \ge 0$ that add least to the {ref}`objective <hlrr-objective>`, which to second order is
 #
 # $$
 # \begin{aligned}
@@ -206,45 +282,31 @@ chapter.say(
 # \end{aligned}
 # $$
 #
-# Here $\bar z$ is the mean code in the hyperedges that the newcomer would join, and $\ell$ is the mean
-# diagonal of $L$. So a score never depends on who else is being scored. The
-# [ablations](dong_ablation.ipynb) compare this with solving again with the held-out subjects included.
+# The four terms match those above. Here $\bar z$ is the mean mixture in the hyperedges that the newcomer would join, and $\ell$ is the mean of the
+# diagonal of $L$. A score thus never depends on who else is being scored. The
+# [ablations](dong_ablation.ipynb) try the alternative, which is to solve the whole problem again with the new subjects included.
 #
-# Every group whose modalities the subject has casts one vote. The score is the majority's sign times the
-# size of the mean margin, and the mean margin settles a tie.
-#
-# (dong-table2)=
-# ## Table 2: notation
-#
-# | Symbol | Size | Meaning | In the library |
-# |---|---|---|---|
-# | $X$ | $D \times N$ | A group's features, with subjects as columns | `X` of `solve_hlrr` |
-# | $S$ | $N \times N$ | Sparse codes that choose the hyperedges | `sparse_codes` |
-# | $H$ | $N \times N$ | 1 where a subject is in a hyperedge | `sparse_hyperedges` |
-# | $D_v$ | $N \times N$ | Diagonal; the hyperedges that hold each subject | |
-# | $D_e$ | $N \times N$ | Diagonal; the subjects in each hyperedge | |
-# | $L$ | $N \times N$ | Laplacian | `laplacian` |
-# | $Z$ | $N \times N$ | Representation | `Z` of the solution |
-# | $E$ | $D \times N$ | Error | `E` of the solution |
-# | $\lambda$, $\beta$, $\gamma$ | | Weights of the terms | `lam`, `beta`, `gamma` |
+# Every group whose modalities the subject has then casts one vote, and the majority decides. A ROC curve needs a graded score too, so we take the mean of the SVMs' scores and give it the majority's
+# sign. That mean also settles a tie.
 #
 # (dong-table3)=
 # ## Table 3: our reconstruction of the algorithm
 #
-# Our copy of the paper lacks this table, so the steps are those of the linearised ADM that it names and cites.
-# Linearised ADM gives $Z$ a copy $J$, with multipliers $G$ for $X = XZ + E$ and $Q$ for $Z = J$. All start at
-# zero. SVT shrinks a matrix's singular values towards zero, and soft shrinks its entries.
+# You can skip this section unless you want to implement the solver. Our copy of the paper lacks this table, so the steps are those of the method that it names: the linearised alternating direction method (ADM) of {cite:t}`lin2011`.
+#
+# The method gives $Z$ a copy $J$, so that each can answer for different terms. Breaking $X = XZ + E$ or $Z = J$ is charged for, by the *multipliers* $G$ and $Q$ and by a penalty $\mu$. All five matrices start at
+# zero. Below, $\mathrm{soft}(A, t)$ moves each entry of $A$ towards zero by $t$, and $\mathrm{SVT}(A, t)$ does the same to its singular values.
 #
 # | Step | Update |
 # |---|---|
-# | 1 | $R = XZ - X + E - G/\mu$ |
-# | 2 | $\nabla = 2\beta ZL + \mu X^\top R + \mu(Z - J) + Q$ |
-# | 3 | $\eta = 1.02\,\big(2\beta\lVert L\rVert_2 + \mu(1 + \lVert X\rVert_2^2)\big)$ |
-# | 4 | $Z \leftarrow \mathrm{SVT}(Z - \nabla/\eta,\ 1/\eta)$ |
-# | 5 | $E \leftarrow \mathrm{soft}(X - XZ + G/\mu,\ \gamma/\mu)$ |
-# | 6 | $J \leftarrow \max(Z + (Q - \lambda)/\mu,\ 0)$ |
-# | 7 | $G \leftarrow G + \mu(X - XZ - E)$ and $Q \leftarrow Q + \mu(Z - J)$ |
-# | 8 | If the step was small: stop if the constraints hold, and otherwise raise $\mu$ |
+# | 1. Residual | $R = XZ - X + E - G/\mu$ |
+# | 2. Gradient | $\nabla = 2\beta ZL + \mu X^\top R + \mu(Z - J) + Q$ |
+# | 3. Inverse step size | $\eta = 1.02\,\big(2\beta\lVert L\rVert_2 + \mu(1 + \lVert X\rVert_2^2)\big)$ |
+# | 4. Mixtures | $Z \leftarrow \mathrm{SVT}(Z - \nabla/\eta,\ 1/\eta)$ |
+# | 5. Errors | $E \leftarrow \mathrm{soft}(X - XZ + G/\mu,\ \gamma/\mu)$ |
+# | 6. Copy | $J \leftarrow \max(Z + (Q - \lambda)/\mu,\ 0)$ |
+# | 7. Multipliers | $G \leftarrow G + \mu(X - XZ - E)$ and $Q \leftarrow Q + \mu(Z - J)$ |
+# | 8. Stopping | If little changed, stop if both equations hold, and otherwise raise $\mu$. Go back to step 1. |
 #
-# This is `solver="published"`. The default solver [reaches the same optimum](dong_convergence.ipynb) by
-# another route.
+# This is `solver="published"`. The default solver [reaches the same optimum](dong_convergence.ipynb) by a
+# faster route.

@@ -23,11 +23,12 @@ profile = "quick"
 out = "build"
 
 # %% [markdown]
-# The meaning of $\gamma$ depends on the scale of the features, which the paper does not give. Elsewhere we [rescale it](dong_method.ipynb) for
-# each group. Here it weighs the error in plain standardised features, as a reader of the paper would assume, so that the paper's range
-# can be read off our axis.
+# The {ref}`objective <hlrr-objective>` has three penalties: $\lambda$ makes the mixtures sparse, $\beta$ makes similar subjects' mixtures alike, and $\gamma$ is the price of calling something an error.
+# One of them varies at a time. The others stay at `CENTRE`, the point of the paper's range that is nearest to hLRR's defaults. The SVMs are tuned afresh at every point.
 #
-# One parameter varies while the others stay at `CENTRE`, the point of that range nearest to hLRR's defaults. The SVMs' cost is tuned at every point.
+# The meaning of $\gamma$ depends on the scale of the features, which the paper does not give. Elsewhere in the book we rescale it for
+# each group. On this page it applies to plain standardised features, as a reader of the paper would assume, so that the paper's range
+# can be read off our axis.
 
 # %% tags=["experiment"]
 from mlslib import HLRR
@@ -57,8 +58,8 @@ def sweep(modalities):
 
 
 # %% [markdown]
-# A sweep is costly, and one cohort's folds are too small to draw a smooth picture. So the book's simulated panels show stored results
-# of this same experiment on fresh draws, each with a large test set. Every other cohort is fitted now. If you edit the sweep, set `as_stored` to false.
+# A sweep over many settings is costly, and one cohort's folds are too small to draw a smooth picture. So for the simulation, the book shows stored results
+# of this same experiment on fresh draws, each with a large test set. Every other cohort is fitted now. If you edit the sweep, set `as_stored` to `False` to see your change.
 
 # %% tags=["experiment"]
 as_stored = chapter.is_default and (task, seed, missing) == (None, 0, 0.5)
@@ -99,9 +100,11 @@ def show(label, name):
 # (dong-fig3)=
 # ## Figure 3: sparsity, $\lambda$
 #
-# Once $\lambda$ outweighs $\gamma$, it is cheaper to call a subject error than to represent them, and $Z = 0$. So where the curve falls depends on our `CENTRE`: a
-# larger $\gamma$ moves the fall to the right. A group's SVM then knows only its class sizes. AUC can still differ from 50%, because who has which
-# modality can depend on the diagnosis.
+# Once $\lambda$ outweighs $\gamma$, it is cheaper to call all of a subject's values errors than to give them a mixture, and every weight in $Z$ becomes zero. The curve then falls. Where it falls depends on our `CENTRE`, since a
+# larger $\gamma$ would move the fall to the right.
+#
+# With $Z = 0$, a group's SVM knows only how many patients and controls the group has. The AUC can still differ from 50%, because patients and controls may differ in which
+# modalities they have.
 
 # %%
 show("dong-fig3", "lam")
@@ -110,8 +113,7 @@ show("dong-fig3", "lam")
 # (dong-fig4)=
 # ## Figure 4: the hypergraph, $\beta$
 #
-# This term does two things. It draws neighbours' codes together, and, being quadratic, it spreads each
-# code over many subjects instead of letting a subject represent themselves.
+# This term does two things. It draws the mixtures of similar subjects together. And because it squares the weights, it prefers many small weights to one large one, which stops a subject from being described by themselves alone.
 
 # %%
 show("dong-fig4", "beta")
@@ -120,8 +122,8 @@ show("dong-fig4", "beta")
 # (dong-fig5)=
 # ## Figure 5: the error, $\gamma$
 #
-# A small $\gamma$ makes everything error and $Z = 0$. A large one forbids error, so $Z$ must reproduce the noise
-# as well, and in a wide group it moves towards the identity.
+# A small $\gamma$ makes errors cheap, so everything is called an error and $Z = 0$ again. A large one forbids errors, so the mixtures must reproduce the noise
+# as well. In a group with many features, only the subject themselves can do that, and $Z$ moves towards the identity matrix.
 
 # %%
 show("dong-fig5", "gamma")

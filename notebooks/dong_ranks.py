@@ -12,12 +12,14 @@
 # **Do the methods differ by more than chance, and which differ from hLRR?**
 
 # %% [markdown]
-# Friedman's test ranks the methods within each of several independent data sets, and asks whether their mean ranks differ.
-# Nemenyi's says how far apart two mean ranks must be, which is the *critical difference* {cite:p}`demsar2006`.
+# With twelve methods there are 66 pairs, and some would differ by luck alone. The paper guards against that with two tests {cite:p}`demsar2006`. Both begin by ranking the methods, from 1 for the best, within each of several independent data sets.
+#
+# - **Friedman's test** asks whether the mean ranks differ at all by more than chance would make them.
+# - **Nemenyi's test** then says how far apart two mean ranks must be for those two methods to differ. That distance is the *critical difference*.
 #
 # ## The experiment
 #
-# It is that of [Tables 4 to 6](dong_results.ipynb), with the paper's twelve methods, so the fits are shared.
+# It is the experiment of [Tables 4 to 6](dong_results.ipynb), with the paper's twelve methods, so nothing needs to be fitted again.
 
 # %% tags=["parameters"]
 cohort = ["simulated", "craig-schapiro"]
@@ -76,9 +78,10 @@ chapter.figure(
 # (dong-table8)=
 # ## Table 8: the published test beside a corrected one
 #
-# Folds are not independent: any two share most of their training subjects, and repeats reuse the test
-# subjects. Adding repeats shrinks the critical difference without adding a single subject. So the tables
-# also give the corrected test of {cite:t}`nadeau2003`, with Holm's adjustment.
+# Both tests assume that the data sets are independent, and folds are not: any two share most of their training subjects. If the cross-validation is repeated, the test
+# subjects are reused as well, so the critical difference shrinks although not one subject has been added. The tests then find differences too readily.
+#
+# So the tables also give the test of {cite:t}`nadeau2003`, which allows for the overlap. Its p-values have Holm's correction for the number of comparisons, and a star marks one below 0.05.
 
 # %%
 import pandas as pd

@@ -14,9 +14,11 @@
 # %% [markdown]
 # ## The experiment
 #
-# These are Dong's [methods](methods.md). KNN-mean and DSAE are that paper's versions of KNN and SAE. The paper defines iMSF-2 by
-# the square loss, and later describes it as a method in two stages. We show that second reading too, as ScoreComp,
-# but the claims use the definition.
+# Dong compares hLRR with eleven other [methods](methods.md), on subjects who have any mixture of MRI, PET and CSF. Zero, KNN-mean, EM, SVD and Attf fill in the missing values before they classify. The two versions of iMSF fit one model for each
+# combination of modalities. DMKL, CH-CNMF and DSAE learn a new description of the subjects, and LR is a plain linear model.
+#
+# KNN-mean and DSAE are this paper's versions of the KNN and SAE in Zhou's. The paper describes iMSF-2 in two different ways: first as iMSF with a squared loss, and later as a method in two stages. The claims use the first
+# reading. We show the second too, under the name ScoreComp.
 
 # %% tags=["parameters"]
 cohort = ["simulated", "craig-schapiro"]
@@ -65,10 +67,20 @@ chapter.figure(
 # (dong-table6)=
 # ## Tables 4 to 6: seven metrics
 #
-# The columns are accuracy, sensitivity, specificity, balanced accuracy, positive and negative predictive
-# value, and AUC. Each method has two thresholds, both chosen on the inner folds: one for accuracy, and one for balanced accuracy and the other four rates.
-# The first class named is the positive one. A predictive value is undefined if a method
-# never predicts that class in some fold.
+# The first class that a task names is the *positive* one, which we call the patients here.
+#
+# | Metric | What it measures |
+# |---|---|
+# | Accuracy (ACC) | The share of all subjects who are classified correctly |
+# | Sensitivity (SEN) | The share of patients who are found |
+# | Specificity (SPE) | The share of controls who are cleared |
+# | Balanced accuracy (BAC) | The mean of sensitivity and specificity |
+# | Positive predictive value (PPV) | Of those who are called patients, the share who are |
+# | Negative predictive value (NPV) | Of those who are called controls, the share who are |
+# | Area under the ROC curve (AUC) | The chance that a patient gets a higher score than a control |
+#
+# All but the last need a *threshold*: the score above which a subject is called a patient. Each method chooses two on its inner folds, one for accuracy and one for the other five metrics.
+# A predictive value is undefined if a method never predicts that class in some fold.
 
 # %%
 from mlslib.evaluation.prose import provenance
@@ -81,15 +93,17 @@ for k, result in enumerate(results, 1):
         tables.metric_table(result),
         (f"Table {number}: " if number else "")
         + f"{result.title}, {provenance(result.cohort, chapter.profile)}. "
-        "Mean ± standard deviation over folds (%).",
+        "Mean ± standard deviation over folds (%). The best mean of each column is in bold.",
+        ours="hLRR",
     )
 
 # %% [markdown]
 # (dong-fig2)=
 # ## Figure 2: ROC curves
 #
-# hLRR decides by a majority vote. For its curve, the score is the vote's sign times the size of the mean
-# margin.
+# A receiver operating characteristic (ROC) curve shows every threshold at once. As the threshold falls, more patients are found (upwards) and more controls are wrongly flagged (to the right). A better method lies nearer to the top left corner.
+#
+# hLRR decides by a majority vote, which has no threshold to move. For its curve we use the mean of its SVMs' scores, with the sign of the majority.
 
 # %%
 from mlslib.plotting import panel, plot_roc
@@ -119,8 +133,10 @@ chapter.table("dong-grids", tables.grid_table(results), "The grids", folded=True
 # (dong-results-claims)=
 # ## The claims
 #
-# The [verdicts](claims.ipynb) rest on the strongest evidence that there is for this experiment. A simulation has a *ceiling*: the score of
-# a classifier that knows how the data were made. No method can lead another by more than the ceiling does.
+# One cohort is too small to separate methods that differ by a point or two. So, as in every chapter, the [verdicts](claims.ipynb) rest on stored results of this same experiment: on eleven
+# [real cohorts](panel.ipynb), and on fresh draws of the simulation. If you edit the experiment or bring your own cohort, they rest on the folds above instead.
+#
+# A simulation also has a *ceiling*: the score of a classifier that knows how the data were made. No method can lead a rival by more than the ceiling does. Where the paper reports a larger lead than that, these data cannot test it.
 
 # %%
 evidence = chapter.evidence("dong.comparison")
@@ -132,7 +148,7 @@ chapter.figure(
 )
 
 # %% [markdown]
-# Two claims are general, and any cohort can test them. The rest name one of ADNI's tasks, and most of those name a margin too.
+# Two claims are general, and any cohort can test them. The rest name one of the tasks in ADNI, and most of those also name a *margin*, which is the size of the lead.
 
 # %%
 from mlslib.evaluation import method_names
@@ -221,5 +237,7 @@ from mlslib.evaluation.prose import join
 beyond = [key for key in ("D1", "D2", "D3", "D5", "D6") if specific[key] == Verdict.UNTESTABLE]
 chapter.answer(
     *who_leads(evidence, "hLRR", rivals),
-    f"The margins of {join(beyond)} cannot be tested on these data." if beyond else "",
+    f"These data cannot test the sizes of lead that the paper reports (claims {join(beyond)})."
+    if beyond
+    else "",
 )

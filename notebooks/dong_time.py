@@ -29,7 +29,7 @@ profile = "quick"
 out = "build"
 
 # %% [markdown]
-# A `timed` experiment fits one method at a time, on one thread, with nothing else running. Three folds are enough for a median.
+# In a `timed` experiment the build fits one method at a time, on one thread, with nothing else running. We report the median of three folds.
 
 # %% tags=["experiment"]
 from mlslib.evaluation import Experiment, with_gaps
@@ -53,7 +53,7 @@ experiments = chapter.plan(
 # (dong-table7)=
 # ## Table 7: seconds for one outer fold
 #
-# *Fitting* is a fresh fit at the chosen settings. *Tuning* depends on the number of settings, which the profile sets.
+# *Tuning* is the search for the best settings on the inner folds, so it grows with the number of settings that are tried. *Fitting* is one fresh fit to the training subjects at the chosen settings. *Prediction* scores the fold's test subjects.
 
 # %%
 from math import prod
@@ -80,6 +80,8 @@ for k, result in enumerate(results, 1):
 
 # %% [markdown]
 # ## hLRR by stage
+#
+# One fit builds each group's hypergraph, solves for its representation, and trains its SVM. The [method chapter](dong_method.ipynb) describes these stages.
 
 # %%
 stages = {

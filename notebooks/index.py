@@ -9,10 +9,10 @@
 # %% [markdown]
 # # Diagnosis from incomplete data
 #
-# In dementia studies almost everyone has an MRI scan, but only about half have a PET scan or a sample of spinal fluid (CSF). {cite:t}`zhou2020`
-# propose CMLS and IMLS, and {cite:t}`dong2021` propose hLRR, to use whatever each subject has. This book tests when they work.
+# In studies of dementia, almost everyone has an MRI scan, but only about half have a PET scan or a sample of spinal fluid. Two papers propose classifiers that use whatever each subject has:
+# the latent-space models CMLS and IMLS of {cite:t}`zhou2020`, and the low-rank model hLRR of {cite:t}`dong2021`. This book tests when they work.
 #
-# **These are not the papers' data.** Both used features from the ADNI study, which cannot be shared. We use other real cohorts and simulations, so a claim can fail
+# **These are not the papers' data.** Both used the Alzheimer's Disease Neuroimaging Initiative (ADNI), whose data cannot be shared. We use other real cohorts and simulations, so a claim can fail
 # here and still hold there.
 
 # %% tags=["parameters", "hide-input"]
@@ -33,8 +33,8 @@ chapter.figure(
     "map",
     [map_figure(worlds, stored=False)],
     "Each column is a simulated world, and each row a method. The number is how far the method is "
-    "behind that world's best, in points of AUC: the chance, in percent, that it ranks a patient "
-    "above a control.",
+    "behind that world's best, in points of AUC. The area under the ROC curve (AUC) is the chance, "
+    "in percent, that a method ranks a patient above a control.",
     zoom=1.4,
 )
 

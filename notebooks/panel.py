@@ -27,17 +27,19 @@ out = "build"
 # %% [markdown]
 # ## The cohorts
 #
-# Zhou's comparisons use a cohort's first two modalities, and Dong's use all of them. Where nobody lacks a modality, the experiments on incomplete data
-# remove each but the first from half of the subjects. In `bader` the real gaps go with the diagnosis, which a method can exploit. `abide` leaves out ten subjects
-# whose volumes are impossible.
+# Zhou's comparisons use a cohort's first two modalities, and Dong's use all of them. In a cohort where nobody lacks a modality, the experiments on incomplete data
+# remove each modality but the first from half of the subjects.
+#
+# Two cohorts need a remark. In `bader`, patients and controls differ in which tests they had, so a method can score by reading the gaps. In `abide` we leave out ten subjects
+# whose brain volumes are impossible.
 #
 # | Cohort | Its question | Source |
 # |---|---|---|
 # | craig-schapiro | Cognitive impairment, from spinal fluid | {cite:t}`craig2011` |
-# | bader | Alzheimer's disease, from spinal fluid | Bader et al. 2020, *Mol Syst Biol* 16: e9356 |
-# | darwin | Alzheimer's disease, from handwriting | Cilia et al. 2022, *Eng Appl Artif Intell* 111: 104822 |
-# | abide | Autism, from MRI | Di Martino et al. 2014, *Mol Psychiatry* 19: 659 |
-# | breast | A tumour's subtype, from three kinds of omics | Singh et al. 2019, *Bioinformatics* 35: 3055 |
+# | bader | Alzheimer's disease, from spinal fluid | {cite:t}`bader2020` |
+# | darwin | Alzheimer's disease, from handwriting | {cite:t}`cilia2022` |
+# | abide | Autism, from MRI | {cite:t}`dimartino2014` |
+# | breast | A tumour's subtype, from three kinds of omics | {cite:t}`singh2019` |
 # | parkinson-speech | Parkinson's disease, from the voice | `pd_speech` in the R package `modeldata` |
 # | stroke | Stroke, from plaque imaging | `ischemic_stroke` in `modeldata` |
 # | liver-cancer | Recurrence | `hepatoCellular` in `asaur` |
@@ -121,12 +123,14 @@ for method, (design, _) in COMPARISONS.items():
     table = 100 * sample.table(metric).reindex(sizes.index).dropna(how="all")
     table.loc["Mean"] = table.mean(skipna=False)
     caption = f"The comparison with {method}: mean {metric} (%) over five folds"
-    chapter.table(f"panel-{design}", table.map("{:.1f}".format), caption, folded=True)
+    table = table.T.rename_axis(index="Method", columns=None).map("{:.1f}".format)
+    for k, part in enumerate((table.iloc[:, :6], table.iloc[:, 6:]), 1):
+        chapter.table(f"panel-{design}-{k}", part, f"{caption}, part {k}", True, ours=method)
 
 # %% [markdown]
-# ## A slice, run again
+# ## Are the stored results still current?
 #
-# To notice if the code moves away from the stored results, each default build fits some methods of each comparison again: on one cohort of the panel, and on the first fresh draw.
+# Stored results could go out of date when the code changes. So each default build fits a *slice* of them again: a few methods of each comparison, on one real cohort and on the first draw of the simulation.
 
 # %% tags=["experiment"]
 from mlslib.cohort import simulate

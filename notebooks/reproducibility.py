@@ -64,6 +64,8 @@ builds = {"This build": summary} | ({"Reference": reference} if reference else {
 made = {
     name: {
         **own.environment["versions"],
+        "commit": own.environment.get("commit") or "not built from a clone",
+        "date": own.environment.get("date"),
         "hardware": own.environment["hardware"],
         "folds": "{outer} × {repeats}, {inner} inner".format(**own.environment["profile"]),
         "seed": join(own.environment["seeds"]),
@@ -89,6 +91,7 @@ chapter.table(
     pd.DataFrame(seconds).rename_axis("Experiment"),
     "Seconds of fitting, summed over folds, when each result was first computed. Experiments that "
     "share a fit each count it.",
+    folded=True,
 )
 
 # %% tags=["answer"]
@@ -100,10 +103,14 @@ elif limits.has_drifted(drift):
     cause = (
         f"{drift['drifted'].sum()} moved beyond the tolerance"
         if drift["drifted"].any()
-        else "one experiment's moved too far on average"
+        else "those of one experiment moved too far on average"
     )
     chapter.answer(
         f"No. Of {len(drift):,} results, {len(moved):,} differ from the reference, and {cause}."
+    )
+elif len(changed):
+    chapter.answer(
+        f"Not quite. The numbers agree within the tolerance, but {len(changed)} of the verdicts changed."
     )
 else:
     chapter.answer(

@@ -15,7 +15,7 @@
 # ## The worlds
 #
 # One cohort cannot say why a method wins. A simulation can, because we can change one thing and draw
-# the cohort again. Everything on this page is simulated: it shows how the methods behave under stated
+# the cohort again. We call each set of assumptions a *world*, and each cohort made from it a *draw*. Everything on this page is simulated: it shows how the methods behave under stated
 # assumptions, and the [panel](panel.ipynb) shows whether that carries over to real cohorts.
 
 # %% tags=["parameters"]
@@ -28,14 +28,14 @@ out = "build"
 
 # %% [markdown]
 # A `World` holds the simulator's settings, and its defaults give the [ADNI-shaped cohort](data.ipynb).
-# Eight worlds each change one thing about it. The last two are built on one paper's own assumptions, so
+# Eight worlds each change one thing about it, which the [table under the map](#what-it-teaches) puts into words. The last two are built on one paper's own assumptions, so
 # that its method ought to win there.
 #
 # - **Zhou** assumes that a few features of each modality measure one latent state. In that world all
 #   modalities show the same severity, and the other features are independent noise, so a sparse
 #   projection is the right model.
-# - **Dong** assumes that the data are of low rank but for a few large errors. In that world 95% of the
-#   noise lies in under 20 directions, the disease is spread over all regions, and 5% of the values are wrong.
+# - **Dong** assumes that the data are of low rank but for a few large errors. That is, a few shared patterns explain nearly all the variation between subjects. In that world 95% of the
+#   noise comes from fewer than 20 such patterns, the disease is spread over all regions, and 5% of the values are wrong.
 #
 # The worlds were fixed before any of the papers' methods was scored on them. The sparse and dense effects
 # were sized so that the best possible AUC stays near that of the ADNI-shaped world.
@@ -129,7 +129,7 @@ experiments = chapter.plan(
 )
 
 # %% [markdown]
-# The **ceiling** is the Bayes score, worked out exactly from the world's own equations for the modalities
+# The **ceiling** is the best score that any classifier could have, known as the Bayes score. It is worked out exactly from the world's own equations for the modalities
 # that each subject has. It is told each scanner's offset and sees the values before any gross error, so no
 # method can quite reach it. It takes no evidence from the gaps themselves.
 
@@ -201,11 +201,11 @@ when = {
     "ADNI-shaped": "Seven structures change, and half lack PET or CSF",
     "Sparse signal": "One structure changes in each scan",
     "Dense signal": "Every region changes a little",
-    "Private signal": "Within a stage, modalities vary independently",
+    "Private signal": "Among those with one diagnosis, each modality varies independently",
     "Opposite subtypes": "In 30% of subjects the scans change the other way",
     "Gross errors": "5% of regional values are off by 5 SD",
     "80% missing": "Only a fifth have PET, and a fifth CSF",
-    "Gaps by severity": "The more ill more often lack PET and CSF",
+    "Gaps by severity": "Sicker subjects more often lack PET and CSF",
     "Few subjects": "There are about 145 subjects",
     "Zhou's assumptions": "A few features measure one state, amid independent noise",
     "Dong's assumptions": "The data are of low rank, with gross errors",

@@ -12,9 +12,10 @@
 # **Do the latent space and the ensemble each add accuracy?**
 
 # %% [markdown]
-# An *ablation* removes one part of a method, to see what that part was worth. Each is made twice here: with the
-# published algorithm (ALM), and at the *optimum* of the same objective. The paper does not give the ALM's schedule, so
-# where it stops is partly our choice. The claims are therefore judged at the optimum.
+# An *ablation* removes one part of a method, to see what that part was worth. The paper makes two: it removes the latent space, and it replaces the *ensemble* of many classifiers with a single one.
+#
+# We make each of them twice: with the published solver (ALM), and at the true minimum of the same objective, which we call the *optimum*. The paper does not say how fast the ALM's penalty grows, so
+# where that solver stops is partly our choice. The claims are therefore judged at the optimum.
 
 # %% tags=["parameters"]
 cohort = ["simulated", "craig-schapiro"]
@@ -25,9 +26,8 @@ profile = "quick"
 out = "build"
 
 # %% [markdown]
-# The model has $h = 40$ latent dimensions and `size` classifiers. Its sparsity $\gamma$ is tuned in units of the root of
-# that size, so that one classifier and forty search the same range of models. The `paper` profile searches
-# the published grid.
+# The model has $h = 40$ latent dimensions and `size` classifiers, and we tune its sparsity $\gamma$. Four times as many classifiers [need twice the $\gamma$](zhou_reduction.ipynb) to give the same model. So the grid is
+# scaled by the square root of `size`, and one classifier and forty get the same range of models to choose from. The `paper` profile searches the published grid instead.
 
 # %% tags=["experiment"]
 from mlslib import IMLS
@@ -52,9 +52,8 @@ def retuned(modalities, solver, size):
 # (zhou-fig7)=
 # ## Figure 7: without the latent space
 #
-# FeatConcat trains the same forty classifiers on the features side by side. At its optimum it
-# is one ordinary linear SVM. It also loses CMLS's feature selection, so a difference here is as much
-# about sparsity as about the latent space.
+# FeatConcat trains the same forty classifiers directly on the features of both modalities, side by side. At its optimum it
+# is one ordinary linear SVM. Without the projections it also has no way to drop regions, so a difference here may be due to CMLS's selection of features as much as to its latent space.
 
 
 # %% tags=["experiment"]
@@ -90,10 +89,11 @@ chapter.figure(
 # (zhou-fig8)=
 # ## Figure 8: without the ensemble
 #
-# CMLS_s and IMLS_s have one classifier in place of forty. At the optimum, the number of classifiers only
-# [rescales the penalties](zhou_reduction.ipynb). The *fixed* rows keep $\lambda = \beta = 0.1$ and
-# $\gamma = 1$, so they measure a change of regularisation. The other rows retune $\gamma$, which
-# is the fair test: any difference that is left for the ALM comes from the algorithm.
+# CMLS_s and IMLS_s have a single classifier in place of forty. At the optimum, changing the number of classifiers has the same effect as
+# [changing the penalties](zhou_reduction.ipynb), so the comparison needs care.
+#
+# - The rows marked *fixed* keep $\lambda = \beta = 0.1$ and $\gamma = 1$ for both sizes. A difference there only shows that one size suits those values better.
+# - The other rows tune $\gamma$ afresh for each size, which is the fair test. Any difference that remains for the ALM comes from where that solver stops.
 
 
 # %% tags=["experiment"]

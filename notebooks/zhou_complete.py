@@ -14,7 +14,10 @@
 # %% [markdown]
 # ## The experiment
 #
-# Every chapter is a notebook that you can run and edit. The first cell holds what people most often
+# Zhou's first experiment leaves missing scans aside, and asks whether the latent space is a good way to merge two modalities. CMLS faces eight [rivals](methods.md). ORI is a linear SVM on the original
+# features side by side. PCA and Lasso first reduce those features, and the other five first learn a joint representation of the two modalities.
+#
+# Every chapter is a notebook that you can run and edit. Its first cell holds what people most often
 # change. `added` takes further methods, such as `"mypackage.module:MyClass"`, which join the figure but
 # take no part in the paper's claims.
 
@@ -28,8 +31,8 @@ profile = "quick"
 out = "build"
 
 # %% [markdown]
-# Zhou compares the methods on the subjects who have both MRI and PET. In another cohort, its `pair` of
-# modalities plays those parts. Each task is a two-class question, and keeps the subjects on its two sides.
+# Only the subjects who have both MRI and PET take part. In a cohort without those scans, the two modalities named as its `pair` play their parts. Each *task* is a question with two
+# answers, such as "AD vs MCI", and uses only the subjects with one of those two diagnoses.
 
 # %% tags=["experiment"]
 from mlslib.evaluation import Experiment
@@ -40,9 +43,10 @@ complete = [each.select(each.pair).complete() for each in chapter.cohorts]
 tasks = chapter.by_task(complete, "zhou", task)
 
 # %% [markdown]
-# An `Experiment` is a nested cross-validation. All its [methods](methods.md) are tested on the same outer
-# folds and tuned on the same inner ones, so luck in the split favours none of them. The profile sets the
-# number of folds, and the seed deals the subjects to them.
+# An `Experiment` is a *nested cross-validation*. The subjects are dealt into *outer folds*, and each fold is scored by a model that was trained on the others. Those training subjects are dealt again, into *inner folds*,
+# on which each method chooses its settings. So no subject ever helps to build the model that scores them.
+#
+# All methods get the same folds, so luck in the deal favours none of them. The `profile` sets the number of folds, and the `seed` sets the deal.
 
 # %% tags=["experiment"]
 experiments = chapter.plan(
@@ -71,8 +75,9 @@ chapter.figure(
 )
 
 # %% [markdown]
-# Those intervals include the variation between folds that all methods share. Differences on the same
-# folds are more precise.
+# Do not compare two methods by whether their intervals overlap. Some folds are harder than others for every method, and that widens all the intervals. The tables below subtract one method from another
+# within each fold, which removes that shared variation. Holm's correction allows for having made several comparisons. The last table shows the *grid* of settings that each method chose from: if
+# the lowest or highest value nearly always wins, the grid may be too narrow.
 
 # %%
 for metric in ("ACC", "AUC"):

@@ -15,9 +15,11 @@
 # %% [markdown]
 # ## The experiment
 #
-# Zero and KNN fill the gaps and then fit an SVM. The other [methods](methods.md) learn from the
-# incomplete table directly. Several were published as *transductive*, which means that they see all the test
-# subjects at once. Here each scores a held-out subject alone, as a clinic would.
+# This is the situation that IMLS was made for. Its rivals are of two kinds. Zero and KNN *impute*: they fill each gap, with the training mean or with the values of similar subjects, and then fit an SVM. The other [methods](methods.md) learn from the
+# incomplete table directly.
+#
+# Several of those were published as *transductive*, which means that they see the features of all the test
+# subjects while they learn. A clinic meets its patients one at a time, so here every method scores each test subject alone.
 
 # %% tags=["parameters"]
 cohort = ["simulated", "craig-schapiro"]
@@ -80,7 +82,8 @@ chapter.table("zhou-incomplete-grids", tables.grid_table(results), "The grids", 
 # (zhou-incomplete-claims)=
 # ## The claims
 #
-# The [verdicts](claims.ipynb) rest on the strongest evidence that there is for this experiment.
+# One cohort is too small to separate methods that differ by a point or two. So, as in every chapter, the [verdicts](claims.ipynb) rest on stored results of this same experiment: on eleven
+# [real cohorts](panel.ipynb), and on fresh draws of the simulation. If you edit the experiment or bring your own cohort, they rest on the folds above instead.
 
 # %%
 evidence = chapter.evidence("zhou.incomplete")

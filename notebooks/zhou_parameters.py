@@ -22,7 +22,9 @@ profile = "quick"
 out = "build"
 
 # %% [markdown]
-# Two parameters vary at a time, over the paper's ranges. The others stay at `CENTRE`, inside the ranges that
+# CMLS has [three penalties](zhou_method.ipynb): $\lambda$ on the classifiers, $\beta$ on disagreement between the modalities, and $\gamma$ on the number of regions. It also has two sizes: the number of classifiers $C$, and of latent dimensions $h$.
+#
+# As in the paper, two of them vary at a time, over the paper's ranges. The others stay at `CENTRE`, which lies inside the ranges that
 # the paper recommends. Nothing is tuned, and each setting is fitted by both solvers.
 
 # %% tags=["experiment"]
@@ -46,8 +48,8 @@ settings = {
 }
 
 # %% [markdown]
-# A sweep is costly, and one cohort's folds are too small to draw a smooth picture. So the book's simulated panels show stored results
-# of this same experiment on fresh draws, each with a large test set. Every other cohort is fitted now. If you edit the sweep, set `as_stored` to false.
+# A sweep over many settings is costly, and one cohort's folds are too small to draw a smooth picture. So for the simulation, the book shows stored results
+# of this same experiment on fresh draws, each with a large test set. Every other cohort is fitted now. If you edit the sweep, set `as_stored` to `False` to see your change.
 
 # %% tags=["experiment"]
 as_stored = chapter.is_default and (task, seed) == (None, 0)
@@ -77,9 +79,10 @@ shown += results
 # (zhou-fig9)=
 # ## Figure 9: two parameters at a time
 #
-# At the optimum the predictor depends only on $\lambda\beta$ and $\lambda\gamma^2/C$, so $h$ cannot matter. With the
-# ALM, it changes the random start and where the iterations stop. Large flat areas are settings that select
-# nothing, and so predict the larger class.
+# Each small square is one setting, and brighter is more accurate. Large flat areas are settings at which the penalties are so strong that no feature is kept, and the model always names the larger class.
+#
+# At the optimum, the model [depends only](zhou_reduction.ipynb) on $\lambda\beta$ and $\lambda\gamma^2/C$, so $h$ cannot matter. With the
+# ALM it can, because it changes the random start and the point at which the iterations stop.
 
 # %%
 import numpy as np
@@ -137,8 +140,8 @@ chapter.table(
 # (zhou-parameter-claims)=
 # ## The claims
 #
-# The paper recommends ranges for each of its three tasks. The test sets the mean accuracy inside a task's ranges against
-# that of all the other cells of the first three planes, at the optimum.
+# The paper recommends ranges of $\lambda$, $\beta$ and $\gamma$ for each of its three tasks. We take the settings of the first three plots, at the optimum, and compare the mean accuracy of those inside a task's ranges
+# with that of the rest.
 
 # %%
 from mlslib.evaluation.claims import Claim, Verdict, above, all_of

@@ -12,21 +12,29 @@
 # **What kind of model is IMLS at its optimum, and does the published solver reach it?**
 
 # %% [markdown]
+# ## The idea
+#
+# The {ref}`objective <imls-objective>` seems to describe a rich model, with a latent space of many dimensions and many classifiers that are made to differ. But nothing in it *rewards* a classifier for differing, and
+# only the direction across the boundary affects the loss. So the cheapest solution has identical classifiers, and spends nothing on any other direction. What remains is the
+# model of the [worked picture](zhou_method.ipynb): one score from each modality, and their mean.
+#
+# This matters twice. It tells us which of the paper's parameters can have any effect, and it gives a solver that finds the true minimum. The proof takes four steps, and the rest of the page checks it on data.
+#
 # ## The derivation
 #
-# Start from {eq}`imls`.
+# The symbols are those of {ref}`Table 2 <zhou-table2>`.
 #
-# **1. The classifiers coincide.** For fixed $H$, the first two terms are convex in $(W, b)$ and unchanged by
-# permuting the classifiers. Averaging over all permutations therefore never raises them, so some
-# optimum has $w_c = w$ for all $c$. The penalty becomes $\lambda C^2\lVert w\rVert^2/2$.
+# **1. The classifiers coincide.** Hold $H$ fixed. The first two terms are then convex in $(W, b)$, and do not change if the classifiers swap places. The mean of several solutions of a convex problem
+# is at least as good as they are, so we may average a solution over all those swaps. Some
+# optimum therefore has the same weights $w_c = w$ for all $c$, and the second term becomes $\lambda C^2\lVert w\rVert^2/2$.
 #
-# **2. The latent space has rank one.** Write $w = s\,u$ with $\lVert u\rVert = 1$. The hinge sees only the
-# part of $H$ along $u$. Projecting $H$ and every $V_m$ on $u$ leaves it unchanged, and can only lower the
-# last two terms. So $V_m = v_mu^\top/s$ and $h_i = t_iu/s$, and $\lVert V_m\rVert_{2,1}$ is
+# **2. The latent space has one dimension.** Write $w = s\,u$, where $s$ is its length and $u$ its direction. The loss sees only the
+# part of $H$ that lies along $u$. Dropping the rest of $H$ and of every $V_m$ leaves the loss unchanged, and can only lower the
+# last two terms. So $V_m = v_mu^\top/s$ for a vector of weights $v_m$, and $H_i = t_iu/s$ for a number $t_i$. The norm $\lVert V_m\rVert_{2,1}$ becomes
 # $\lVert v_m\rVert_1/s$.
 #
-# **3. The latent coordinate has a closed form.** Let $p_{im} = v_m^\top x_{im}$, let $f_i$ be its mean over the
-# $n_i$ modalities of subject $i$, and let $\kappa = \beta/s^2$. That subject costs
+# **3. Each subject's place has a formula.** Let $x_{im}$ be subject $i$'s features in modality $m$, so that $p_{im} = v_m^\top x_{im}$ is that modality's score. Let $f_i$ be the mean of the
+# subject's $n_i$ scores, and let $\kappa = \beta/s^2$, which says how strongly the modalities must agree. That subject costs
 #
 # $$
 # \begin{aligned}
@@ -35,9 +43,9 @@
 # \end{aligned}
 # $$
 #
-# With $e_i = (1 - y_i(f_i + b))_+$, the best $t_i$ is $f_i + y_ie_iC/(C + \kappa n_i)$.
+# Call the mean score's shortfall $e_i = (1 - y_i(f_i + b))_+$. The best $t_i$ is then $f_i + y_ie_iC/(C + \kappa n_i)$.
 #
-# **4. What is left** is a convex problem inside a search over one number:
+# **4. What is left** is a convex problem in the weights $v$ and the bias $b$, inside a search over the one number $s$:
 #
 # $$
 # \begin{aligned}
@@ -47,14 +55,15 @@
 # \end{aligned}
 # $$
 #
-# The prediction is $f + b$. The minimum over $v$ and $b$ never rises with $s$, which bounds the search at both ends:
-# the solver scans $\log s$, refines each local minimum, and compares the best with the null model at
-# $s \to 0$.
+# Its three lines are an SVM's loss, a penalty on disagreement between the modalities, and a penalty that sets many weights to zero. Subject $i$'s score is $f_i + b$.
+#
+# The inner minimum never rises with $s$, which bounds the search at both ends.
+# The solver scans $\log s$, refines each dip that it finds, and compares the best with the *null model*, which uses no features and is the limit $s \to 0$.
 #
 # ## The curve $F(s)$
 #
-# Everything on this page concerns training fits, so it needs no folds. We take each cohort's first task with its gaps,
-# and standardise it as the estimators do.
+# This page is about how well a solver minimises the objective, and not about new subjects, so it needs no cross-validation. We take each cohort's first task, with its gaps,
+# and standardise the features as the estimators do.
 
 # %% tags=["parameters"]
 cohort = ["simulated", "craig-schapiro"]
@@ -125,9 +134,11 @@ chapter.figure(
 # %% [markdown]
 # ## The published solver against the minimum
 #
-# The ALM meets its constraints, but a growing $\mu$ can freeze it short of the minimum. We run it from three random starts, at
-# settings across the ranges that the paper recommends. The last two columns look for the diversity that the model is meant to
-# have: the lowest correlation between any two of the forty classifiers' outputs, and the share of $H$ that lies along one direction.
+# Now that we know the true minimum, we can see how near the published solver (the ALM) comes to it. Its penalty $\mu$ grows at every iteration, which makes its steps ever smaller, so it can come to rest too early. We run it from three random starts, at
+# settings across the ranges that the paper recommends.
+#
+# The table's last two columns look for the diversity that the model is meant to
+# have. One is the lowest correlation between the outputs of any two of the forty classifiers, and 1 means that they are all alike. The other is the share of $H$ that lies along a single direction.
 
 # %%
 from mlslib.evaluation.prose import provenance
@@ -185,9 +196,9 @@ chapter.figure(
 # %% [markdown]
 # ## Five parameters are two
 #
-# Substituting $s^2 = \beta/(C\kappa')$ and dividing by $C$ leaves only $\lambda\beta$ and $\lambda\gamma^2/C$
-# to shape the predictor. The size of the latent space does not appear. So much of the published grid repeats itself, and four
-# settings that look very different give the same weights.
+# The paper tunes $\lambda$, $\beta$, $\gamma$, $h$ and $C$. The latent size $h$ does not appear in $F$ at all. And if we write $F/C$ in terms of $\kappa/C$ in place of $s$, the other four appear only as
+# $\lambda\beta$ and $\lambda\gamma^2/C$. Settings that agree in those two numbers give the same model, so much of the published grid repeats itself. The table shows four
+# settings that look very different and give the same weights.
 
 # %%
 from itertools import product
@@ -229,8 +240,10 @@ for data in list(problems.values())[:1]:
 # %% [markdown]
 # ## Tuning along the path
 #
-# `IMLSCV` fixes $C = s = 1$, and for a few values of $\kappa$ walks the $\ell_1$ weight $\alpha$ down from the value
-# that zeroes $v$, starting each point from the last. Each point is a stationary point of {eq}`imls` for
+# The reduction also makes tuning cheap. `IMLSCV` fixes $C = s = 1$, which leaves the agreement $\kappa$ and the weight $\alpha$ of the sparsity penalty. For each of a few values of $\kappa$, it starts
+# with an $\alpha$ so large that no feature is used, and lowers it step by step. Each solution is a good start for the next, so this whole *path* costs little more than one fit.
+#
+# Each point of the path is a stationary point of the {ref}`paper's objective <imls-objective>`, that is, one where the objective has no slope. It belongs to
 # $\beta = \kappa$, $\gamma = \alpha$ and
 #
 # $$
@@ -240,11 +253,10 @@ for data in list(problems.values())[:1]:
 # \end{aligned}
 # $$
 #
-# though not always its global minimum. `paper_params_` reports those values.
+# though it is not always the lowest such point. A fitted model's `paper_params_` reports those values.
 #
-# As $\kappa \to 0$, the loss becomes that of one SVM for each modality, averaged, wherever the hinge is
-# active. Agreement never weighs less than that, so the family runs from late fusion to full agreement, and
-# cannot reach plain concatenation.
+# As $\kappa \to 0$, a subject inside the margin costs what they would if each modality had its own SVM. No setting asks for less agreement than that. So the family runs from separate
+# models whose scores are averaged (*late fusion*) to full agreement, and it never includes one SVM on all the features side by side.
 
 # %% tags=["answer"]
 chapter.answer(

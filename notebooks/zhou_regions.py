@@ -14,9 +14,10 @@
 # %% [markdown]
 # ## The experiment
 #
-# The paper ranks regions by how often CMLS selects them. Ordinary folds share most of their training subjects, so they
-# agree even about noise, and a fit that is tuned for accuracy keeps dozens of weak features. Counted that way, many regions reach
-# 100%. So CMLS is fitted here to random *halves* of the complete subjects, and a fit selects only its `top` largest weights
+# CMLS gives most regions a weight of zero, and the rest are said to be *selected*. The paper fits it many times, and ranks the regions by how often they are selected.
+#
+# Counted in the obvious way, many regions reach 100%, for two reasons. The training sets of ordinary folds share most of their subjects, so they
+# agree even about noise. And a model that is tuned for accuracy keeps dozens of weak features. So we fit CMLS to random *halves* of the complete subjects, which overlap much less, and count only a fit's `top` largest weights
 # in each modality.
 
 # %% tags=["parameters"]
@@ -67,9 +68,11 @@ results = chapter.run(experiments)
 # (zhou-fig10)=
 # ## Figure 10: the first modality
 #
-# In a simulation, a star marks a region where disease was planted. A region without disease can still earn a weight,
-# because it helps to cancel the noise in one with it. The paper's 93-region template is in no package that we found, so the
-# simulation uses the 90 regions of the AAL atlas. A cohort that names no atlas gets no brain.
+# In a simulation, a star marks a region where we planted the disease. A region without disease can still earn a weight,
+# because subtracting it cancels noise that it shares with a diseased one.
+#
+# The paper's template of 93 regions is in no package that we found, so the
+# simulation uses the 90 regions of the AAL atlas {cite:p}`aal2002`. A cohort with FreeSurfer's regions is drawn on the atlas of {cite:t}`desikan2006`, and one that names no atlas gets no picture of the brain.
 
 # %%
 from mlslib.plotting import panel, plot_brain, plot_features
@@ -102,9 +105,9 @@ chapter.figure("zhou-fig11", draw(1), "The most often selected features of the s
 # (zhou-region-claims)=
 # ## The claim
 #
-# The paper finds that its regions agree with earlier studies. Only a simulation knows which regions the disease alters, so we
-# test the general form on ten fresh draws. One fit to each draw must put *most* of the altered regions
-# among its ten largest weights. Chance would put one in nine there.
+# The paper finds that its regions agree with earlier studies. Only in a simulation do we know which regions the disease really alters, so we
+# test the claim on ten fresh draws. We take it to mean that a single fit has *more than half* of the altered regions
+# among its ten largest weights. Choosing ten of the 90 regions by chance would find one in nine of them.
 
 # %% tags=["experiment"]
 from mlslib.cohort import simulate

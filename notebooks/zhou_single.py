@@ -12,7 +12,9 @@
 # **How much does the second modality add, and does CMLS still lead without it?**
 
 # %% [markdown]
-# In the paper the *first* modality is MRI and the *second* is PET. In another cohort they are its `pair`.
+# A second scan costs money and time, so it should earn its place. Zhou tests that in two ways: on the subjects who have both scans, and on everybody.
+#
+# In the paper the *first* modality is MRI and the *second* is PET. In another cohort they are the two that are named as its `pair`.
 
 # %% tags=["parameters"]
 cohort = ["simulated", "craig-schapiro"]
@@ -50,7 +52,7 @@ def alone(names, t, role):
 #
 # These are the complete subjects and the folds of {ref}`Figure 3 <zhou-fig3>`, so the fits on both modalities
 # are shared with that chapter. With one modality there is nothing to agree with, and CMLS is a linear SVM with an
-# $\ell_1$ penalty.
+# $\ell_1$ penalty, which sets many of its weights to zero.
 
 # %% tags=["experiment"]
 complete = chapter.by_task([each.select(each.pair).complete() for each in paired], "zhou", task)
@@ -130,7 +132,8 @@ chapter.table("zhou-single-grids", grids, "The grids", folded=True)
 # (zhou-single-claims)=
 # ## The claims on complete subjects
 #
-# The [verdicts](claims.ipynb) rest on the strongest evidence that there is for each experiment.
+# One cohort is too small to separate methods that differ by a point or two. So, as in every chapter, the [verdicts](claims.ipynb) rest on stored results of this same experiment: on eleven
+# [real cohorts](panel.ipynb), and on fresh draws of the simulation. If you edit the experiment or bring your own cohort, they rest on the folds above instead.
 
 # %%
 from mlslib.evaluation.claims import Claim, above, all_of, beats
@@ -165,7 +168,7 @@ chapter.judge(
 # (zhou-partial-claims)=
 # ## The claims on all subjects
 #
-# For Z10 the paper claims no lead in AUC on one of its three tasks, so only accuracy is tested.
+# The paper itself finds no lead in AUC on one of its three tasks, so the first claim below is tested on accuracy alone.
 
 # %%
 on_everyone = chapter.evidence("zhou.first_modality")

@@ -6,12 +6,54 @@ import numpy as np
 import pandas as pd
 
 from mlslib.evaluation.claims import ERROR_RATE
+from mlslib.evaluation.disclosure import SMALL, WITHHELD
 from mlslib.evaluation.evidence import Scores
 from mlslib.evaluation.experiment import Experiment
 from mlslib.evaluation.metrics import METRICS
 from mlslib.evaluation.prose import power_label
 from mlslib.evaluation.results import Results
 from mlslib.evaluation.statistics import Effect, holm
+
+_NUMBER = r"[+−-]?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[+-]?\d+)?"
+_CELL = (
+    rf"^(?:(?P<value>{_NUMBER})(?P<percent>%)?"
+    rf"(?: \((?P<low>{_NUMBER})%? to (?P<high>{_NUMBER})%?\)| ± (?P<SD>{_NUMBER}))?"
+    rf"(?P<starred> \*)?|(?P<note>failed|undefined|too few|{SMALL}|{WITHHELD})|(?P<blank>|–))$"
+)
+
+
+def numbers(table: pd.DataFrame) -> pd.DataFrame:
+    """A table for reading, with each number in a column of its own, as a CSV file should have it.
+
+    Parameters
+    ----------
+    table : DataFrame
+        Columns of estimates gain the suffixes ``low`` and ``high`` for an interval, ``SD``,
+        ``starred``, and ``note`` for words such as "failed". Other text is left as it is.
+
+    Examples
+    --------
+    >>> numbers(pd.DataFrame({"Gain": ["+3.9 (−4.2 to +12.0)", "failed"]}))
+       Gain  Gain low  Gain high Gain note
+    0   3.9      -4.2       12.0       NaN
+    1   NaN       NaN        NaN    failed
+    """
+    return pd.concat([_spread(str(name), column) for name, column in table.items()], axis=1)
+
+
+def _spread(name: str, column: pd.Series) -> pd.DataFrame:
+    parts = column.astype(object).fillna("").astype(str).str.extract(_CELL)
+    if pd.api.types.is_numeric_dtype(column) or parts.isna().all(axis=1).any():
+        return column.to_frame(name)
+    found = {name + " (%)" * bool(parts["percent"].notna().any()): _as_number(parts["value"])}
+    for part in parts[["low", "high", "SD", "starred", "note"]].dropna(axis=1, how="all"):
+        convert = {"starred": pd.notna, "note": pd.Series}.get(part, _as_number)
+        found[f"{name} {part}"] = convert(parts[part])
+    return pd.DataFrame(found)
+
+
+def _as_number(texts: pd.Series) -> pd.Series:
+    return pd.to_numeric(texts.replace("−", "-", regex=True))
 
 
 def plan_table(experiments: Iterable[Experiment]) -> pd.DataFrame:
@@ -38,13 +80,12 @@ def metric_table(results: Results, metrics: Sequence[str] = METRICS) -> pd.DataF
 
 
 def means_table(all_scores: Sequence[Scores]) -> pd.DataFrame:
-    """Methods × tasks, with mean accuracy and AUC in percent."""
-    columns: dict[str, dict[str, str]] = {}
-    for scores in all_scores:
-        for method, row in (100 * scores.means()).iterrows():
-            cell = "failed" if np.isnan(row["ACC"]) else f"{row['ACC']:.1f} / {row['AUC']:.1f}"
-            columns.setdefault(scores.label, {})[method] = cell
-    return pd.DataFrame(columns).rename_axis("Method")
+    """A row for each task and method, with mean accuracy and AUC in percent."""
+    means = pd.concat(
+        {s.label: s.means()[["ACC", "AUC"]] for s in all_scores} or {"": pd.DataFrame()}
+    )
+    cells = means.map(lambda mean: "failed" if np.isnan(mean) else f"{100 * mean:.1f}")
+    return cells.rename_axis(["Task", "Method"])
 
 
 def leads(scores: Scores, method: str, metric: str) -> pd.DataFrame:

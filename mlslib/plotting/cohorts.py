@@ -7,19 +7,33 @@ from matplotlib.axes import Axes
 from mlslib.cohort.cohort import Cohort
 from mlslib.evaluation.disclosure import count_text
 from mlslib.grouping import exact_groups
-from mlslib.plotting.style import FAINT, MUTED, SERIES, axes_or_new, label_rows
+from mlslib.plotting.style import BLUE, FAINT, GREEN, MUTED, ORANGE, SERIES, axes_or_new, label_rows
 
 # A pattern with less than this share of the subjects has no room for its count.
 _NARROWEST = 1 / 16
+_USUAL = {"mri": BLUE, "pet": ORANGE, "csf": GREEN}
 
 
 def modality_colour(cohort: Cohort, modality: str) -> str:
-    """A modality's colour, by its place in the cohort."""
-    return SERIES[list(cohort.modalities).index(modality) % len(SERIES)]
+    """MRI, PET and CSF keep their colours in every cohort. Other modalities take those left."""
+    own = [name for name in cohort.modalities if name not in _USUAL]
+    spare = [ink for ink in SERIES if ink not in _USUAL.values()]
+    return _USUAL.get(modality) or spare[own.index(modality) % len(spare)]
 
 
 def plot_availability(cohort: Cohort, ax: Axes | None = None) -> Axes:
-    """One band for each modality, filled where subjects have it; subjects sorted by pattern."""
+    """One band for each modality, filled where subjects have it; subjects sorted by pattern.
+
+    Parameters
+    ----------
+    cohort : Cohort
+        Its subjects are counted above the bands, wherever a count may be shown.
+
+    Examples
+    --------
+    >>> from mlslib import load_cohort
+    >>> ax = plot_availability(load_cohort("simulated"))
+    """
     ax = axes_or_new(ax)
     groups = exact_groups(cohort.availability.to_numpy())
     sizes = np.array([len(group.members) for group in groups])
@@ -42,7 +56,18 @@ def plot_features(
 ) -> Axes:
     """A bar for each feature, in its modality's colour. A star marks a simulation's planted ones.
 
-    ``values`` and ``errors`` are indexed by feature, and ``errors`` are half-widths.
+    Parameters
+    ----------
+    values, errors : Series; Series or None
+        The bars' lengths and the half-widths of their intervals, indexed by feature.
+    cohort : Cohort
+        Says which modality each feature belongs to.
+
+    Examples
+    --------
+    >>> from mlslib import load_cohort
+    >>> cohort = load_cohort("craig-schapiro")
+    >>> ax = plot_features(cohort.X.std().nlargest(5), cohort)
     """
     ax = axes_or_new(ax)
     for name, columns in cohort.modalities.items():

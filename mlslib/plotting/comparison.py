@@ -15,12 +15,12 @@ from mlslib.plotting.style import (
     FAINT,
     INK,
     MUTED,
+    PROPOSED,
     VERMILION,
     axes_or_new,
     colour,
     label_rows,
     marked,
-    origin_of,
     panel,
 )
 
@@ -49,6 +49,11 @@ def plot_intervals(
         By default, fractions are drawn as percentages.
     limits : (float, float)
         Intervals are cut off here, before scaling.
+
+    Examples
+    --------
+    >>> from mlslib.evaluation.statistics import Effect
+    >>> ax = plot_intervals({"PET": Effect(0.04, 0.01, 0.07, 0.02), "CSF": "too few"}, reference=0)
     """
     ax = axes_or_new(ax)
     if reference is not None:
@@ -61,7 +66,7 @@ def plot_intervals(
             continue
         ends = scale * np.clip([effect.low, effect.high], *limits)
         ax.plot(ends, [row, row], color=ink, linewidth=1.3, solid_capstyle="butt")
-        marker = "D" if ink == VERMILION else "o"
+        marker = "D" if ink in PROPOSED.values() else "o"
         ax.plot(scale * effect.estimate, row, marker, color=ink, markersize=4.5)
     label_rows(ax, effects)
     ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
@@ -75,6 +80,15 @@ def plot_comparison(
     ax: Axes | None = None,
 ) -> Axes:
     """Each method's mean and 95% interval. For accuracy, a dotted line marks the larger class.
+
+    Parameters
+    ----------
+    scores : Results
+        What ``evaluate`` returned for one experiment.
+    metric : str
+        One of ``ACC``, ``SEN``, ``SPE``, ``BAC``, ``PPV``, ``NPV`` and ``AUC``.
+    methods : sequence of str or None
+        Those to show, in order. None shows all.
 
     Examples
     --------
@@ -100,7 +114,22 @@ def plot_comparison(
 def plot_differences(
     scores: Scores, pairs: Pairs, metric: str = "AUC", ax: Axes | None = None
 ) -> Axes:
-    """Paired differences, the first method minus the second, over a band of ±1 point."""
+    """Paired differences, the first method minus the second, over a band of ±1 point.
+
+    Parameters
+    ----------
+    scores, metric : Results, str
+        As for ``plot_comparison``.
+    pairs : dict
+        For each row's label, the names of two methods.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from mlslib.evaluation.evidence import Sample
+    >>> auc = pd.DataFrame({"IMLS": [0.82, 0.85, 0.79], "Zero": [0.80, 0.82, 0.78]})
+    >>> ax = plot_differences(Sample("", "", {"AUC": auc}), {"IMLS's lead": ("IMLS", "Zero")})
+    """
     effects = {marked(label): scores.difference(*pair, metric) for label, pair in pairs.items()}
     ax = plot_intervals(effects, ax, [colour(label) for label in pairs], reference=0)
     ax.axvspan(-100 * NEGLIGIBLE, 100 * NEGLIGIBLE, color=FAINT, alpha=0.6, lw=0, zorder=0)
@@ -109,7 +138,22 @@ def plot_differences(
 
 
 def plot_ranks(ranking: Ranking, highlight: str | None = None, ax: Axes | None = None) -> Axes:
-    """Mean ranks, each with a bar one critical difference long: methods differ if those miss."""
+    """Mean ranks, each with a bar one critical difference long: methods differ if those miss.
+
+    Parameters
+    ----------
+    ranking : Ranking
+        What ``friedman_nemenyi`` returned.
+    highlight : str or None
+        A method whose bar is shaded across all the rows.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from mlslib.evaluation.statistics import friedman_nemenyi
+    >>> auc = pd.DataFrame({"IMLS": [0.82, 0.85], "Zero": [0.80, 0.82], "KNN": [0.81, 0.79]})
+    >>> ax = plot_ranks(friedman_nemenyi(auc), highlight="IMLS")
+    """
     ranks, half = ranking.mean_ranks.sort_values(), ranking.critical_difference / 2
     bars = {marked(name): Effect(r, r - half, r + half, np.nan) for name, r in ranks.items()}
     ax = plot_intervals(bars, ax, [colour(name) for name in ranks.index], scale=1)
@@ -127,7 +171,24 @@ def comparison_figure(
     metrics: Sequence[str] = ("ACC", "AUC"),
     title: str | None = None,
 ) -> Figure:
-    """A titled figure with ``plot_comparison`` for each metric."""
+    """A titled figure with ``plot_comparison`` for each metric.
+
+    Parameters
+    ----------
+    scores, methods : Results; sequence of str or None
+        As for ``plot_comparison``.
+    metrics : sequence of str
+        Each gets a column.
+    title : str or None
+        None names the task.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from mlslib.evaluation.evidence import Sample
+    >>> auc = pd.DataFrame({"IMLS": [0.82, 0.85, 0.79], "Zero": [0.80, 0.82, 0.78]})
+    >>> figure = comparison_figure(Sample("AD vs NC", "draws", {"AUC": auc}), metrics=["AUC"])
+    """
     names = scores.methods if methods is None else list(methods)
     figure, axes = _columns(scores, title, names, len(metrics))
     for ax, metric in zip(axes, metrics, strict=True):
@@ -143,7 +204,19 @@ def differences_figure(
 ) -> Figure:
     """A titled figure with ``plot_differences`` for each metric.
 
-    ``pairs`` labels each pair of methods, or names one method to set against all the others.
+    Parameters
+    ----------
+    scores, metrics, title : Results; sequence of str; str or None
+        As for ``comparison_figure``.
+    pairs : dict or str
+        A label for each pair of methods, or one method to set against all the others.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from mlslib.evaluation.evidence import Sample
+    >>> auc = pd.DataFrame({"IMLS": [0.82, 0.85, 0.79], "Zero": [0.80, 0.82, 0.78]})
+    >>> figure = differences_figure(Sample("AD vs NC", "draws", {"AUC": auc}), "IMLS", ["AUC"])
     """
     if isinstance(pairs, str):
         pairs = {other: (pairs, other) for other in scores.methods if other != pairs}
@@ -155,7 +228,6 @@ def differences_figure(
 
 
 def _columns(scores: Scores, title: str | None, rows: list[str], n: int) -> tuple[Figure, list]:
-    key = " · ‡ simpler than in its source" * any(marked(name) != name for name in rows)
     height, layout = 0.58 + 0.2 * len(rows), {"ncols": n, "sharey": True, "squeeze": False}
-    figure, axes = panel(title or scores.title, origin_of(scores) + key, None, height, **layout)
+    figure, axes = panel(title or scores.title, scores, None, height, **layout)
     return figure, list(axes[0])

@@ -47,6 +47,20 @@ def plot_map(samples: Mapping[str, Sample], metric: str = "AUC", ax: Axes | None
 
     A frame marks those that are level with it (see ``standings``). Above are the ceiling, if the
     samples have one, and the leader's score. Below is the median margin of the next five methods.
+
+    Parameters
+    ----------
+    samples : dict
+        For each setting's name, the methods' scores on independent draws.
+    metric : str
+        The one to compare, such as ``AUC``.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from mlslib.evaluation.evidence import Sample
+    >>> auc = pd.DataFrame({"IMLS": [0.82, 0.85, 0.79], "Zero": [0.80, 0.82, 0.78]})
+    >>> ax = plot_map({"My world": Sample("", "", {"AUC": auc})})
     """
     ax = axes_or_new(ax)
     tables = pd.concat({name: standings(own, metric) for name, own in samples.items()}, axis=1)

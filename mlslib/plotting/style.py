@@ -1,5 +1,6 @@
 """One look for every figure. A figure is a row of small panels, which wraps on a phone."""
 
+import re
 import textwrap
 from collections.abc import Iterable
 from functools import cache
@@ -11,6 +12,7 @@ from matplotlib import colors, rcParams, ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from mlslib.cohort.cohort import Cohort
 from mlslib.evaluation.evidence import Sample, Scores
@@ -28,14 +30,16 @@ SERIES = (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, GREY, INK)
 SEQUENTIAL = "viridis"
 
 _FAMILIES = {
-    "proposed": VERMILION,
-    "plain": GREY,
-    "imputation": BLUE,
-    "fusion": GREEN,
-    "incomplete": PURPLE,
-    "deep": ORANGE,
-    "ordinary": SKY,
+    "plain": (GREY, "Features side by side"),
+    "imputation": (BLUE, "Fills the gaps first"),
+    "fusion": (GREEN, "Merges complete modalities"),
+    "incomplete": (PURPLE, "Made for incomplete data"),
+    "deep": (ORANGE, "Has several layers"),
 }
+PROPOSED = {"CMLS": VERMILION, "IMLS": VERMILION, "hLRR": "#8f3500", "Fusion": "#882255"}
+# These are drawn as curves side by side, where shades of one hue would merge.
+_OWN = PROPOSED | {"Logistic": SKY, "RBF SVM": "#332288", "Forest": "#117733"}
+_OWN |= {"Boosting": "#999933", "CatBoost": "#44aa99", "Average": "#aa4499"}
 
 
 def panel(
@@ -48,7 +52,22 @@ def panel(
 ) -> tuple[Figure, Any]:
     """A figure and its axes, under a title and a line that says where the numbers come from.
 
-    ``layout`` goes to ``Figure.subplots``.
+    Parameters
+    ----------
+    title : str
+        The heading.
+    source, profile : Results, Cohort or str; Profile or None
+        What the second line names. A profile is added after a cohort.
+    height, width : float
+        In inches, without the two lines.
+    **layout
+        Passed to ``Figure.subplots``, such as ``ncols=2``.
+
+    Examples
+    --------
+    >>> figure, ax = panel("Tau by age", "our clinic, 2026")
+    >>> figure.get_label()
+    'Tau by age (our clinic, 2026)'
     """
     _apply_style()
     origin = origin_of(source, profile)
@@ -56,6 +75,7 @@ def panel(
     rows = 0.18 * (heading.count("\n") + 1), 0.13 * (note.count("\n") + 1) * bool(note)
     total = height + sum(rows) + 0.08
     figure = Figure(figsize=(width, total))
+    figure.set_label(f"{title} ({origin})" if origin else title)
     figure.set_layout_engine("constrained", rect=(0, 0, 1, height / total))
     figure.text(0.015, 1 - 0.05 / total, heading, va="top", weight="bold", size=9.5)
     figure.text(0.015, 1 - (0.06 + rows[0]) / total, note, va="top", size=7, color=MUTED)
@@ -73,21 +93,60 @@ def origin_of(source: Scores | Cohort | str, profile: Profile | None = None) -> 
 
 def marked(name: str) -> str:
     """A method's name, with a double dagger if it is simpler here than in its source."""
-    row = METHODS.get(name.split(" (")[0])
+    row = METHODS.get(_method(name))
     return f"{name} ‡" if row and row.reduced else name
 
 
 @cache
 def colour(method: str) -> str:
-    """A method's colour: its family's hue, in a shade of its own. Variants share it."""
-    name = method.split(" (")[0].removesuffix("_s")
-    family = METHODS[name].family if name in METHODS else None
-    if family is None or family == "proposed":
-        return _FAMILIES[family] if family else INK
+    """A method's colour, which is the same in every figure.
+
+    Parameters
+    ----------
+    method : str
+        A rival has its family's hue, in a shade of its own. Variants such as ``PCA (first)``
+        share it, and a method that is not the library's is black.
+
+    Examples
+    --------
+    >>> colour("IMLS") == colour("IMLS (first)") != colour("Zero")
+    True
+    """
+    name = _method(method)
+    if name in _OWN or name not in METHODS:
+        return _OWN.get(name, INK)
+    family = METHODS[name].family
     relatives = [row.name for row in METHODS.values() if row.family == family]
     shift = np.linspace(-0.3, 0.35, len(relatives) + 2)[1 + relatives.index(name)]
-    rgb = np.array(colors.to_rgb(_FAMILIES[family]))
+    rgb = np.array(colors.to_rgb(_FAMILIES[family][0]))
     return colors.to_hex(tuple(rgb + shift * (rgb if shift < 0 else 1 - rgb)))
+
+
+def key_figures(figures: Iterable[Figure]) -> list[Figure]:
+    """A key to the hues and the ‡ of the methods in some figures, if they need one."""
+    labels: list[str] = []
+    for ax in (ax for figure in figures for ax in figure.axes):
+        inks = {colors.to_hex(line.get_color()) for line in ax.lines}
+        texts = [text.get_text() for text in ax.get_yticklabels()] + ax.get_legend_handles_labels()[
+            1
+        ]
+        labels += [text for text in texts if colour(text) in inks]
+    present = {METHODS[name].family for name in map(_method, labels) if name in METHODS}
+    entries = {words: ink for family, (ink, words) in _FAMILIES.items() if family in present}
+    if "‡" in "".join(labels):
+        entries["‡ Simpler than in its source"] = "none"
+    if len(entries) < 2:
+        return []
+    key = Figure(figsize=(WIDTH, 0.15 + 0.16 * -(-len(entries) // 2)))
+    key.set_label(f"Key to the colours: {'; '.join(entries)}")
+    dots = [Line2D([], [], color=ink, marker="o", linestyle="") for ink in entries.values()]
+    key.legend(dots, entries, loc="center left", ncols=2, columnspacing=0.6, handletextpad=0)
+    return [key]
+
+
+def _method(label: str) -> str:
+    """The method behind a label such as ``CMLS_s (ALM)``, ``PCA, over first`` or ``Zero 96.9``."""
+    return re.split(r" [(‡\d]|,|_s\b", label)[0]
 
 
 def axes_or_new(ax: Axes | None) -> Axes:

@@ -35,6 +35,7 @@ class Chapter(Page):
     cohort : str, Cohort or a sequence of them
         What ``load_cohort`` takes, or returns.
     profile : str
+        ``quick``, ``standard`` or ``paper``, which sets the folds and the grids.
     out : str
         Fitted folds are kept in ``out/results``, or in the folder that ``MLSLIB_STORE`` names.
     added : sequence of str
@@ -46,6 +47,15 @@ class Chapter(Page):
         Whether the cohorts are the book's own.
     designs : dict
         The experiments that were planned under each name.
+
+    Examples
+    --------
+    >>> from mlslib.evaluation import Experiment
+    >>> chapter = Chapter("craig-schapiro", "quick", "build")
+    >>> (cohort,) = chapter.cohorts
+    >>> experiment = Experiment(cohort, chapter.methods(["Zero", "IMLS"], cohort.modalities))
+    >>> len(chapter.plan("mine", [experiment]))
+    1
     """
 
     def __init__(
@@ -67,14 +77,14 @@ class Chapter(Page):
         self._results: dict[Experiment, Results] = {}
 
     def having(self, condition: Callable[[Cohort], object], otherwise: str) -> list[Cohort]:
-        """The cohorts that meet a condition. The page says why the others are left out."""
+        """The cohorts that meet a ``condition``. The page gives ``otherwise`` for the others."""
         self.left_out += [_left_out(c, otherwise) for c in self.cohorts if not condition(c)]
         return [cohort for cohort in self.cohorts if condition(cohort)]
 
     def by_task(
         self, cohorts: Iterable[Cohort], paper: str | None, task: str | None
     ) -> list[Cohort]:
-        """Each cohort cut down to each of a paper's tasks, or to the one named."""
+        """The ``cohorts``, each cut down to each task of a ``paper``, or to the one ``task``."""
         known = dict.fromkeys(t.name for c in self.cohorts for t in c.tasks)
         if task is not None and task not in known:
             raise InputError(f"Unknown task {listing([task])}; there are {listing(known, 20)}.")
@@ -84,7 +94,7 @@ class Chapter(Page):
         return [each for _, tasks in found for each in tasks]
 
     def methods(self, names: str | Iterable[str], modalities: Modalities) -> dict[str, Any]:
-        """``build`` for these names at the chapter's profile, followed by the ``added`` methods."""
+        """``build`` for these ``names`` and ``modalities``, followed by the ``added`` methods."""
         models = build(names, modalities, self.profile)
         for row in self._added:
             if row.name not in models:
@@ -98,14 +108,14 @@ class Chapter(Page):
         return set(map(id, self._extras))
 
     def plan(self, design: str, experiments: Iterable[Experiment]) -> list[Experiment]:
-        """Declare experiments under a name, and return those that can run. Nothing is fitted."""
+        """Declare ``experiments`` under the name ``design``, and return those that can run."""
         planned = list(experiments)
         self.left_out += [_left_out(e.cohort, e.obstacle) for e in planned if e.obstacle]
         self.designs[design] = [experiment for experiment in planned if not experiment.obstacle]
         return self.designs[design]
 
     def run(self, experiments: Sequence[Experiment]) -> list[Results]:
-        """Fit whatever is not stored. Say what was left out, failed or did not converge."""
+        """Fit the ``experiments``, or load them. Say what was left out, failed or hit a cap."""
         new = [experiment for experiment in experiments if experiment not in self._results]
         fitted = evaluate(new, self.store)
         self._results.update(zip(new, fitted, strict=True))
@@ -120,15 +130,15 @@ class Chapter(Page):
         return [self._results[experiment] for experiment in experiments]
 
     def stored(self, name: str) -> pd.DataFrame:
-        """The stored results of a long experiment."""
+        """The stored results of the long experiment with this ``name``."""
         return pd.read_csv(REFERENCE / f"{name}.csv")
 
     def keep(self, name: str, table: pd.DataFrame) -> None:
-        """Save a long experiment's results in ``out/summary``, as ``stored`` reads them."""
+        """Save a long experiment's ``table`` in ``out/summary``, as ``stored`` reads a ``name``."""
         write_csv(table, self._output(f"summary/{name}.csv"), index=False)
 
     def elsewhere(self, design: str) -> list[Evidence]:
-        """A design's stored results on real cohorts and on fresh draws, in that order.
+        """The stored results of a ``design`` on real cohorts and on fresh draws, in that order.
 
         There are none on other cohorts than the book's, or once the experiment has been edited.
         """
@@ -137,7 +147,7 @@ class Chapter(Page):
         return []
 
     def evidence(self, design: str) -> list[Evidence]:
-        """The stored results if they apply, and otherwise this page's own for each cohort."""
+        """The stored results of a ``design`` if they apply, and otherwise this page's own."""
         if stored := self.elsewhere(design):
             return stored
         by_cohort: dict[str, list[Results]] = {}
@@ -149,7 +159,7 @@ class Chapter(Page):
     def judge(
         self, anchor: str, evidence: Sequence[Evidence], *claims: Claim
     ) -> dict[str, Verdict]:
-        """Show each claim's verdict, and return them. ``anchor`` labels the page's evidence."""
+        """Show and return verdicts on ``claims``. ``anchor`` labels the page's ``evidence``."""
         rows = [
             (c.key, c.section, c.statement, c.aside, *map(str, judge(c, evidence)), "", anchor)
             for c in claims

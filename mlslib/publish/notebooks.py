@@ -160,6 +160,4 @@ def _visible(cell: NotebookNode, reported: dict[str, Any]) -> list[NotebookNode]
                 reported.setdefault(kind, []).extend(items)
         elif shown.output_type == "display_data":
             outputs.append(shown)
-            if "alt" in shown.metadata:
-                cell.metadata["mystnb"] = {"image": {"alt": shown.metadata.pop("alt")}}
     return outputs

@@ -6,14 +6,18 @@ from html import escape
 from io import BytesIO
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 import pandas as pd
 from IPython.display import HTML, Image, display
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
+from pypdf import PdfReader, PdfWriter
 
 from mlslib.evaluation.claims import Verdict
+from mlslib.evaluation.tables import numbers
 from mlslib.outputs import Output, check, write_csv
+from mlslib.plotting.style import key_figures
 
 _DPI = 200
 # A notebook run alone writes the same files as a build, under the same name.
@@ -44,55 +48,74 @@ class Page:
         check(page_files(self.out), COMMAND)
 
     def say(self, *paragraphs: str) -> None:
-        """Show computed prose."""
+        """Show ``paragraphs`` of computed prose."""
         _show(paragraphs, "prose")
 
     def answer(self, *paragraphs: str, title: str = "Answer") -> None:
-        """Show the conclusion in a box. The book moves it to the top of the page."""
+        """Show the concluding ``paragraphs`` under a ``title``. The book moves them to the top."""
         _show(paragraphs, "admonition tip answer", escape(title))
 
     def note(self, *paragraphs: str) -> None:
-        """Show a caveat."""
+        """Show ``paragraphs`` as a caveat."""
         _show(paragraphs, "admonition note", "Note")
 
     def warn(self, *paragraphs: str) -> None:
-        """Show something that the reader must not miss."""
+        """Show ``paragraphs`` that the reader must not miss."""
         _show(paragraphs, "admonition warning", "Warning")
 
     def figure(self, label: str, panels: Iterable[Figure], caption: str, zoom: float = 1) -> None:
-        """Show panels side by side over one caption. With no panels, show nothing."""
+        """Show ``panels`` side by side over one ``caption``, with a key to the methods' colours.
+
+        They are saved under ``label``, and shown at ``zoom`` times their size. None shows nothing.
+        """
         panels = list(panels)
         if not panels:
             return
-        with self._output(f"figures/{label}.pdf").writing() as scratch, PdfPages(scratch) as pages:
-            for figure in panels:
+        pdf = BytesIO()
+        with PdfPages(pdf) as pages:
+            for figure in [*panels, *key_figures(panels)]:
                 png = BytesIO()
                 figure.savefig(png, format="png", dpi=_DPI, metadata={"Software": None})
                 figure.set_layout_engine("none")  # the layout is solved, and costs half the time
                 pages.savefig(figure, dpi=_DPI)
                 width = round(92 * zoom * figure.get_figwidth())
-                display(Image(png.getvalue(), width=width), metadata={"alt": caption})
-        _show([caption], "caption-text")
+                alt = f"{figure.get_label()}. {caption if figure in panels else ''}".strip(". ")
+                display(Image(png.getvalue(), width=width, alt=alt))
+        name = f"figures/{label}.pdf"
+        with self._output(name).writing() as scratch:
+            _on_one_page(pdf).write(scratch)
+        display(HTML(f'<div class="caption-text"><p>{self._caption(name, caption)}</p></div>'))
 
-    def table(self, label: str, table: pd.DataFrame, caption: str, folded: bool = False) -> None:
-        """Show a table under its caption, or behind it if ``folded``. If empty, show nothing."""
+    def table(
+        self, label: str, table: pd.DataFrame, caption: str, folded: bool = False, ours: str = ""
+    ) -> None:
+        """Show a ``table`` under its ``caption``, or behind it if ``folded``; nothing if empty.
+
+        It is saved under ``label``. If ``ours`` names a row, that row is tinted, and each column's
+        highest number is bold.
+        """
         if table.empty:
             return
-        write_csv(
-            table.map(lambda v: str(v) if isinstance(v, Link) else v),
-            self._output(f"tables/{label}.csv"),
-        )
-        body = f'<div class="table-scroll">{_html_table(table.reset_index())}</div>'
+        name = f"tables/{label}.csv"
+        plain = table.map(lambda v: str(v) if isinstance(v, Link) else v)
+        write_csv(numbers(plain), self._output(name))
+        body = f'<div class="table-scroll" tabindex="0">{_html_table(table, ours)}</div>'
+        title = self._caption(name, caption)
         if folded:
-            display(HTML(f"<details><summary>{escape(caption)}</summary>{body}</details>"))
+            display(HTML(f"<details><summary>{title}</summary>{body}</details>"))
         else:
-            display(HTML(f'<div class="caption-text"><p>{escape(caption)}</p></div>{body}'))
+            display(HTML(f'<div class="caption-text"><p>{title}</p></div>{body}'))
 
     def finding(self, text: str, holds: object) -> str:
-        """A written sentence, if the evidence bears it out. If not, ``--check`` fails."""
+        """A written ``text``, if its condition ``holds``. If not, ``--check`` fails."""
         if not holds:
             self._report(unsupported=[text])
         return text if holds else ""
+
+    def _caption(self, name: str, caption: str) -> str:
+        """The caption as HTML, with a mark where the book puts a link to the file."""
+        self._report(shown=[{"file": name, "caption": caption}])
+        return f"{escape(caption)} <!--download {quote(name)}-->"
 
     def _output(self, name: str) -> Output:
         self._report(files=[name])
@@ -103,16 +126,42 @@ class Page:
         display(HTML(" "), metadata={"mlslib": items})
 
 
-def _html_table(table: pd.DataFrame) -> str:
-    names = [escape(str(name)) for name in table.columns]
-    head = "".join(f"<th>{name}</th>" for name in names)
-    rows = "".join(
-        "<tr>"
-        + "".join(f'<td data-label="{n}">{_cell(v)}</td>' for n, v in zip(names, row, strict=True))
-        + "</tr>"
-        for row in table.itertuples(index=False)
+def _on_one_page(pdf: BytesIO) -> PdfWriter:
+    """A file's pages laid out in two columns, as the book shows them."""
+    pages, whole = PdfReader(pdf).pages, PdfWriter()
+    rows = [pages[start : start + 2] for start in range(0, len(pages), 2)]
+    heights = [max(page.mediabox.height for page in row) for row in rows]
+    width = max(sum(page.mediabox.width for page in row) for row in rows)
+    sheet = whole.add_blank_page(width, sum(heights))
+    for k, row in enumerate(rows):
+        for left, page in zip((0, row[0].mediabox.width), row, strict=False):
+            sheet.merge_translated_page(page, left, sum(heights[k:]) - page.mediabox.height)
+    sheet.compress_content_streams()
+    return whole
+
+
+def _html_table(table: pd.DataFrame, ours: str) -> str:
+    """Cells stand on separate lines, or the book's search would run their words together."""
+    values = [numbers(column.to_frame()).iloc[:, 0] for _, column in table.items()] if ours else []
+    best = {
+        (row, k + table.index.nlevels)
+        for k, column in enumerate(values)
+        for row, is_best in enumerate(column == column.max())
+        if is_best
+    }
+    flat = table.reset_index()
+    head = "\n".join(f'<th scope="col">{escape(str(name))}</th>' for name in flat.columns)
+    rows = []
+    for row, cells in enumerate(flat.itertuples(index=False)):
+        texts = [
+            f"<b>{_cell(v)}</b>" if (row, k) in best else _cell(v) for k, v in enumerate(cells)
+        ]
+        tint = ' class="ours"' * bool(ours and cells[0] == ours)
+        rows.append(f"<tr{tint}>" + "".join(f"<td>{text}</td>\n" for text in texts) + "</tr>")
+    return (
+        f'<table class="dataframe">\n<thead><tr>{head}</tr></thead>\n'
+        f"<tbody>{''.join(rows)}</tbody></table>"
     )
-    return f'<table class="dataframe"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>'
 
 
 def _cell(value: object) -> str:
@@ -125,12 +174,12 @@ def _cell(value: object) -> str:
     if len(text) > 32:
         return f'<div class="long">{escape(text)}</div>'
     # In a tight table, an interval may drop below its estimate.
-    parts = re.split(r" (?=\()", text)
+    parts = re.split(r" (?=[(±])", text)
     return " ".join(f'<span class="whole">{escape(part)}</span>' for part in parts if part)
 
 
 def _show(paragraphs: Iterable[str], classes: str, title: str = "") -> None:
-    body = "".join(f"<p>{escape(text)}</p>" for text in paragraphs if text)
+    body = "".join(f"\n<p>{escape(text)}</p>" for text in paragraphs if text)
     heading = f'<p class="admonition-title">{title}</p>' if title else ""
     if body:
         display(HTML(f'<div class="{classes}">{heading}{body}</div>'))

@@ -1,6 +1,6 @@
 """The whole build: collect the experiments, fit them, run the notebooks, and make the HTML."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -13,8 +13,8 @@ from mlslib._common import InputError, bundled, listing
 from mlslib.evaluation.estimate import estimate
 from mlslib.evaluation.experiment import Experiment
 from mlslib.evaluation.fingerprint import digest, table_digest
-from mlslib.evaluation.runner import evaluate, job_keys
-from mlslib.identity import Identifier
+from mlslib.evaluation.results import Results
+from mlslib.evaluation.runner import evaluate
 from mlslib.outputs import check as check_outputs
 from mlslib.publish import summary as summaries
 from mlslib.publish.chapter import Chapter
@@ -29,7 +29,6 @@ from mlslib.publish.summary import (
     has_drifted,
     metric_rows,
 )
-from mlslib.readers.tables.table import WARNING
 
 
 class Build:
@@ -93,10 +92,9 @@ class Build:
             for table in metric_rows(design, map(by_experiment.__getitem__, own), chapter.added)
         ]
         tell("Running the notebooks")
-        identifier = Identifier()
         keys = {book: "" for book in self.notebooks if not book.tagged("summary")}
         for book, chapter in chapters.items():
-            keys[book] = repr([job_keys(e, identifier) for e in _experiments(chapter)])
+            keys[book] = _fits_digest(map(by_experiment.__getitem__, _experiments(chapter)))
         verdicts = [
             row | {"page": book.name}
             for book, reported in zip(keys, self.run(keys, n_jobs), strict=True)
@@ -161,9 +159,8 @@ def reproduce(
     build = Build(sources, profile, out, added, recompute)
     for cohort in build.setting.cohorts:
         tell(f"Building the book on {listing([cohort.name])}, with {len(cohort):,} subjects")
-        for note in cohort.notes:  # they can name files and subjects, so the book never has them
-            if note.startswith(WARNING):
-                tell(note)
+        for text in cohort.warnings:  # they can name files and subjects, so the book never has them
+            tell(f"Warning: {text}")
     chapters = build.declare()
     experiments = _runnable(build, list(chapters.values()), tell)
     if check:
@@ -175,6 +172,7 @@ def reproduce(
 
     summary = build.run_chapters(chapters, tell, n_jobs, scheduler)
     results = digest(table_digest(summary.metrics), table_digest(summary.verdicts))
+    results += repr(summary.environment)
     build.run({book: results for book in build.notebooks if book.tagged("summary")}, n_jobs)
     tell("Building the pages")
     build_site([build.target(notebook) for notebook in build.notebooks], build.out / "html")
@@ -185,6 +183,14 @@ def reproduce(
 
 def _experiments(chapter: Chapter) -> list[Experiment]:
     return [experiment for own in chapter.designs.values() for experiment in own]
+
+
+def _fits_digest(all_results: Iterable[Results]) -> str:
+    """Changes whenever a fold is fitted anew, since no two fits take just the same time."""
+    folds = (fold for results in all_results for own in results.folds.values() for fold in own)
+    return digest(
+        *(repr((fold.seconds, fold.error)) + fold.scores.tobytes().hex() for fold in folds)
+    )
 
 
 def _runnable(

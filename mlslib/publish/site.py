@@ -1,5 +1,6 @@
 """Turn the book's pages and the executed notebooks into HTML."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -23,7 +24,10 @@ def check_destination(html: Path) -> None:
 
 
 def build_site(notebooks: Sequence[Path], html: Path) -> None:
-    """Build from clean, and replace the previous book only once the new one is whole."""
+    """Build from clean, and replace the previous book only once the new one is whole.
+
+    The figures and tables that lie beside ``html`` are copied into it, for readers to download.
+    """
     with tempfile.TemporaryDirectory(prefix=".building-", dir=html.parent) as folder:
         source = Path(
             shutil.copytree(bundled("book"), Path(folder) / "book", copy_function=shutil.copyfile)
@@ -43,4 +47,8 @@ def build_site(notebooks: Sequence[Path], html: Path) -> None:
         pages = [built / f"{notebook.stem}.html" for notebook in notebooks]
         if run.returncode or not all(page.exists() for page in pages):
             raise BuildError(f"jupyter-book failed:\n{run.stderr[-4000:]}")
+        for notebook in notebooks:
+            for shown in json.loads(notebook.read_bytes())["metadata"]["mlslib"].get("shown", ()):
+                (built / shown["file"]).parent.mkdir(exist_ok=True)
+                shutil.copyfile(html.parent / shown["file"], built / shown["file"])
         replace_tree(html, COMMAND, built)

@@ -3,8 +3,11 @@
 import json
 import os
 import platform
+import shutil
+import subprocess
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
+from datetime import date
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
@@ -148,4 +151,15 @@ def environment(cohorts: Sequence[Cohort], profile: Profile, seeds: set[int]) ->
         "data": {cohort.name: data_digest(cohort) for cohort in cohorts},
         "versions": {"python": platform.python_version(), **libraries},
         "hardware": f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores",
+        "commit": _commit(),
+        "date": date.today().isoformat(),
     }
+
+
+def _commit() -> str:
+    """The commit of the clone that is running, or nothing for an installed copy."""
+    root = bundled("book").parent
+    if not (root / ".git").exists() or not shutil.which("git"):
+        return ""
+    describe = ["git", "describe", "--always", "--exclude=*", "--dirty= with changes"]
+    return subprocess.run(describe, cwd=root, capture_output=True, text=True).stdout.strip()
