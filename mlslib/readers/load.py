@@ -17,7 +17,7 @@ from mlslib.readers.adni.options import AdniOptions
 from mlslib.readers.assemble import KNOWN_DIAGNOSIS, unlabelled
 from mlslib.readers.study.read import read_study
 from mlslib.readers.study.spec import Study, convert, read_spec
-from mlslib.readers.tables.read import TABLE_SUFFIXES, table_files
+from mlslib.readers.tables.read import TABLE_SUFFIXES, folder_files, is_table
 
 STUDY_FILE = "study.toml"
 _FORCED = "builtin:"
@@ -53,7 +53,7 @@ def built_in_name(source: str | PathLike[str]) -> str | None:
     if not isinstance(source, str) or (name := source.removeprefix(_FORCED)) not in BUILT_IN:
         return None
     own = Path(source)
-    is_shadowed = own.is_dir() and ((own / STUDY_FILE).exists() or table_files(own))
+    is_shadowed = (own / STUDY_FILE).exists() or any(map(is_table, folder_files(own)))
     return None if is_shadowed and name == source else name
 
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from mlslib._common import InputError
-from mlslib.readers.tables.cells import keyword, parse_number
+from mlslib.readers.tables.cells import keyword, number, readings
 
 # Time is counted in months from baseline, and screening comes just before it.
 BASELINE, SCREENING = 0, -1
@@ -66,12 +66,12 @@ def month_of(code: str) -> float:
     """The month that a code such as ``bl``, ``ses-M012``, ``6 months`` or ``MR_d0755`` names."""
     text = _bare(code)
     if found := re.fullmatch(rf"(?:.*[ _-])?{_UNIT}[ _-]?(\d+)", text):
-        unit, number = found.groups()
+        unit, count = found.groups()
     elif found := re.fullmatch(rf"(\d+)[ _-]?{_UNIT}(?:[ _-].*)?", text):
-        number, unit = found.groups()
+        count, unit = found.groups()
     else:
         return _WORDS.get(text, np.nan)
-    return int(number) * next(size for name, size in UNITS.items() if name[0] == unit[0])
+    return int(count) * next(size for name, size in UNITS.items() if name[0] == unit[0])
 
 
 def visit_key(code: str) -> str:
@@ -87,9 +87,9 @@ def natural_order(code: str) -> str:
     text = _bare(code)
     if not re.search(r"\d", text):
         return "~" * text.startswith(("post", "follow"))
-    if readings := parse_number(text).readings:
-        return f"{min(readings.values()) + 1e9:020.6f}"
-    return re.sub(r"\d+", lambda number: number[0].zfill(12), text)
+    if readings(text):
+        return f"{number(text) + 1e9:020.6f}"
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), text)
 
 
 def _bare(code: str) -> str:

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import numpy as np
@@ -54,6 +55,23 @@ def test_site_and_covariates_need_no_merged_table(folder):
     assert (cohort.site, cohort.covariates) == ("site", ("age", "sex"))
     assert cohort.subjects["site"].tolist() == ["901", "902"]
     np.testing.assert_allclose(cohort.X, [[70, 0, 16], [79.7, 1, 12]])
+
+
+def test_headers_may_be_respelled_as_words(folder):
+    merged = "RID,VISCODE,DX_bl,DX,WholeBrain,MidTemp,ICV\n10001,bl,CN,,990000,17000,1480000\n"
+    files = {name: text for name, text in ADNI4.items() if name != "DXSUM.csv"}
+    files["ADNIMERGE.csv"] = merged
+    plain = folder(files, ALL + "tau = true\nplasma = true")
+    for name, text in files.items():
+        header, rows = text.split("\n", 1)
+        files[name] = re.sub("_|(?<=[a-z])(?=[A-Z])", " ", header).title() + "\n" + rows
+    assert plain.X.notna().sum(axis=1).to_dict() == {"10001": 4}
+    pd.testing.assert_frame_equal(folder(files, ALL + "tau = true\nplasma = true").X, plain.X)
+
+
+def test_an_empty_table_of_diagnoses_is_named(folder):
+    with pytest.raises(InputError, match="DXSUM.csv has no baseline visit"):
+        folder(ADNI4 | {"DXSUM.csv": "RID,VISCODE,DIAGNOSIS\n"}, ALL + "tau = true")
 
 
 def test_any_table_is_a_modality_at_baseline(folder):

@@ -230,10 +230,11 @@ def test_a_wide_table_beside_the_labels_is_divided_too(folder):
     assert cohort.availability.sum().tolist() == [14, 9]
 
 
-def test_an_empty_form_is_found_in_any_order_and_case(folder):
-    csf = "LP_Complete,BOX___1,TAU,record_id\n2,0,310,1\n0,0,,2\n2,1,200,3\n4,1,510,Total\n"
+@pytest.mark.parametrize(("status", "box"), [("LP_Complete", "BOX___1"), ("Lp Complete", "Box 1")])
+def test_an_empty_form_is_found_in_any_order_and_spelling(folder, status, box):
+    csf = f"{status},{box},TAU,record_id\n2,0,310,1\n0,0,,2\n2,1,200,3\n4,1,510,Total\n"
     cohort = folder({"dx.csv": "record_id,dx\n1,AD\n2,NC\n3,NC\n", "csf.csv": csf})
-    assert cohort.X.to_dict("list") == {"csf_box___1": [0, 1], "csf_tau": [310, 200]}
+    assert cohort.X.to_dict("list") == {f"csf_{box.lower()}": [0, 1], "csf_tau": [310, 200]}
 
 
 def test_mixed_units_still_get_a_draft(tmp_path):

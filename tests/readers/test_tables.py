@@ -91,7 +91,10 @@ def test_any_bytes_give_a_table_or_a_message(tmp_path_factory, data):
         ("id,x\na,>1700\nb,< 80\nc,≤8.5\n", [1700, 80, 8.5]),
         ("id;x\na;1.901E+03\nb;1,901E+03\n", [1901, 1901]),
         ("id;x\na;1,234\nb;2,345\n", [1.234, 2.345]),
-        ("id;x\na;1.234\nb;2.345\n", [1.234, 2.345]),
+        ("id\tx\na\t1.234\nb\t2.345\n", [1.234, 2.345]),
+        ("id;x\na;1.234\nb;0.345\n", [1.234, 0.345]),
+        ("id;x\n" + "a;1.234\n" * 70 + "b;2.5\n", [1.234] * 70 + [2.5]),
+        ("id,x\na,41.000\nb,30.000\n", [41, 30]),
         ("id;x\na;1.234,5\nb;2.345\n", [1234.5, 2345]),
         ("id;x;y\na;3.010;0,5\nb;2.875;1,25\n", [3010, 2875]),
         ('id,x\na,"1,234.5"\nb,"2,345"\n', [1234.5, 2345]),
@@ -115,6 +118,8 @@ def test_numbers(read, text, expected):
         ("id,x\na,1\nb,inf\n", "row 3, column 'x': the value is infinite"),
         ("id\tx\na\t1,234\nb\t2,345\n", "row 2, column 'x': '1,234' can mean 1.234 or 1234"),
         ('id,x\na,0.98\nb,"2,456"\n', "row 3, column 'x': '2,456' can mean"),
+        ("id;x\na;1.234\nb;2.345\n", "row 2, column 'x': '1.234' can mean 1.234 or 1234"),
+        ("id\tx\na\t41.000\nb\t968\n", "'41.000' can mean 41 or 41000.*thousands.*decimal ="),
         ("id,x,y\na,1,2\nb,3\n", "row 3, column 'y': the row ends after 2 of 3"),
         ("id,x\na,1\nb,3,5\n", "row 3, column 3: the row has more cells"),
         ("id,x\n" + "a,1\n" * 70 + "b,3,5\n", "row 72, column 3: the row has more cells"),
@@ -136,6 +141,11 @@ def test_an_accent_far_into_a_windows_file(read):
 def test_a_named_encoding_and_decimal_mark(read):
     table = read("id\tтау\na\t1,234\n".encode("cp1251"), encoding="cp1251", decimal=",")
     assert table.numbers("тау") == [1.234]
+
+
+@pytest.mark.parametrize(("decimal", "value"), [(".", 41), (",", 41000)])
+def test_the_key_decimal_settles_a_doubtful_point(read, decimal, value):
+    assert read("id;x\na;41.000\n", decimal=decimal).numbers("x") == [value]
 
 
 def test_excel(tmp_path):

@@ -17,7 +17,7 @@ _N_CEREBRAL = 94
 def aal2_regions(visits: Visits, pipeline: str) -> pd.DataFrame:
     """The 94 cerebral regions from ``t1-volume``, or from ``pet-volume`` with FDG."""
     runs: dict[str, dict[str, str]] = {}
-    for column in visits.table.header:
+    for column in visits.header:
         match = _FEATURE.fullmatch(column.lower())
         if match and match[1].startswith(pipeline) and _is_cerebral(match[2]):
             runs.setdefault(match[1], {})[match[2]] = column
@@ -25,16 +25,16 @@ def aal2_regions(visits: Visits, pipeline: str) -> pd.DataFrame:
     names = [run for run in names if "_pvc" not in run] or names
     if len(names) > 1:
         raise InputError(
-            f"{visits.table.name} has several runs of {pipeline}: {listing(names)}. "
+            f"{visits.name} has several runs of {pipeline}: {listing(names)}. "
             "Merge the table again with one group."
         )
     visits = visits.where(visits.month == BASELINE)
-    return visits.values(runs[names[0]] if names else {}).groupby(visits.rid).first()
+    return visits.firsts(visits.values(runs[names[0]] if names else {}))
 
 
 def freesurfer_regions(visits: Visits) -> pd.DataFrame:
     """The Desikan thicknesses from ``t1-freesurfer``."""
-    found = map(_FREESURFER.fullmatch, map(str.lower, visits.table.header))
+    found = map(_FREESURFER.fullmatch, map(str.lower, visits.header))
     return visits.at_baseline({match[1]: match[0] for match in found if match})
 
 

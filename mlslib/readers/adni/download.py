@@ -3,6 +3,7 @@
 import filecmp
 import re
 from collections.abc import Iterator
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -12,38 +13,26 @@ import pandas as pd
 from mlslib._common import InputError, listing
 from mlslib.readers.adni.visits import ID_COLUMNS, VISIT_COLUMNS, Visits, place
 from mlslib.readers.tables.read import folder_files, is_table, read_table
-from mlslib.readers.tables.table import Table
 from mlslib.readers.visits import BASELINE
 
-# The first match wins. Prefixes and dates around a name do not matter.
-_NAMES = {
-    "TADPOLE": r"TADPOLE_D1_D2",
-    "ADNIMERGE": r"ADNIMERGE",
-    "DXSUM": r"DXSUM",
-    "UCSFFSX51_ADNI1_3T": r"UCSFFSX51_ADNI1_3T",
-    "UCSFFSX51": r"UCSFFSX51",
-    "UCSFFSX6": r"UCSFFSX6",
-    "UCSFFSX7": r"UCSFFSX7",
-    "UCSFFSX": r"UCSFFSX(?![A-Z0-9])",
-    "BAIPETNMRC": r"BAIPETNMRC(?![A-Z])",
-    "BAINMRC": r"BAINMRC",
-    "UCBERKELEYFDG_8mm": r"UCBERKELEYFDG_8MM",
-    "UCBERKELEYFDG": r"UCBERKELEYFDG",
-    "UPENNBIOMK_ROCHE_ELECSYS": r"UPENNBIOMK_ROCHE_ELECSYS",
-    "UPENNBIOMK_MASTER_FINAL": r"UPENNBIOMK_MASTER_FINAL",
-    "UPENNBIOMK_MASTER": r"UPENNBIOMK_MASTER",
-    "UPENNBIOMK9": r"UPENNBIOMK9",
-    "UCBERKELEY_AMY": r"UCBERKELEY_AMY",
-    "UCBERKELEY_TAUPVC": r"UCBERKELEY_TAUPVC",
-    "UCBERKELEY_TAU": r"UCBERKELEY_TAU",
-    "UPENN": r"UPENN_PLASMA_FUJIREBIO",
-    "C2N": r"C2N_PRECIVITYAD2",
-    "UGOT": r"UGOTPTAU181",
-    "My_Table": r"MY_TABLE",
-} | {
-    kind: rf"(^|_){kind}($|\.|_(?!ADNI1|SCORES))"
-    for kind in ("APOERES", "PTDEMOG", "MMSE", "ADAS", "CDR", "FAQ", "UWNPSYCHSUM")
-}
+# Most tables are known by the name of their kind, with any prefix and date. The first match wins.
+_KINDS = (
+    "TADPOLE", "ADNIMERGE", "DXSUM",
+    "UCSFFSX51_ADNI1_3T", "UCSFFSX51", "UCSFFSX6", "UCSFFSX7", "UCSFFSX",
+    "BAIPETNMRC", "BAINMRC", "UCBERKELEYFDG_8mm", "UCBERKELEYFDG",
+    "UPENNBIOMK_ROCHE_ELECSYS", "UPENNBIOMK_MASTER_FINAL", "UPENNBIOMK_MASTER", "UPENNBIOMK9",
+    "UCBERKELEY_AMY", "UCBERKELEY_TAUPVC", "UCBERKELEY_TAU", "UPENN", "C2N", "UGOT", "My_Table",
+)  # fmt: skip
+_WHOLE_WORDS = ("APOERES", "PTDEMOG", "MMSE", "ADAS", "CDR", "FAQ", "UWNPSYCHSUM")
+_PATTERNS = {
+    "TADPOLE": "TADPOLE_D1_D2",
+    "UCSFFSX": "UCSFFSX(?![A-Z0-9])",
+    "BAIPETNMRC": "BAIPETNMRC(?![A-Z])",
+    "UPENN": "UPENN_PLASMA_FUJIREBIO",
+    "C2N": "C2N_PRECIVITYAD2",
+    "UGOT": "UGOTPTAU181",
+} | {kind: rf"(^|_){kind}($|\.|_(?!ADNI1|SCORES))" for kind in _WHOLE_WORDS}
+_NAMES = {_PATTERNS.get(kind, kind.upper()): kind for kind in _KINDS + _WHOLE_WORDS}
 DIAGNOSIS_TABLES = ("DXSUM", "ADNIMERGE", "TADPOLE", "Clinica", "My_Table")
 _TIMELESS = ("APOERES", "PTDEMOG")
 _REFUSED = {
@@ -75,7 +64,7 @@ class Download:
             elif reason := _first_match(_REFUSED, file):
                 self.notes.append(f"{file.name} is not used: {reason}.")
                 self.refused.add(file)
-            elif kind := _first_match({v: k for k, v in _NAMES.items()}, file) or _by_header(file):
+            elif kind := _first_match(_NAMES, file) or _by_header(file):
                 self.files.setdefault(kind, []).append(file)
             else:
                 unknown.append(file.name)
@@ -130,17 +119,15 @@ class Download:
             self.notes += table.notes
             table = replace(table, notes=self.notes)
             table.note(f"read {len(table)} rows as {kind}.")
-            self._visits[file] = place(
-                table, self.baseline_dates if dated else None, kind in _TIMELESS
-            )
+            self._visits[file] = place(table, lambda: self.baseline_dates, dated, kind in _TIMELESS)
         return self._visits[file]
 
 
 def appended(visits: Visits, source: str) -> Visits:
     """The columns that TADPOLE took from another table, under their original names."""
     suffix = re.compile(rf"(.+?)_{source}_\d.*", re.IGNORECASE)
-    header = [match[1] if (match := suffix.fullmatch(c)) else "" for c in visits.table.header]
-    return replace(visits, table=replace(visits.table, header=header))
+    header = [match[1] if (match := suffix.fullmatch(c)) else "" for c in visits.header]
+    return replace(visits, header=header)
 
 
 def _first_match(patterns: dict[str, str], file: Path) -> str | None:
@@ -150,22 +137,11 @@ def _first_match(patterns: dict[str, str], file: Path) -> str | None:
 
 def _by_header(file: Path) -> str | None:
     """Clinica's merged table is named by its user."""
-    if file.name.startswith("sub-") or not (
-        file.suffix.lower() == ".tsv" or "merge" in file.name.lower()
-    ):
-        return None
-    try:
-        table = read_table(file, keys=("participant_id", "session_id"))
-    except InputError:
-        if "merge" in file.name.lower():
-            raise
-        return None
-    return "Clinica" if _is_clinica(table) else None
-
-
-def _is_clinica(table: Table) -> bool:
-    return (
-        "participant_id" in table
-        and "session_id" in table
-        and table.text("participant_id").str.lower().str.startswith("sub-adni").any()
-    )
+    is_merged = "merge" in file.name.lower()
+    if (is_merged or file.suffix.lower() == ".tsv") and not file.name.startswith("sub-"):
+        with nullcontext() if is_merged else suppress(InputError):
+            table = read_table(file, keys=("participant_id", "session_id"))
+            ids = table.text(table.first_of("participant_id")).str.lower()
+            if "session_id" in table and ids.str.startswith("sub-adni").any():
+                return "Clinica"
+    return None

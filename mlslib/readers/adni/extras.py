@@ -38,10 +38,8 @@ def amyloid(download: Download) -> Blocks:
         yield from _by_tracer(scans, "")
     for visits in download.each(*MERGED[:2]):
         for tracer, column in (("FBP", "AV45"), ("FBB", "FBB")):
-            yield (
-                f"{tracer} in {visits.table.name}",
-                visits.at_baseline({f"composite_{tracer.lower()}": column}),
-            )
+            block = visits.at_baseline({f"composite_{tracer.lower()}": column})
+            yield f"{tracer} in {visits.name}", block
 
 
 def tau(download: Download) -> Blocks:
@@ -64,15 +62,12 @@ def apoe(download: Download) -> Blocks:
         alleles = visits.words("GENOTYPE")
         alleles = alleles.mask(alleles == "", visits.words("APGEN1") + "/" + visits.words("APGEN2"))
         is_known = alleles.str.fullmatch(r"e?[234]/e?[234]")
-        if (wrong := ~is_known & (alleles != "/")).any():
-            cause = f"{alleles[wrong.idxmax()]!r} is not a genotype such as 3/4."
-            raise visits.table.error(
-                wrong.idxmax(), visits.table.first_of("GENOTYPE") or "APGEN1", cause
-            )
+        column = visits.first_of("GENOTYPE") or "APGEN1"
+        visits.refuse(alleles[~is_known & (alleles != "/")], column, "is no genotype such as 3/4.")
         counts = pd.DataFrame({f"e{k}": alleles.str.count(k) for k in "24"})[is_known].astype(float)
-        if counts.empty and "APOE4" in visits.table:
+        if counts.empty and "APOE4" in visits:
             counts = visits.values({"e4": "APOE4"}, lowest=0)
-        yield visits.table.name, counts.groupby(visits.rid).first()
+        yield visits.name, visits.firsts(counts)
 
 
 def score(download: Download, name: str) -> pd.Series:
@@ -82,24 +77,24 @@ def score(download: Download, name: str) -> pd.Series:
     kind, *spellings = SCORES[name]
     found = pd.Series(dtype=float)
     for visits in download.each(*MERGED[:3], kind, MERGED[3]):
-        if column := visits.table.first_of(*spellings):
+        if column := visits.first_of(*spellings):
             lowest = None if name == "ADNI_MEM" else 0
             found = found.combine_first(visits.at_baseline({name: column}, lowest)[name])
     return found
 
 
 def _usable_scans(visits: Visits) -> Visits:
-    flag = visits.table.text(visits.table.first_of("qc_flag")).str.removesuffix(".0")
+    flag = visits.text(visits.first_of("qc_flag")).str.removesuffix(".0")
     if (failed := flag.isin(["0", "-2"])).any():
-        visits.table.note(f"skipped {failed.sum()} scan(s) that failed quality control.")
+        visits.note(f"skipped {failed.sum()} scan(s) that failed quality control.")
     if n_unrated := (flag == "-1").sum():
-        visits.table.note(f"{n_unrated} scan(s) have had no quality control, and were kept.")
+        visits.note(f"{n_unrated} scan(s) have had no quality control, and were kept.")
     return visits.where(~failed)
 
 
 def _by_tracer(visits: Visits, suffix: str) -> Blocks:
-    tracers = visits.table.text("TRACER").str.upper()
-    columns = [column for column in visits.table.header if _SUVR.fullmatch(column.lower())]
+    tracers = visits.text("TRACER").str.upper()
+    columns = [column for column in visits.header if _SUVR.fullmatch(column.lower())]
     for tracer in sorted(set(tracers) - {""}):
         names = {f"{column}_{tracer}{suffix}".lower(): column for column in columns}
         yield tracer + suffix, visits.where(tracers == tracer).at_baseline(names)

@@ -27,7 +27,7 @@ def regional_volumes(visits: Visits) -> pd.DataFrame:
     visits = visits.where(visits.month.isin([BASELINE, SCREENING]))
     failed = visits.words("OVERALLQC").isin(["fail", "hippocampus only"])
     if failed.any():
-        visits.table.note(f"skipped {failed.sum()} baseline scan(s) that failed quality control.")
+        visits.note(f"skipped {failed.sum()} baseline scan(s) that failed quality control.")
     visits = visits.where(~failed)
     volumes = _per_icv(visits, COLUMNS, ICV, _LARGEST_SHARE)
     spoilt = pd.Series(False, index=volumes.index)
@@ -37,33 +37,33 @@ def regional_volumes(visits: Visits) -> pd.DataFrame:
         volumes.loc[rows, [f"{n}_{side}_volume_per_icv" for n in names for side in "LR"]] = None
         spoilt |= rows
     if spoilt.any():
-        visits.table.note(f"failed regions in {spoilt.sum()} baseline scan(s) became gaps.")
+        visits.note(f"failed regions in {spoilt.sum()} baseline scan(s) became gaps.")
     best = _best_scans(visits, volumes.notna().any(axis=1))
     is_unrated = visits.words("STATUS") == "partial"
     if n_unrated := is_unrated[best].sum():
         cause = "have had no quality control (STATUS is partial), and were kept"
-        visits.table.note(f"{n_unrated} of {len(best)} baseline scan(s) {cause}.")
+        visits.note(f"{n_unrated} of {len(best)} baseline scan(s) {cause}.")
     return volumes.loc[best].set_axis(visits.rid[best])
 
 
 def summary_volumes(visits: Visits) -> pd.DataFrame:
     """A merged table's six volumes, each the sum of left and right."""
-    visits, first_of = visits.where(visits.month == BASELINE), visits.table.first_of
+    visits, first_of = visits.where(visits.month == BASELINE), visits.first_of
     found = {n: first_of(n, f"adni_{n.removeprefix('whole')}_vol") for n in _SUMMARY}
     if not (columns := {name: column for name, column in found.items() if column}):
         return pd.DataFrame()
-    return _per_icv(visits, columns, first_of("adni_icv") or "ICV", 1).groupby(visits.rid).first()
+    return visits.firsts(_per_icv(visits, columns, first_of("adni_icv") or "ICV", 1))
 
 
 def _per_icv(visits: Visits, columns: dict[str, str], icv_column: str, most: float) -> pd.DataFrame:
     volumes = visits.values(columns)
     icv = visits.values({"icv": icv_column})["icv"]
-    icv[:] = possible_icv(icv.to_numpy(), visits.table)
+    icv[:] = possible_icv(icv.to_numpy(), visits)
     if n_lost := (icv.isna() & volumes.notna().any(axis=1)).sum():
-        visits.table.note(f"skipped {n_lost} baseline scan(s) without an intracranial volume.")
+        visits.note(f"skipped {n_lost} baseline scan(s) without an intracranial volume.")
     shares = volumes.div(icv, axis=0).add_suffix("_volume_per_icv")
     if n_wrong := (shares > most).to_numpy().sum():
-        visits.table.note(f"{n_wrong} volume(s) too large for the skull became gaps.", warn=True)
+        visits.note(f"{n_wrong} volume(s) too large for the skull became gaps.", warn=True)
     return shares.mask(shares > most)
 
 

@@ -13,7 +13,7 @@ from mlslib.readers.adni import clinica, csf, diagnosis, extras, mri, pet
 from mlslib.readers.adni.download import DIAGNOSIS_TABLES, Download, appended
 from mlslib.readers.adni.options import AdniOptions
 from mlslib.readers.adni.subjects import participants
-from mlslib.readers.adni.visits import Visits, chosen_phases
+from mlslib.readers.adni.visits import PTID_COLUMNS, Visits, chosen_phases
 from mlslib.readers.assemble import KNOWN_DIAGNOSIS, Parts
 from mlslib.readers.tables.table import WARNING
 from mlslib.readers.visits import FollowUp
@@ -22,7 +22,7 @@ Reader = Callable[[Visits], pd.DataFrame]
 # A preferred table gives way when it covers less than this share of the fullest one's subjects.
 _ENOUGH_COVERAGE = 0.8
 EXTRAS = ("amyloid", "tau", "plasma", "apoe", "cognition")
-_WITHDRAWN = r"381_S_10\d{3}$"
+_WITHDRAWN = r"381_s_10\d{3}$"
 _ADVICE = "For tables of your own, run `mlslib init` on their folder."
 
 
@@ -31,7 +31,7 @@ def read_adni(path: Path, options: AdniOptions, labels: bool, replaced: Collecti
     phases = chosen_phases(options.phases)
     rules = FollowUp(options.conversion_window, options.min_follow_up, options.max_follow_up)
     download = Download(path)
-    readers = _readers(lambda: download.baseline_dates, options.abeta_ratio)
+    readers = _readers(options.abeta_ratio)
     kinds = _candidates(download, options, readers, replaced)
     if not download.files or (labels and not kinds["diagnosis"]):
         what = "diagnosis table (DXSUM, ADNIMERGE, TADPOLE or Clinica's)" if labels else "table"
@@ -41,13 +41,13 @@ def read_adni(path: Path, options: AdniOptions, labels: bool, replaced: Collecti
     found |= {
         m: _extra(m, download, options) for m in EXTRAS if getattr(options, m) and m not in replaced
     }
-    clinical = download.open(kinds["diagnosis"][0]) if kinds["diagnosis"] else None
+    clinical = list(download.each(*kinds["diagnosis"][:1]))
     parts = Parts(participants(download), None, {}, notes=download.notes)
-    if clinical and labels:
-        _add_diagnoses(parts, clinical, rules)
+    if labels:
+        _add_diagnoses(parts, clinical[0], rules)
     elif clinical:
         with suppress(InputError):
-            known = diagnosis.read_diagnoses(clinical, rules)
+            known = diagnosis.read_diagnoses(clinical[0], rules)
             parts.subjects[KNOWN_DIAGNOSIS] = known["diagnosis"]
     _exclude_by_enrolment(parts, download, phases)
     eligible = parts.subjects.index.difference(list(parts.excluded))
@@ -65,10 +65,8 @@ def read_adni(path: Path, options: AdniOptions, labels: bool, replaced: Collecti
     return parts
 
 
-def _readers(baseline: pet.BaselineDates, ratio: bool) -> dict[str, dict[str, Reader]]:
+def _readers(ratio: bool) -> dict[str, dict[str, Reader]]:
     """For each modality, the tables that can give it, from the most preferred."""
-    banner = partial(pet.banner_regions, baseline=baseline)
-    berkeley = partial(pet.berkeley_regions, baseline=baseline)
     markers = partial(csf.markers, ratio=ratio)
     freesurfer = ("UCSFFSX", "UCSFFSX51", "UCSFFSX7", "UCSFFSX6", "UCSFFSX51_ADNI1_3T")
     assays = ("_MASTER", "_ROCHE_ELECSYS", "9", "_MASTER_FINAL")
@@ -85,11 +83,11 @@ def _readers(baseline: pet.BaselineDates, ratio: bool) -> dict[str, dict[str, Re
         },
         "pet": {
             "Clinica": _first(partial(clinica.aal2_regions, pipeline="pet-volume"), pet.composite),
-            "BAIPETNMRC": banner,
-            "BAINMRC": banner,
-            "TADPOLE": lambda visits: banner(appended(visits, "BAIPETNMRC")),
-            "UCBERKELEYFDG": berkeley,
-            "UCBERKELEYFDG_8mm": berkeley,
+            "BAIPETNMRC": pet.banner_regions,
+            "BAINMRC": pet.banner_regions,
+            "TADPOLE": lambda visits: pet.banner_regions(appended(visits, "BAIPETNMRC")),
+            "UCBERKELEYFDG": pet.berkeley_regions,
+            "UCBERKELEYFDG_8mm": pet.berkeley_regions,
             "ADNIMERGE": pet.composite,
         },
         "csf": {
@@ -181,8 +179,8 @@ def _fullest(
 def _add_diagnoses(parts: Parts, clinical: Visits, rules: FollowUp) -> None:
     found = diagnosis.read_diagnoses(clinical, rules)
     if found.empty:
-        raise InputError(f"{clinical.table.name} has no baseline visit (code bl) for anyone.")
-    parts.notes.append(f"diagnosis: used {clinical.table.name}.")
+        raise InputError(f"{clinical.name} has no baseline visit (code bl) for anyone.")
+    parts.notes.append(f"diagnosis: used {clinical.name}.")
     unseen = parts.subjects.index.difference(found.index)
     parts.excluded.update(dict.fromkeys(unseen, "no baseline visit"))
     found = found.reindex(parts.subjects.index)
@@ -196,7 +194,5 @@ def _exclude_by_enrolment(parts: Parts, download: Download, phases: set[str]) ->
         if phase not in phases:
             parts.excluded[rid] = f"enrolled in {phase}, which the option phases leaves out"
     for visits in download.opened():
-        withdrawn = (
-            visits.words("PTID", "alternative_id_1", "subject_id").str.upper().str.match(_WITHDRAWN)
-        )
+        withdrawn = visits.words(*PTID_COLUMNS).str.match(_WITHDRAWN)
         parts.excluded.update(dict.fromkeys(visits.rid[withdrawn], "withdrawn by ADNI"))

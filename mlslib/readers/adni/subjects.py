@@ -7,7 +7,7 @@ import pandas as pd
 from mlslib._common import InputError, listing
 from mlslib.readers.adni import extras
 from mlslib.readers.adni.download import Download
-from mlslib.readers.adni.visits import BASELINE, Visits, phase_of
+from mlslib.readers.adni.visits import BASELINE, PTID_COLUMNS, Visits, phase_of
 from mlslib.readers.tables.table import WARNING
 
 DEMOGRAPHICS = {
@@ -28,9 +28,7 @@ def participants(download: Download) -> pd.DataFrame:
         for name, values in _descriptions(download):
             values = values.reindex(subjects.index)
             if values.notna().any():
-                subjects[name] = (
-                    subjects[name].combine_first(values) if name in subjects else values
-                )
+                subjects[name] = subjects.get(name, values).combine_first(values)
     except InputError as error:
         download.notes.append(f"{WARNING}Some demographics could not be read. {error}")
     return subjects
@@ -51,35 +49,23 @@ def own_name(column: str, subjects: pd.DataFrame, required: bool) -> str:
 
 def _descriptions(download: Download) -> Iterator[tuple[str, pd.Series]]:
     for visits in download.opened():
-        ids = visits.words("PTID", "alternative_id_1", "subject_id")
-        yield "site", ids.str.extract(r"^(\d{3})_s_", expand=False).groupby(visits.rid).first()
+        yield "site", visits.firsts(visits.words(*PTID_COLUMNS).str.extract(r"^(\d{3})_s_")[0])
     for visits in download.each(*extras.MERGED, "PTDEMOG"):
-        yield from _described(visits, download)
+        yield from _described(visits)
     yield "MMSE", extras.score(download, "MMSE")
 
 
-def _described(visits: Visits, download: Download) -> Iterator[tuple[str, pd.Series]]:
-    table, site = visits.table, visits.words("SITE")
-    yield "site", site.str.zfill(3).mask(site == "").groupby(visits.rid).first()
-    sex = visits.words(*DEMOGRAPHICS["sex"]).str[:1].map(_SEXES)
-    yield "sex", sex.groupby(visits.rid).first()
+def _described(visits: Visits) -> Iterator[tuple[str, pd.Series]]:
+    site = visits.words("SITE")
+    yield "site", visits.firsts(site.str.zfill(3).mask(site == ""))
+    yield "sex", visits.firsts(visits.words(*DEMOGRAPHICS["sex"]).str[:1].map(_SEXES))
+    baseline_first = (visits.month != BASELINE).sort_values(kind="stable").index
     for name in ("education", "age"):
-        if column := table.first_of(*DEMOGRAPHICS[name]):
-            ordered = visits.values({name: column})[name][
-                (visits.month != BASELINE).sort_values(kind="stable").index
-            ]
-            yield name, ordered.groupby(visits.rid).first()
-    if table.first_of("PTDOB", "PTDOBYY"):
+        if column := visits.first_of(*DEMOGRAPHICS[name]):
+            yield name, visits.firsts(visits.values({name: column}).loc[baseline_first, name])
+    if visits.first_of("PTDOB", "PTDOBYY"):
         # ADNI gives the month of birth at most, so a year alone counts from its middle.
-        year = (
-            visits.words("PTDOBYY")
-            .str.replace(r"[,. ]", "", regex=True)
-            .str.extract(r"(\d{4})", expand=False)
-        )
-        born = visits.dates("PTDOB").fillna(pd.to_datetime(year + "-07-01"))
-        yield (
-            "age",
-            ((download.baseline_dates - born.groupby(visits.rid).first()).dt.days / 365.25).round(
-                1
-            ),
-        )
+        digits = visits.words("PTDOBYY").str.replace(r"[,. ]", "", regex=True)
+        middle = pd.to_datetime(digits.str.extract(r"(\d{4})")[0] + "-07-01")
+        born = visits.firsts(visits.dates("PTDOB").fillna(middle))
+        yield "age", ((visits.starts() - born).dt.days / 365.25).round(1)

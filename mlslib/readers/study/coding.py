@@ -56,6 +56,5 @@ def coded(
             f"{table.name}, column {table.header[at]!r} has {len(counts)} different texts, such as "
             f"{listing(counts, 2)}, which are too many for categories. List it in exclude."
         )
-    return {
-        LEVEL + text: known * (texts == text).to_numpy() for text in sorted(counts) if is_wanted
-    }
+    levels = sorted(counts) if is_wanted else []
+    return {LEVEL + text: known * (texts == text).to_numpy() for text in levels}

@@ -16,9 +16,10 @@ from mlslib.readers.adni.download import DIAGNOSIS_TABLES, Download
 from mlslib.readers.adni.subjects import participants
 from mlslib.readers.study.labels import UNKNOWN, known_tasks
 from mlslib.readers.study.leaks import disguised
+from mlslib.readers.study.names import is_demographic, is_site, is_visit
 from mlslib.readers.study.parts import MODALITY_WORDS, divide
-from mlslib.readers.study.rows import VISIT_NAME, read_months, time_columns
-from mlslib.readers.study.survey import DEMOGRAPHIC, SITE, Found, merged_keys, survey
+from mlslib.readers.study.rows import read_months, time_columns
+from mlslib.readers.study.survey import Found, merged_keys, survey
 from mlslib.readers.tables.cells import canonical
 from mlslib.readers.tables.read import folder_files
 from mlslib.readers.visits import DAY, WINDOW_DAYS
@@ -96,12 +97,11 @@ def _adni(folder: Path, download: Download) -> tuple[list[str], list[str]]:
     tables, skipped = survey(folder, files, set(map(str, subjects.index)))
     is_early = (subjects["phase"] == "ADNI1").any()
     lines = [_ADNI.format(phases='# phases = ["ADNI1"]    ' if is_early else 'phases = "all"')]
-    has_usual = any(re.search(_USUAL, kind) for kind in download.files) or any(
-        t.export for t in tables
-    )
+    has_usual = re.search(_USUAL, " ".join(download.files)) or any(t.export for t in tables)
     for line, kinds in _OFFERS.items():
-        is_off = has_usual or line.startswith(("demographics", "cognition"))
-        lines += ["# " * is_off + line] * any(re.search(kinds, kind) for kind in download.files)
+        if any(re.search(kinds, kind) for kind in download.files):
+            is_off = has_usual or line.startswith(("demographics", "cognition"))
+            lines.append(f"# {line}" if is_off else line)
     lines += [_ADNI_SUBJECTS] * ("site" in subjects)
     _name_ids(tables, "RID")
     for found in (found for found in tables if found.measures and not found.export):
@@ -119,14 +119,13 @@ def _study(tables: list[Found], skipped: list[str]) -> list[str]:
     lines = [f"id = {_toml(key)}  # the column that joins the tables"]
     if tables[0].id_at is None:
         lines = ["id = false  # no column tells the rows apart, so they are numbered"]
-    lines += _visits(tables) + (
-        _labels(labels) if labels else [_NO_LABELS.format(_toml(tables[0].keys["file"][0]))]
-    )
+    lines += _visits(tables)
+    lines += _labels(labels) if labels else [_NO_LABELS.format(_toml(tables[0].keys["file"][0]))]
     subjects, described = _subjects(tables)
     sections = _sections(tables, labels, described)
     lines += subjects + [line for section in sections for line in _modality(section)]
     if labels and not any(labels.keys.items() <= keys.items() for _, keys, _ in sections):
-        spare = _harmless(labels, [c for c in _measures(labels, described) if labels.measures])
+        spare = _harmless(labels, _measures(labels, described) if labels.measures else [])
         lines += [_BESIDE_LABELS + _toml(spare)] * bool(spare)
     for found in tables[bool(labels) :]:
         if not (_measures(found, described) or described & set(found.table.header)):
@@ -152,7 +151,7 @@ def _name_ids(tables: list[Found], key: str) -> None:
 def _visits(tables: list[Found]) -> list[str]:
     """Name the visits if rows repeat, or if the tables may well come from different ones."""
     timed = [found for found in tables if found.visit]
-    coded = [t for t in timed if VISIT_NAME.fullmatch(str(t.visit).lower())]
+    coded = [t for t in timed if is_visit(str(t.visit))]
     differ = len({frozenset(map(canonical, t.table.text(t.visit))) for t in coded}) > 1
     if not (any(t.repeats or _is_far(t, timed[0]) for t in timed) or differ):
         return []
@@ -178,9 +177,8 @@ def _is_far(*tables: Found) -> bool:
 
 
 def _labels(labels: Found) -> list[str]:
-    classes = sorted(
-        t for t in set(labels.table.text(labels.label)) if t and t.lower() not in UNKNOWN
-    )
+    written = set(labels.table.text(labels.label))
+    classes = sorted(t for t in written if t and t.lower() not in UNKNOWN)
     lines = ["", "[labels]", *_lines(labels.keys | {"column": labels.label})]
     if labels.label_score < (1, True):
         lines.append(f"{QUESTION}is {_toml(labels.label)} the diagnosis? No column is named so.")
@@ -196,12 +194,9 @@ def _labels(labels: Found) -> list[str]:
 
 def _subjects(tables: list[Found]) -> tuple[list[str], set[str]]:
     """The section for the table that best describes the subjects, and the columns that it takes."""
-
-    def matching(table: Found, pattern: re.Pattern[str]) -> list[str]:
-        return [column for column in table.groupable if pattern.fullmatch(canonical(column))]
-
-    best = max(tables, key=lambda t: len(matching(t, DEMOGRAPHIC) + matching(t, SITE)))
-    demographics, site = matching(best, DEMOGRAPHIC), matching(best, SITE)[:1]
+    best = max(tables, key=lambda t: sum(is_demographic(c) or is_site(c) for c in t.groupable))
+    demographics = list(filter(is_demographic, best.groupable))
+    site = list(filter(is_site, best.groupable))[:1]
     best = best if demographics + site else next((t for t in tables if t.group), best)
     if not (demographics or site or best.group):
         return [], set()
@@ -233,9 +228,8 @@ def _sections(tables: list[Found], labels: Found | None, described: set[str]) ->
             has_head_size |= bool(sizes)
     for kind, group in exports.items():
         hint = ['# divide_by_icv = "TIV"  # if a file listed above has that column']
-        sections.append(
-            ("mri" if kind == "volume" else kind, merged_keys(group), hint * ("cat12" in kind))
-        )
+        name = "mri" if kind == "volume" else kind
+        sections.append((name, merged_keys(group), hint if "cat12" in kind else []))
     named: dict[str, Section] = {}
     for name, keys, comments in sections:
         name = next(n for k in count(1) if (n := _slug(name) + str(k) * (k > 1)) not in named)
@@ -266,11 +260,8 @@ def _split(found: Found, measures: list[str], is_alone: bool, unwanted: list[str
     rest = [column for column in measures if column not in taken]
 
     def keys(own: list[str], **more: list[str]) -> dict[str, Any]:
-        return (
-            found.keys
-            | more
-            | {"categories": [c for c in own if c in found.genotypes or not found.measures]}
-        )
+        categories = [c for c in own if c in found.genotypes or not found.measures]
+        return found.keys | more | {"categories": categories}
 
     sections: list[Section] = [
         (start[:-1], keys(own, columns=[f"{start}*"], exclude=unwanted), [])
@@ -286,9 +277,8 @@ def _split(found: Found, measures: list[str], is_alone: bool, unwanted: list[str
     elif rest and (not sections or _harmless(found, rest[:50])):
         sections.insert(0, (found.name, keys(rest, exclude=[*unwanted, *taken]), []))
     if sections and found.measures and (texts := [c for c in found.texts if c != found.label]):
-        sections[0][2].append(
-            f"# Text, which becomes features if listed in categories: {_toml(texts)}"
-        )
+        offer = f"# Text, which becomes features if listed in categories: {_toml(texts)}"
+        sections[0][2].append(offer)
     return sections
 
 

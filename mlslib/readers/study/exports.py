@@ -1,7 +1,6 @@
 """The tables that FreeSurfer, CAT12 and Clinica export."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -68,7 +67,10 @@ def stacked(tables: list[Table], name: str) -> Table:
 
 def subjects_as_rows(table: Table) -> Table:
     """Put an export's IDs first, and turn FreeSurfer's transposed tables the usual way."""
-    table = _own_ids_first(table)
+    names = list(map(canonical, table.header))
+    if at := next((k for k, n in enumerate(names) if n == "names" or _FREESURFER.fullmatch(n)), 0):
+        order = [at, *range(at), *range(at + 1, len(names))]
+        table = table.with_cells([table.header[k] for k in order], table.cells[order])
     if freesurfer_measure(table) and any(map(_is_structure, table.text(0).head(200))):
         return transposed(table, table.header[0], table.header[0])
     for at, column in enumerate(table.header if freesurfer_measure(table) else []):
@@ -115,16 +117,6 @@ def freesurfer_feature(table: Table, column: str, measure: str, values: Array) -
         values = np.where(values == 0, np.nan, values)
     name = region or canonical(column).removesuffix(f"_{measure}")
     return f"{name}_{measure}", values
-
-
-def _own_ids_first(table: Table) -> Table:
-    names = list(map(canonical, table.header))
-    at = next((k for k, n in enumerate(names) if n == "names" or _FREESURFER.fullmatch(n)), 0)
-    if at == 0:
-        return table
-    order = [at, *range(at), *range(at + 1, len(names))]
-    cells = table.cells[order].set_axis(range(len(order)), axis=1)
-    return replace(table, header=[table.header[k] for k in order], cells=cells)
 
 
 def _is_structure(text: str) -> bool:

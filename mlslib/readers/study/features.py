@@ -13,38 +13,15 @@ from mlslib.readers.adni import visits as adni
 from mlslib.readers.assemble import LONG
 from mlslib.readers.study import exports
 from mlslib.readers.study.coding import LEVEL, coded
-from mlslib.readers.study.ids import is_id_name
+from mlslib.readers.study.names import is_bookkeeping
 from mlslib.readers.study.rows import Keyed
 from mlslib.readers.study.shapes import is_form_status
-from mlslib.readers.study.sources import Sources, combine
+from mlslib.readers.study.sources import Pieces, Sources
 from mlslib.readers.study.spec import Modality, listed
 from mlslib.readers.tables.cells import canonical
 from mlslib.readers.tables.table import Table
 
-_LABEL_NAME = re.compile(
-    r"(diagnosis|dx|label|class|group|outcome|target)([ _.-]?(bl|sc|code|group|num|change))?"
-)
-# Row numbers, dates and other records' IDs, which are also stored as numbers; and diagnoses
-# made at other times.
-_CLERICAL_NAME = re.compile(
-    r"|unnamed: \d+|index|row|no\.?|nr\.?|#|dob"
-    r"|(.*[ _.-]|exam|scan|run|visit|birth|acq|acquisition|study|sample|draw)?date([ _.-].*)?"
-    r"|(.*[ _.-]|image|scan|series|session|visit|site|family|mri|pet|loni)u?id"
-    r"|(subject|participant|patient)[ _.-]?num|.*diagnosis.*|dx[ _.-].+"
-    r"|rownames|viscode2?|(user|vis)date2?|has_qc_error|redcap_.+|recno|visit"
-)
 _ICV = " icv"  # No tidy column name starts with a space.
-
-
-def is_label_name(column: str) -> bool:
-    """Whether a column's name says that it holds the diagnosis."""
-    return bool(_LABEL_NAME.fullmatch(canonical(column)))
-
-
-def is_bookkeeping(column: str) -> bool:
-    """Whether a column's name says that it holds IDs, dates or diagnoses."""
-    name = canonical(column)
-    return is_id_name(name) or is_label_name(name) or bool(_CLERICAL_NAME.fullmatch(name))
 
 
 def feature_name(modality: str, column: str) -> str:
@@ -57,9 +34,7 @@ def _prefix(modality: str) -> re.Pattern[str]:
     return re.compile(rf"^({re.escape(canonical(modality))}[_ .:-])?[_ ]*(?=.)")
 
 
-def read_modality(
-    name: str, spec: Modality, tables: list[Keyed], sources: Sources, everyone: pd.DataFrame
-) -> pd.DataFrame:
+def read_modality(name: str, spec: Modality, tables: list[Keyed], sources: Sources) -> pd.DataFrame:
     """A modality's features, by subject. Names are in lower case, like the rules for headers."""
     section = f"{sources.name}, [modalities.{name}]"
     head_size = [spec.divide_by_icv] if isinstance(spec.divide_by_icv, str) else []
@@ -73,7 +48,7 @@ def read_modality(
                 raise InputError(f"{section}: {error}") from None
     pieces = _kept_apart([(keyed, _read(name, spec, keyed, sources)) for keyed in tables])
     # FreeSurfer's commands print the same ICV to different precision.
-    block = combine(pieces, everyone, may_differ=[_ICV])
+    block = sources.combine(pieces, may_differ=[_ICV])
     levels = [column for column in block if LEVEL in column]
     # Someone in a file that lacks one of a column's categories is not in that category.
     for column in levels:
@@ -107,15 +82,13 @@ def note_unused(sources: Sources) -> None:
         table = keyed.table
         specs = [modalities[name] for name in set(owners.values())]
         if all(spec.columns for spec in specs):
-            known = _described(keyed, sources) | set(sources.roles())
-            rest = [at for at in range(len(table.header)) if at not in owners and at != keyed.id_at]
-            if unused := [
-                c for at in rest if (c := table.header[at]) and canonical(c) not in known
-            ]:
+            known = {"", *_described(keyed, sources), *sources.roles()}
+            rest = [c for k, c in enumerate(table.header) if k not in owners and k != keyed.id_at]
+            if unused := [column for column in rest if canonical(column) not in known]:
                 table.note(f"no modality takes {listing(unused, 20)}.")
 
 
-def _kept_apart(pieces: list[tuple[Keyed, pd.DataFrame]]) -> list[tuple[Keyed, pd.DataFrame]]:
+def _kept_apart(pieces: Pieces) -> Pieces:
     """Check the features that several files share, and name the side where only the file does."""
     sided: set[str] = set()
     kinds = {(tuple(keyed.table.header), _side(keyed)): (keyed, b) for keyed, b in pieces}
@@ -157,7 +130,10 @@ def _read(name: str, spec: Modality, keyed: Keyed, sources: Sources) -> pd.DataF
                     f"{table.name}: duplicate column {column!r} ({at + 1}). Rename it."
                 )
             table.note(f"{column!r} is there twice with one value, and counts once.", warn=True)
-        features[feature] = _positive(values, table, at) if spec.log and not level else values
+        if spec.log and not level and (wrong := values <= 0).any():
+            row = table.cells.index[wrong.argmax()]
+            raise table.error(row, at, "log = true needs values above 0.")
+        features[feature] = values
     own = table.matching([spec.divide_by_icv]) if isinstance(spec.divide_by_icv, str) else []
     for at in own or exports.icv_columns(table)[: spec.divide_by_icv is True]:
         if own:
@@ -196,12 +172,6 @@ def _columns(
         table.note(f"{name} leaves out text that is not in categories: {listing(left_out, 20)}.")
 
 
-def _positive(values: Array, table: Table, at: int) -> Array:
-    if (wrong := values <= 0).any():
-        raise table.error(table.cells.index[wrong.argmax()], at, "log = true needs values above 0.")
-    return values
-
-
 def _choose(name: str, spec: Modality, keyed: Keyed, sources: Sources) -> list[int]:
     """The columns that the study file asks for, without any that identify or label subjects."""
     table, patterns = keyed.table, listed(spec.columns)
@@ -217,20 +187,18 @@ def _choose(name: str, spec: Modality, keyed: Keyed, sources: Sources) -> list[i
     wanted = table.matching(patterns + categories) if patterns else range(len(table.header))
     chosen = [at for at in wanted if at not in unwanted]
     _refuse_unnamed(table, chosen)
-    described = set() if patterns else _described(keyed, sources)
+    reserved = roles if patterns else roles | _described(keyed, sources)
     if keyed.visits is not None or spec.baseline or sources.study.adni:
-        described.update(map(canonical, keyed.clocks))
-    described.update(canonical(table.header[at]) for at in chosen if is_form_status(table, at))
+        reserved.update(map(canonical, keyed.clocks))
     barred = {
         at
         for at in chosen
         if (column := canonical(table.header[at])) not in named
-        and (column in roles or column in described or is_bookkeeping(column))
+        and (column in reserved or is_bookkeeping(column) or is_form_status(table, at))
     }
     if shown := [table.header[at] or at + 1 for at in sorted(barred) if table.cells[at].count()]:
-        table.note(
-            f"{name} leaves out {listing(shown, 20)}: IDs, dates, labels or subject columns."
-        )
+        what = "IDs, dates, labels or subject columns"
+        table.note(f"{name} leaves out {listing(shown, 20)}: {what}.")
     chosen = [at for at in chosen if at not in barred]
     if exports.freesurfer_measure(table) and not patterns:
         regional = exports.freesurfer_columns(table, chosen)

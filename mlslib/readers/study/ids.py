@@ -1,7 +1,7 @@
 """Match IDs that different programs have written differently, and cut the visits out of them."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import islice
 from typing import cast
@@ -11,15 +11,6 @@ import pandas as pd
 from mlslib._common import InputError, listing
 from mlslib.readers.tables.table import Table
 
-_PERSON_NAME = re.compile(
-    r"(subject|subj|sub|participant|patient|pat|person|individual|donor)"
-    r"[ _.-]?(id|identifier|no\.?|nr\.?|number|code|key|name|#)"
-    r"|pidn?|projid|proband|guid"
-    r"|subjects?|subj|participant|patient|rid|ptid|eid|mrn|naccid|patno|usubjid|src_subject_id"
-)
-_ID_NAME = re.compile(
-    r"((record|case|sample|study)[ _.-]?)?(id|identifier)|case[ _.-]?(no\.?|nr\.?|number|code)"
-)
 _ADNI = re.compile(r"(?:sub-)?(?:adni)?\d{3}_?s_?(\d{4,5})(?:_.*)?")
 _BIDS = re.compile(r"sub-([^\W_]+)(?:_(?:[a-z]+-|t1w).*)?")
 _FILE = re.compile(r"(?:_t1w?)?(?:\.(?:nii|mgz|mzml|mzxml|raw|wiff|d|cel|bam|edf)(?:\.gz)?)?$")
@@ -31,16 +22,6 @@ _SESSION = re.compile(
     r"|(bl|sc|(?:v|m|tp|y|fu)\d{1,3}))([_./\\].*)?",
     re.IGNORECASE,
 )
-
-
-def is_person_name(column: str) -> bool:
-    """Whether a column's name says that it identifies people, and not samples or records."""
-    return bool(_PERSON_NAME.fullmatch(column.lower()))
-
-
-def is_id_name(column: str) -> bool:
-    """Whether a column's name says that it identifies rows."""
-    return is_person_name(column) or bool(_ID_NAME.fullmatch(column.lower()))
 
 
 def bare_id(subject: str) -> str:
@@ -79,9 +60,9 @@ class Roster:
     """Everyone seen so far, each under the spelling of the first table that listed them."""
 
     def __init__(self) -> None:
-        self._exact: dict[str, str] = {}
-        self._bare: dict[str, list[str]] = {}
-        self._n_indexed = 0
+        self._exact: dict[str, str] = {}  # by their lower case
+        self._bare: dict[str, list[str]] = defaultdict(list)
+        self._unindexed: list[str] = []  # Most studies never match loosely, so indexing waits.
         self._sessions: dict[str, tuple[str, str]] = {}
 
     def __contains__(self, subject: str) -> bool:
@@ -90,13 +71,9 @@ class Roster:
     def __len__(self) -> int:
         return len(self._exact)
 
-    def examples(self) -> str:
-        """The first few IDs, for a message."""
-        return listing(islice(self._exact.values(), 3))
-
-    def first(self, n_people: int) -> set[str]:
+    def first(self, n_people: int) -> list[str]:
         """The first people who were seen."""
-        return set(islice(self._exact.values(), n_people))
+        return list(islice(self._exact.values(), n_people))
 
     def enrol(self, ids: Sequence[str], table: Table) -> tuple[pd.Index, list[str]]:
         """The person in each of a table's IDs, and the visits if any ID names one."""
@@ -116,43 +93,30 @@ class Roster:
         IDs that one table tells apart, such as ``007`` and ``7``, stay apart.
         """
         lowered = list(map(str.lower, subjects))
-        if not self._exact:
-            self._exact = dict(zip(lowered, subjects, strict=True))
-            if len(self) == len(subjects):
-                return list(subjects), {}
         if None not in (settled := list(map(self._exact.get, lowered))):
             return cast(list[str], settled), {}
-        new = {
-            low: subject
-            for low, subject in zip(lowered, subjects, strict=True)
-            if low not in self._exact
-        }
-        loose = self._match_loosely(new, set(lowered), source)
-        self._exact.update((low, new[low]) for low in new if low not in loose)
+        new = {low: s for low, s in zip(lowered, subjects, strict=True) if low not in self._exact}
+        loose = self._match_loosely(new, set(lowered), source) if self._exact else {}
+        added = {low: subject for low, subject in new.items() if low not in loose} if loose else new
+        self._exact |= added
+        self._unindexed += added.values()
         people = [loose.get(low) or self._exact[low] for low in lowered]
         return people, {new[low]: known for low, known in loose.items()}
 
     def _match_loosely(self, new: dict[str, str], own: set[str], source: str) -> dict[str, str]:
-        by_bare: dict[str, list[str]] = {}
+        for subject in self._unindexed:
+            self._bare[bare_id(subject)].append(subject)
+        self._unindexed.clear()
+        by_bare, loose = defaultdict(list), {}
         for low in new:
-            by_bare.setdefault(bare_id(low), []).append(low)
-        loose = {}
+            by_bare[bare_id(low)].append(low)
         for bare, alike in by_bare.items():
-            rivals = [old for old in self._known_as(bare) if old.lower() not in own]
-            if rivals and len(rivals) + len(alike) > 2:
-                raise InputError(
-                    f"{source}: cannot tell how {listing(new[low] for low in alike)} match "
-                    f"{listing(rivals)} in the other tables. Keep one row for each subject, and "
-                    "spell the IDs alike."
-                )
-            if rivals:
+            if rivals := [old for old in self._bare[bare] if old.lower() not in own]:
+                if len(rivals) + len(alike) > 2:
+                    raise InputError(
+                        f"{source}: cannot tell how {listing(new[low] for low in alike)} match "
+                        f"{listing(rivals)} in the other tables. Keep one row for each subject, "
+                        "and spell the IDs alike."
+                    )
                 loose[alike[0]] = rivals[0]
         return loose
-
-    def _known_as(self, bare: str) -> list[str]:
-        """The known IDs with this bare form. Most studies never ask, so indexing waits till now."""
-        if self._n_indexed < len(self):
-            for subject in islice(self._exact.values(), self._n_indexed, None):
-                self._bare.setdefault(bare_id(subject), []).append(subject)
-            self._n_indexed = len(self)
-        return self._bare.get(bare, [])

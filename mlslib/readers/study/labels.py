@@ -10,8 +10,9 @@ from mlslib._common import InputError, listing
 from mlslib.cohort.cohort import Task
 from mlslib.readers.study.rows import Keyed
 from mlslib.readers.study.spec import Labels, Study, Value, listed
-from mlslib.readers.tables.cells import keyword, parse_number
+from mlslib.readers.tables.cells import keyword, number, readings
 from mlslib.readers.tables.codes import CODES
+from mlslib.readers.tables.table import Table
 from mlslib.readers.visits import CONVERTED, MILDER, SAME, FollowUp
 
 MOST_CLASSES = 20
@@ -67,26 +68,30 @@ def read_labels(keyed: Keyed, column: str, spec: Labels) -> pd.Series:
     return texts.map({text: new for text, new in meant.items() if keyword(new) not in UNKNOWN})
 
 
-def label_codes(labels: pd.Series, study: Study, spec: Labels) -> tuple[list[str], list[str]]:
-    """The labels that are codes for a gap, as 8 is beside words or 1 to 4, and those that may be.
+def without_codes(labels: pd.Series, study: Study, spec: Labels, table: Table) -> pd.Series:
+    """Blank the codes for a gap, as 8 is beside words or 1 to 4, and warn of those that may be.
 
     A label that the study file names is a diagnosis.
     """
     named = [side for task in study.tasks for side in (task.positive, task.negative)]
     named += [spec.order, spec.positive, [*spec.rename.values()]]
     meant = {label_key(label) for side in named for label in listed(side)}
-    numbers = {
-        t: min(parse_number(t).readings.values(), default=np.nan) for t in labels.dropna().unique()
-    }
+    numbers = {text: number(text) for text in labels.dropna().unique()}
     codes = {t: n for t, n in numbers.items() if n in CODES and label_key(t) not in meant}
-    rest = np.abs([number for text, number in numbers.items() if text not in codes])
+    rest = np.abs([value for text, value in numbers.items() if text not in codes])
     # Beside one other number, as in -1 and 1, a small code is more likely the second class.
     least = 0 if len(rest) > 1 or np.isnan(rest).any() else 10 if len(rest) else np.inf
     top = np.nanmax(rest, initial=0)
     # Classes that are counted from 0 or 1 do not skip two numbers.
     reach = min(2 * top, top + 2 if top <= len(rest) else np.inf)
     gaps = [text for text, code in codes.items() if abs(code) >= least and not 0 < code <= reach]
-    return gaps, [text for text in codes if text not in gaps and len(rest) > 1]
+    if doubts := [text for text in codes if text not in gaps and len(rest) > 1]:
+        cause = f"{listing(doubts)} in {labels.name!r} counts as a class, but often marks a gap"
+        table.note(f"{cause}. List it in missing, or name it with rename.", warn=True)
+    if gaps:
+        cause = f"{listing(gaps)} in {labels.name!r} is a code for a gap, and no diagnosis"
+        table.note(f"{cause}. If it is one, give it a name with rename.", warn=True)
+    return labels.mask(labels.isin(gaps))
 
 
 def conversions(visits: pd.DataFrame, spec: Labels, source: str) -> pd.Series:
@@ -94,13 +99,16 @@ def conversions(visits: pd.DataFrame, spec: Labels, source: str) -> pd.Series:
 
     ``visits`` has the ``person``, ``month`` and ``label`` of each row, from earliest to latest.
     """
+    if visits.empty or visits["month"].isna().any():
+        raise InputError(
+            f"{source}: conversion_window needs the time of every diagnosis. Name the column of "
+            'visits with visit = "...", and under [labels] one of dates with time = "...", or one '
+            'of numbers with time and time_unit = "days".'
+        )
     keys, order = visits["label"].map(label_key), list(map(label_key, spec.order))
-    ranks = (
-        pd.Series(range(len(order)), order) if order else keys.map(stage_of).groupby(keys).first()
-    )
-    start, end = (
-        set(map(label_key, listed(s))) for s in (spec.conversion_from, spec.conversion_to)
-    )
+    ranks = keys.map(stage_of).groupby(keys).first()
+    ranks = pd.Series(range(len(order)), order) if order else ranks
+    start, end = ({*map(label_key, listed(s))} for s in (spec.conversion_from, spec.conversion_to))
     start = start or {key for key in keys.unique() if stage_of(key) == 2}
     level = ranks[ranks.index.isin(start)]
     end = end or set(ranks.index[ranks > level.max()])
@@ -151,8 +159,7 @@ def make_tasks(
             raise InputError(
                 f"{source} names the label {listing(unknown) or '[]'}, but the subjects have "
                 f"{listing(spellings.values(), MOST_CLASSES)}."
-                + hint
-                * bool({"smci", "pmci"} & set(map(label_key, unknown)))
+                + (hint if {"smci", "pmci"} & set(map(label_key, unknown)) else "")
             )
         return [spellings[label_key(label)] for label in listed(wanted)]
 
@@ -184,7 +191,7 @@ def known_tasks(labels: Sequence[str]) -> list[Task]:
     """Every pair of known stages, and each unknown diagnosis against the controls."""
     severity = {label: stage_of(label) for label in labels}
     unknown = [label for label in labels if severity[label] is None]
-    if any(parse_number(label).readings for label in unknown):
+    if any(readings(label) for label in unknown):
         return []  # Beside other codes, 0 and 1 say nothing about severity.
     stages = [[label for label in labels if severity[label] == level] for level in range(4)]
     against_controls = [_task([label], stages[0]) for label in unknown if stages[0]]

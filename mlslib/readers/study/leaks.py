@@ -7,20 +7,18 @@ import numpy as np
 import pandas as pd
 
 from mlslib._common import Array
+from mlslib.readers.study.names import named
 
 _SPAN = r"(time|days?|weeks?|months?|mo|years?|yrs?|duration|length|visits)"
-_AFTERWARDS = (
-    r"(follow(ed)?[ _.-]?(up)?|fu|survival|surv|conversion|conv|censor\w*|os[ _.]|last[ _.]?visit)"
-)
+_AFTERWARDS = r"(follow(ed)?_?(up)?|fu|survival|surv|conversion|conv|censor\w*|os_|last_?visit)"
+_EVENT = r"(conv|dem|ad|mci|event|death|prog|last|diag|dx)[a-z]*"
 _BY_NAME = {
-    "stages dementia, as the diagnosis does": re.compile(
-        r"(.*[ _.-])?(cdr([ _.-].*|sb.*|sum|sob|glob\w*|tot\w*)?|cdglobal"
-        r"|clinical[ _.-]?dementia[ _.-]?rating.*)"
+    "stages dementia, as the diagnosis does": named(
+        r"(.*_)?(cdr(_.*|sb.*|sum|sob|glob\w*|tot\w*)?|cdglobal|clinical_?dementia_?rating.*)"
     ),
-    "is known only after follow-up": re.compile(
-        rf"(.*[ _.-])?({_AFTERWARDS}[ _.-]?{_SPAN}|{_SPAN}([ _.-]of)?[ _.-]?{_AFTERWARDS}"
-        rf"|{_SPAN}[ _.-]?(to|until)[ _.-]?(conv|dem|ad|mci|event|death|prog|last|diag|dx)[a-z]*)"
-        r"([ _.(-].*)?|follow[ _.-]?up|[prd]fs|n(um)?[ _.]?visits|mr[ _.]?delay"
+    "is known only after follow-up": named(
+        rf"(.*_)?({_AFTERWARDS}_?{_SPAN}|{_SPAN}(_of)?_?{_AFTERWARDS}|{_SPAN}_?(to|until)_?{_EVENT})"
+        r"((_|\().*)?|follow_?up|[prd]fs|n(um)?_?visits|mr_?delay"
     ),
 }
 # These names can also be honest measures, such as a reaction time, so the values must agree.
@@ -43,7 +41,7 @@ def disguised(
     sample = block.iloc[:: 1 + len(block) // _ROWS_SCREENED]
     values = sample.to_numpy()
     n_distinct = 1 + (np.diff(np.sort(values, axis=0), axis=0) > 0).sum(axis=0)
-    doubtful = {c: why for why, name in _BY_NAME.items() for c in block if name.fullmatch(c)}
+    doubtful = {c: why for why, fits in _BY_NAME.items() for c in block if fits(c)}
     is_suspect = np.array([bool(_SUSPECT.search(column)) for column in block], bool)
     filled = sample.dropna(how="all").notna()
     filled, found = filled.loc[:, ~filled.all()], {}
@@ -67,10 +65,8 @@ def disguised(
         counts = (n_distinct == len(sample)) & ((steps == 1).mean(axis=0) > 0.5)
         counts[counts] = ~(values[:, counts] % 1 > 0).any(axis=0)  # Ages rise by one a year, too.
         found |= dict.fromkeys(block.columns[counts], "numbers the rows")
-        digits = pd.to_numeric(
-            head.index.astype(str).str.extract(r"(\d+)\D*$", expand=False)
-        ).to_numpy(float)
-        is_id = (head.to_numpy() == digits[:, None]).all(axis=0)
+        digits = head.index.astype(str).str.extract(r"(\d+)\D*$").to_numpy(float)
+        is_id = (head.to_numpy() == digits).all(axis=0)
         found |= dict.fromkeys(block.columns[is_id], "repeats the subject's ID")
     return {column: why for column, why in doubtful.items() if column not in asked} | found
 

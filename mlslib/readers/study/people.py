@@ -8,11 +8,9 @@ import numpy as np
 import pandas as pd
 
 from mlslib._common import Array, listing
-from mlslib.cohort.cohort import Cohort
-from mlslib.readers.study.ids import is_person_name
-from mlslib.readers.study.rows import Keyed
-from mlslib.readers.study.sources import PERSON, combine
-from mlslib.readers.tables.table import WARNING
+from mlslib.cohort.cohort import WARNING, Cohort
+from mlslib.readers.study.names import is_person
+from mlslib.readers.study.sources import PERSON, Sources
 
 _VISIT = (
     r"(?:[a-z]{1,8}-?\d\d?|pre|post|(?:re)?test|re[a-z]+|dup\w*|copy|follow.?up|fu|final|base\w*)"
@@ -29,20 +27,19 @@ _NEAR, _CAUTION, _EQUAL = 0.4, 100, 1e-12
 _FALSE_SHARE, _FALSE_IF_ALL = 1e-3, 0.02
 
 
-def shared_keys(everyone: pd.DataFrame, tables: list[Keyed]) -> Iterator[tuple[str, pd.Series]]:
+def _shared_keys(sources: Sources) -> Iterator[tuple[str, pd.Series]]:
     """Each column that names the person, and the part of the IDs before a suffix such as ``_2``."""
-    for keyed in tables:
-        by_sample = keyed.id_at is None or not is_person_name(keyed.table.header[keyed.id_at])
+    everyone = sources.everyone
+    for keyed in sources.tables:
+        by_sample = keyed.id_at is None or not is_person(keyed.table.header[keyed.id_at])
         for at, column in enumerate(keyed.table.header):
-            if at != keyed.id_at and (
-                is_person_name(column) or (by_sample and column.lower() == "id")
-            ):
+            if at != keyed.id_at and (is_person(column) or (by_sample and column.lower() == "id")):
                 texts = keyed.table.text(at).str.lower()
                 # A column called "patient" may well say yes or no.
                 if texts.nunique() > max(2, len(texts) / (2 * _MOST_REPEATS)):
-                    named = combine([(keyed, texts.mask(texts == "").to_frame(0))], everyone)[0]
+                    named = sources.combine([(keyed, texts.mask(texts == "").to_frame(0))])[0]
                     yield f"the same {column!r}", named.reindex(everyone.index)
-    text = "\n".join(everyone[PERSON].tolist()).lower()
+    text = "\n".join(everyone.tolist()).lower()
     ids = text.split("\n") if re.search(r"[-_. a-z](?<!\D[a-z])", "\n" + text) else []
     found = list(map(_REPEAT.fullmatch, ids))
     stems = {match[0]: match["a"] or match["b"] for match in found if match}
@@ -54,11 +51,11 @@ def shared_keys(everyone: pd.DataFrame, tables: list[Keyed]) -> Iterator[tuple[s
             yield "the same ID but for a suffix", people
 
 
-def with_groups(cohort: Cohort, person: pd.Series, keys: list[tuple[str, pd.Series]]) -> Cohort:
+def with_groups(cohort: Cohort, sources: Sources) -> Cohort:
     """Put the rows of one person in one group, whatever their IDs say."""
     index, X, notes = cohort.X.index, cohort.X.to_numpy(), list(cohort.notes)
-    groups = cohort.subjects[cohort.group] if cohort.group else person[index]
-    for cause, key in keys:
+    groups = cohort.subjects[cohort.group] if cohort.group else sources.everyone[index]
+    for cause, key in _shared_keys(sources):
         groups = _joined(groups, _equal_pairs(key[index]), cause, notes)
     blocks = {f"{m} values": cohort.X.columns.get_indexer(c) for m, c in cohort.modalities.items()}
     whole = {"values": np.arange(X.shape[1])} if len(blocks) > 1 else {}

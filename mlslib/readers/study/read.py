@@ -9,19 +9,19 @@ import numpy as np
 import pandas as pd
 
 from mlslib._common import InputError, listing
-from mlslib.cohort.cohort import ADNI_TASKS, PROGRESSION, Cohort, Task
+from mlslib.cohort.cohort import ADNI_TASKS, PROGRESSION, WARNING, Cohort, Task
 from mlslib.readers.adni.read import read_adni
 from mlslib.readers.adni.subjects import DEMOGRAPHICS, own_name
 from mlslib.readers.assemble import KNOWN_DIAGNOSIS, Parts, assemble, settle
 from mlslib.readers.study import labels as classes
 from mlslib.readers.study import people
 from mlslib.readers.study.features import feature_name, note_unused, read_modality
+from mlslib.readers.study.labels import label_key
 from mlslib.readers.study.leaks import disguised, perfect
 from mlslib.readers.study.rows import Keyed
-from mlslib.readers.study.sources import PERSON, Sources, combine, cut_out
+from mlslib.readers.study.sources import PERSON, Sources, cut_out
 from mlslib.readers.study.spec import Labels, Study, Subjects, listed
 from mlslib.readers.study.subjects import read_subjects
-from mlslib.readers.tables.table import WARNING
 from mlslib.readers.visits import BASELINE
 
 # Without labels, a few new subjects may well have no modality in common.
@@ -36,22 +36,22 @@ def read_study(study: Study, folder: Path, source: str, labels: bool = True) -> 
     if study.adni:
         download = sources.locate(study.adni.folder).resolve()
         parts = read_adni(download, study.adni, labels, replaced=study.modalities)
-        sources.roster.settle(list(parts.subjects.index), source)
+        sources.enrolled = sources.roster.settle(list(parts.subjects.index), source)[0]
     sources, label_tables, modality_tables = _open(sources)
     spec = study.subjects or Subjects()
     has_table = spec.file or (label_tables and study.subjects)
     subject_tables = sources.open(spec, must_match=True) if has_table else []
     sources.described = {keyed.origin for keyed in subject_tables}
-    everyone = sources.everyone(parts.subjects.index)
+    everyone = sources.everyone
 
     parts.subjects = parts.subjects.reindex(everyone.index)
-    known = _add_labels(parts, label_tables, sources, everyone)
-    _add_modalities(parts, modality_tables, sources, everyone, known)
+    known = _add_labels(parts, label_tables, sources)
+    _add_modalities(parts, modality_tables, sources, known)
     if subject_tables:
-        described = read_subjects(spec, subject_tables, sources, everyone)
+        described = read_subjects(spec, subject_tables, sources)
         parts.subjects[described.columns] = described.reindex(everyone.index)
-    fields = _description(study, parts, everyone[PERSON], has_table=bool(has_table))
-    names = _row_names(parts, sources, everyone[PERSON])
+    fields = _description(study, parts, everyone, has_table=bool(has_table))
+    names = _row_names(parts, sources)
     if len(names) < len(everyone):
         parts.subjects = parts.subjects.loc[names.index]
     parts.excluded |= dict.fromkeys(sorted(sources.unwanted), "left out by keep")
@@ -60,8 +60,7 @@ def read_study(study: Study, folder: Path, source: str, labels: bool = True) -> 
     tasks = () if parts.y is None else _tasks(parts, parts.y, study, source)
     cohort = assemble(parts, source, study.atlas, tasks=tasks, **fields)
     if labels and spec.group is not False:
-        keys = list(people.shared_keys(everyone, sources.tables))
-        cohort = people.with_groups(cohort, everyone[PERSON], keys)
+        cohort = people.with_groups(cohort, sources)
     return _renamed(cohort, names)
 
 
@@ -113,23 +112,14 @@ def _open(sources: Sources) -> tuple[Sources, list[Keyed], dict[str, list[Keyed]
     return sources, [], open_modalities(sources, True)
 
 
-def _add_labels(
-    parts: Parts, tables: list[Keyed], sources: Sources, everyone: pd.DataFrame
-) -> list[pd.Series]:
+def _add_labels(parts: Parts, tables: list[Keyed], sources: Sources) -> list[pd.Series]:
     """Add the diagnosis and progression. Return every form of them that a feature could restate."""
     spec, subjects, codes = sources.study.labels, parts.subjects, []
 
     def read(column: str, spec: Labels) -> pd.Series:
         pieces = [(k, classes.read_labels(k, column, spec).to_frame(column)) for k in tables]
-        y = classes.settle_spelling(combine(pieces, everyone)[column]).reindex(everyone.index)
-        gaps, doubts = classes.label_codes(y, sources.study, spec)
-        if doubts:
-            cause = f"{listing(doubts)} in {column!r} counts as a class, but often marks a gap"
-            tables[0].table.note(f"{cause}. List it in missing, or name it with rename.", warn=True)
-        if gaps:
-            cause = f"{listing(gaps)} in {column!r} is a code for a gap, and no diagnosis"
-            tables[0].table.note(f"{cause}. If it is one, give it a name with rename.", warn=True)
-        return y.mask(y.isin(gaps))
+        y = classes.settle_spelling(sources.combine(pieces)[column]).reindex(subjects.index)
+        return classes.without_codes(y, sources.study, spec, tables[0].table)
 
     if not sources.labelled:
         with suppress(InputError):
@@ -139,26 +129,16 @@ def _add_labels(
     if spec:
         parts.y = read(spec.column, spec)
         if spec.conversion_window is not None:
-            subjects["outcome"] = _outcomes(_visits(tables, parts.y), spec, sources.name)
+            subjects["outcome"] = classes.conversions(_visits(tables, parts.y), spec, sources.name)
             is_decided = subjects["outcome"].isin(np.ravel(classes.CONVERSIONS))
             subjects[PROGRESSION] = subjects["outcome"].where(is_decided)
         elif spec.progression:
             subjects[PROGRESSION] = read(spec.progression, spec)
-    if spec and spec.rename:
-        raw = [(k, k.table.text(spec.column).map(classes.label_key).to_frame(0)) for k in tables]
-        written = combine(raw, everyone, may_differ=[0])[0].reindex(everyone.index)
-        codes.append(written.where(pd.notna(parts.y)))
+        if spec.rename:
+            raw = [(k, k.table.text(spec.column).map(label_key).to_frame("")) for k in tables]
+            written = sources.combine(raw, may_differ=[""])[""].reindex(subjects.index)
+            codes.append(written.where(parts.y.notna()))
     return [y for y in (parts.y, subjects.get(PROGRESSION), *codes) if y is not None]
-
-
-def _outcomes(visits: pd.DataFrame, spec: Labels, source: str) -> pd.Series:
-    if visits.empty or visits["month"].isna().any():
-        raise InputError(
-            f"{source}: conversion_window needs the time of every diagnosis. Name the column of "
-            'visits with visit = "...", and under [labels] one of dates with time = "...", or one '
-            'of numbers with time and time_unit = "days".'
-        )
-    return classes.conversions(visits, spec, source)
 
 
 def _visits(tables: list[Keyed], y: pd.Series | None) -> pd.DataFrame:
@@ -178,16 +158,12 @@ def _visits(tables: list[Keyed], y: pd.Series | None) -> pd.DataFrame:
 
 
 def _add_modalities(
-    parts: Parts,
-    tables: dict[str, list[Keyed]],
-    sources: Sources,
-    everyone: pd.DataFrame,
-    labels: list[pd.Series],
+    parts: Parts, tables: dict[str, list[Keyed]], sources: Sources, labels: list[pd.Series]
 ) -> None:
     for name, spec in sources.study.modalities.items():
         block = pd.DataFrame()
         if tables[name]:
-            block = read_modality(name, spec, tables[name], sources, everyone)
+            block = read_modality(name, spec, tables[name], sources)
         if labels:
             parts.blocks[name] = _usable(name, block, labels, sources)
         elif block.empty:
@@ -266,9 +242,9 @@ def _description(study: Study, parts: Parts, person: pd.Series, has_table: bool)
     }
 
 
-def _row_names(parts: Parts, sources: Sources, person: pd.Series) -> pd.Series:
+def _row_names(parts: Parts, sources: Sources) -> pd.Series:
     """The rows that the study wants, with the names under which the cohort shows them."""
-    study = sources.study
+    study, person = sources.study, sources.everyone
     follows_up = sources.labelled and study.labels and study.labels.conversion_window is not None
     if study.baseline or follows_up:
         first = _visits(sources.calendar, parts.y)[PERSON].drop_duplicates()

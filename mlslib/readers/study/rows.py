@@ -11,22 +11,13 @@ import numpy as np
 import pandas as pd
 
 from mlslib._common import Array, InputError
-from mlslib.readers.tables.cells import canonical, parse_number
+from mlslib.readers.study.names import is_redcap, is_time, is_visit
+from mlslib.readers.tables.cells import canonical, number, readings
 from mlslib.readers.tables.dates import read_dates
 from mlslib.readers.tables.table import Table
 from mlslib.readers.visits import BASELINE, DAY, UNITS, WINDOW_DAYS, month_of, natural_order
 
-VISIT_NAME = re.compile(
-    r"((mri?|pet|redcap|study|clinical)[ _.]?)?"
-    r"(visit|session|ses|viscode2?|time[ _.]?point|wave|event)"
-    r"([ _.]?(id|code|no|nr|num|number|name|label))?|[a-z]*vnum"
-)
 _MEASURED = re.compile(r"vis|exam|scan|acq|draw|sampl|collect|assess|^date$")
-_TIME_NAME = re.compile(
-    r"(?!.*(birth|death|entry|enrol|inclu|consent|onset|geno|run|user|export|analy|process|updat))"
-    r"(.*[ _.]|exam|scan|vis|visit|acq|draw|sample)?date([ _.].*)?"
-    r"|(visit[ _.])?(day|week|month)s?|(day|week|month|year)s?[ _.](bl|(to_visit|from|since).*)"
-)
 _NO_DATE = ("unknown", "missing", "not done", "-1", "-4")
 DATE, ELAPSED = "date", "elapsed"
 
@@ -75,9 +66,8 @@ class Keyed:
         """One row for each name, with the first value that any of its rows has in each column."""
         first = self.take(np.flatnonzero(~self.index.duplicated()))
         cells = self.table.cells.groupby(self.index.to_numpy(), sort=False).first()
-        return replace(
-            first, table=replace(self.table, cells=cells.set_axis(first.table.cells.index))
-        )
+        cells.index = first.table.cells.index
+        return replace(first, table=replace(self.table, cells=cells))
 
     def in_order(self) -> Array:
         """The rows' positions from earliest to latest."""
@@ -91,9 +81,8 @@ def time_columns(table: Table) -> list[str]:
 
     The date of a visit or a sample comes before any other, such as that of the first diagnosis.
     """
-    names = (VISIT_NAME, _TIME_NAME)
-    visits, times = ([c for c in table.header if name.fullmatch(c.lower())] for name in names)
-    return visits + sorted(times, key=lambda column: not _MEASURED.search(column.lower()))
+    times = sorted(filter(is_time, table.header), key=lambda c: not _MEASURED.search(c.lower()))
+    return [*filter(is_visit, table.header), *times]
 
 
 def read_months(table: Table, column: str, unit: str | None) -> tuple[str, pd.Series]:
@@ -102,8 +91,7 @@ def read_months(table: Table, column: str, unit: str | None) -> tuple[str, pd.Se
     if "date" in name or texts.str.match(r"\w+([-/. ])\w+\1\d\d").mean() > 0.5:
         return DATE, (read_dates(table, column, _NO_DATE) - pd.Timestamp(0)).dt.days * DAY
     size = next((size for word, size in UNITS.items() if word in (unit or name)), np.nan)
-    numbers = {text: parse_number(text).readings for text in texts.unique()}
-    months = {t: size * min(n.values()) if n else month_of(t) for t, n in numbers.items()}
+    months = {t: size * number(t) if readings(t) else month_of(t) for t in texts.unique()}
     return ELAPSED, texts.map(months)
 
 
@@ -116,8 +104,7 @@ def without_forms(keyed: Keyed, has_visits: bool = False) -> Keyed:
     if keyed.people.is_unique:
         return keyed
     table = keyed.table
-    names = list(map(canonical, table.header))
-    is_event = [name.startswith("redcap_") or bool(VISIT_NAME.fullmatch(name)) for name in names]
+    is_event = [is_redcap(column) or is_visit(column) for column in table.header]
     own = table.cells.loc[:, ~np.array(is_event)].drop(columns=keyed.id_at, errors="ignore")
     filled = own.notna().groupby(keyed.people)
     is_spread = not has_visits and own.notna().any(axis=1).groupby(keyed.people).sum().max() > 1
@@ -125,11 +112,8 @@ def without_forms(keyed: Keyed, has_visits: bool = False) -> Keyed:
     for rows in [*choices, keyed]:
         times = pd.DataFrame(keyed.months, own.index).groupby(rows.index)
         is_brief = not ((times.max() - times.min()) > WINDOW_DAYS * DAY).any(axis=None)
-        if (
-            rows.index.has_duplicates
-            and is_brief
-            and own.groupby(rows.index).nunique().max().max() < 2
-        ):
+        is_repeated = rows.index.has_duplicates
+        if is_repeated and is_brief and own.groupby(rows.index).nunique().max().max() < 2:
             table.note("rows of one subject that fill different columns were joined.")
             return rows.merged()
     return keyed

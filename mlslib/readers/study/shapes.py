@@ -9,22 +9,13 @@ import numpy as np
 import pandas as pd
 
 from mlslib._common import InputError, listing
-from mlslib.readers.study.ids import is_id_name
-from mlslib.readers.study.rows import VISIT_NAME
+from mlslib.readers.study.names import is_id, is_measure, is_redcap, is_value, is_visit
 from mlslib.readers.study.spec import Values, listed
-from mlslib.readers.tables.cells import canonical, keyword, shape
+from mlslib.readers.tables.cells import keyword, shape
 from mlslib.readers.tables.limits import refuse_shape
 from mlslib.readers.tables.read import without_footer
 from mlslib.readers.tables.table import Table
 from mlslib.readers.visits import month_of
-
-_NAMES = re.compile(
-    r"(assay|analyte|biomarker|marker|variable|feature|measure|param|parameter|test|protein|gene"
-    r"|region|roi|structure|metric)([ _.]?(name|id))?|name"
-)
-_VALUES = re.compile(
-    r"npx|.*value|.*result|aval|mean|conc.*|intensity|abundance|level|score|volume"
-)
 
 
 def kept_rows(table: Table, keep: dict[str, Values], must_match: bool) -> pd.Series:
@@ -45,19 +36,14 @@ def kept_rows(table: Table, keep: dict[str, Values], must_match: bool) -> pd.Ser
 
 def transposed(table: Table, names: str | None = None, id_name: str = "") -> Table:
     """Turn a table whose rows are features, named by default in its first column of text."""
-    texts = (
-        at for at in range(len(table.header)) if set(table.text(at).head(9).map(shape)) - {"0", ""}
-    )
+    texts = (k for k in range(len(table.header)) if {*table.text(k).head(9).map(shape)} - {"0", ""})
     at = table.position(names) if names else next(texts, 0)
     table = without_footer(table, at)
-    subjects = [
-        k for k, name in enumerate(table.header) if k != at and name and table.has_numbers(k)
-    ]
+    subjects = [k for k, who in enumerate(table.header) if k != at and who and table.has_numbers(k)]
     cells = table.cells[subjects].T.infer_objects()
     cells.insert(0, -1, [table.header[k] for k in subjects])
-    cells = cells.set_axis(cells.index + 1).set_axis(range(cells.shape[1]), axis=1)
-    header = [id_name, *table.text(at)]
-    return replace(table, name=f"{table.name} (transposed)", header=header, cells=cells)
+    turned = table.with_cells([id_name, *table.text(at)], cells.set_axis(cells.index + 1))
+    return replace(turned, name=f"{table.name} (transposed)")
 
 
 def widened(table: Table, keys: Sequence[int], names: str, values: str) -> Table:
@@ -75,12 +61,11 @@ def widened(table: Table, keys: Sequence[int], names: str, values: str) -> Table
         raise table.error(twice.idxmax(), names, cause)
     cells = table.cells[table.position(values)]
     first = table.cells[list(keys)][~pd.Index(rows).duplicated()]
-    grid = np.full(
-        (len(first), len(header)), np.nan, float if cells.dtype.kind in "fiu" else object
-    )
+    kind = float if cells.dtype.kind in "fiu" else object
+    grid = np.full((len(first), len(header)), np.nan, kind)
     grid[rows, columns] = cells.to_numpy()
-    wide = pd.concat([first, pd.DataFrame(grid, first.index)], axis=1, ignore_index=True)
-    return replace(table, header=[*(table.header[at] for at in keys), *header], cells=wide)
+    wide = pd.concat([first, pd.DataFrame(grid, first.index)], axis=1)
+    return table.with_cells([*(table.header[at] for at in keys), *header], wide)
 
 
 def refuse_mixed_units(table: Table, names: str, values: str) -> None:
@@ -88,25 +73,24 @@ def refuse_mixed_units(table: Table, names: str, values: str) -> None:
     named = table.text(names)
     units = table.text(table.first_of("unit", "units")).str.lower().replace("", None)
     first = units.groupby(named.str.lower()).transform("first")
-    if (mixed := units.notna() & (units != first)).any():
-        cause = f"{named[mixed.idxmax()]!r} has another unit above. Convert the values to one unit."
-        raise table.error(mixed.idxmax(), values, cause)
+    mixed = named[units.notna() & (units != first)]
+    table.refuse(mixed, values, "has another unit above. Convert the values to one unit.")
 
 
 def long_columns(table: Table, rows: pd.Index) -> tuple[str, str] | None:
     """The columns of names and values, if the repeats in ``rows`` look like a long table's."""
     numeric = [table.header[at] for at in table.plain]
-    named = [column for column in table.header if _NAMES.fullmatch(canonical(column))]
-    is_long = named and any(_VALUES.fullmatch(canonical(column)) for column in table.header)
+    named = list(filter(is_measure, table.header))
+    is_long = named and any(map(is_value, table.header))
     # Under another name, the text must not be visits, and there must be few numbers to spread.
     texts = [c for c in table.header if c not in numeric and (is_long or len(numeric) <= 2)]
     for names in named + texts if len(set(table.header)) == len(table.header) else ():
         values = [c for c in table.header if c != names and table.has_numbers(c)]
         levels = table.text(names)
         is_unique = not pd.MultiIndex.from_arrays([rows, levels]).has_duplicates
-        is_visit = VISIT_NAME.fullmatch(names.lower()) or levels.map(month_of).notna().any()
-        if values and is_unique and 2 * levels.nunique() <= len(rows) and not is_visit:
-            return names, next((c for c in values if _VALUES.fullmatch(canonical(c))), values[-1])
+        are_visits = is_visit(names) or levels.map(month_of).notna().any()
+        if values and is_unique and 2 * levels.nunique() <= len(rows) and not are_visits:
+            return names, next(filter(is_value, values), values[-1])
     return None
 
 
@@ -120,11 +104,13 @@ def without_blank_forms(table: Table, roles: Collection[str]) -> Table:
     """Blank the zeros that REDCap writes for a form that nobody filled in.
 
     A form's columns end in ``<form>_complete``, and its tick boxes are named ``<field>___<n>``.
+    Some programs turn those underscores into one space.
     """
     names, cells = list(map(str.lower, table.header)), table.cells
     ends = [at for at in range(len(names)) if is_form_status(table, at)]
-    boxes = {*ends, *(at for at, name in enumerate(names) if re.search(r"___\d+$", name))}
-    is_key = [not boxes or n in roles or is_id_name(n) or n.startswith("redcap_") for n in names]
+    box = re.compile(r" \d+$" if any(" " in names[at] for at in ends) else r"___\d+$")
+    boxes = {*ends, *(at for at, name in enumerate(names) if box.search(name))}
+    is_key = [not boxes or n in roles or is_id(n) or is_redcap(n) for n in names]
     forms = [range(start + 1, end + 1) for start, end in pairwise([0, *ends])]
     for form in forms if len(ends) > 1 else [range(len(names))]:
         own = [at for at in form if not is_key[at] and table.has_numbers(at)]

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +15,9 @@ from msgspec import structs
 from mlslib._common import InputError, listing
 from mlslib.readers.adni import visits as adni
 from mlslib.readers.study import exports, rows, shapes
-from mlslib.readers.study.ids import Roster, bare_id, is_id_name
-from mlslib.readers.study.rows import VISIT_NAME, Keyed
+from mlslib.readers.study.ids import Roster, bare_id
+from mlslib.readers.study.names import is_id, is_visit
+from mlslib.readers.study.rows import Keyed
 from mlslib.readers.study.spec import Source, Study, listed
 from mlslib.readers.tables.cells import canonical
 from mlslib.readers.tables.limits import refuse_above
@@ -23,6 +26,7 @@ from mlslib.readers.tables.table import WARNING, Table
 from mlslib.readers.visits import visit_key
 
 PERSON = "person"
+Pieces = list[tuple[Keyed, pd.DataFrame]]  # values that were read, beside their tables
 _HOW = [key for key in Source.__struct_fields__ if key != "missing"]
 
 
@@ -35,6 +39,7 @@ class Sources:
     def __init__(self, study: Study, folder: Path, name: str, labelled: bool) -> None:
         self.study, self.folder, self.name, self.labelled = study, folder, name, labelled
         self.roster = Roster()
+        self.enrolled: list[str] = []  # those who are known before any table, from ADNI
         self.notes: list[str] = []
         self.tables: list[Keyed] = []
         self.calendar: list[Keyed] = []
@@ -88,12 +93,12 @@ class Sources:
         New subjects need not have every table, so without labels an absent one is passed over.
         """
         tables: list[Keyed] = []
-        n_known, n_tables, examples = len(self.roster), len(self.tables), self.roster.examples()
+        n_known, n_tables = len(self.roster), len(self.tables)
+        describes = source is self.study.subjects
         for written in listed(self.resolve(source).file):
             how = structs.replace(self.resolve(source), file=written)
             try:
                 if repr(how) not in self._opened:
-                    describes = source is self.study.subjects
                     self._opened[repr(how)] = [
                         self._key(*read, how, describes) for read in self._read(how)
                     ]
@@ -106,6 +111,7 @@ class Sources:
         is_new = tables == self.tables[n_tables:] and any(len(keyed.table) for keyed in tables)
         if must_match and is_new and not self.overlap(tables, n_known):
             table, id_at = tables[0].table, tables[0].id_at or 0
+            examples = listing(self.roster.first(min(n_known, 3)))
             raise InputError(
                 f"{table.name}, column {table.header[id_at]!r}: no IDs in common with the other "
                 f"tables. It has {listing(tables[0].people, 3)}; they have {examples}. Check id, "
@@ -116,21 +122,48 @@ class Sources:
 
     def overlap(self, tables: Iterable[Keyed], n_first: int) -> bool:
         """Whether these tables list any of the first people who were seen."""
-        first = self.roster.first(n_first)
+        first = set(self.roster.first(n_first))
         return any(not first.isdisjoint(keyed.people) for keyed in tables)
 
-    def everyone(self, also: Iterable[str] = ()) -> pd.DataFrame:
-        """The person behind every row of every table, in order of first appearance."""
+    @cached_property
+    def everyone(self) -> pd.Series:
+        """The person behind every row, in order of first appearance, once all tables are open."""
         visit = self.study.visit if self.labelled and not self.calendar else None
         if visit and not any(visit in keyed.table for keyed in self.tables):
             raise InputError(f"{self.name}: no table has the visit column {visit!r}.")
         timed = [pd.Series(k.people, k.index) for k in self.tables if k.visits is not None]
         plain = [keyed.people for keyed in self.tables if keyed.visits is None]
-        people = pd.Index(pd.unique(np.concatenate([list(also), *plain], dtype=object)), object)
+        people = pd.Index(pd.unique(np.concatenate([self.enrolled, *plain], dtype=object)), object)
         for known in timed:
             people = people[~people.isin(known)]
         found = pd.concat([*timed, pd.Series(people, people, object)])
-        return (found[~found.index.duplicated()] if timed else found).to_frame(PERSON)
+        return found[~found.index.duplicated()] if timed else found
+
+    def combine(self, pieces: Pieces, may_differ: Iterable[str] = ()) -> pd.DataFrame:
+        """Join values from several tables, which may add columns, subjects or both.
+
+        A table without visits gives its values to each of a person's visits. Two values for one
+        cell are an error, except in the columns ``may_differ``, where the first counts.
+        """
+        everyone, frames = self.everyone, []
+        is_timed = any(keyed.visits is not None for keyed in self.tables)
+        for keyed, values in pieces:
+            frame = values.set_axis(keyed.index)
+            if is_timed and keyed.visits is None and not keyed.people.isin(everyone.index).all():
+                own = everyone[everyone.isin(keyed.people)]
+                frame = frame.loc[own].set_axis(own.index)
+            frames.append(frame)
+        if len(frames) == 1:
+            return frames[0]
+        stacked = pd.concat(frames).groupby(level=0, sort=False)
+        clashes = stacked.nunique().drop(columns=list(may_differ), errors="ignore") > 1
+        if clashes.any(axis=None):
+            column = clashes.any().idxmax()
+            subject = clashes[column].idxmax()
+            has = [column in frame and subject in frame.index for frame in frames]
+            names = listing(keyed.table.name for keyed, _ in compress(pieces, has))
+            raise InputError(f"{names} disagree on {column!r} for subject {subject!r}.")
+        return stacked.first()
 
     def _read(self, how: Source) -> Iterator[tuple[Table, tuple[Path, str]]]:
         """The tables of one entry in ``file``. Files of one subject each become one table."""
@@ -172,9 +205,8 @@ class Sources:
         if describes and self.study.visit and people.is_unique and not is_timed:
             # Sex and site hold at every visit, whenever they were written down.
             how = structs.replace(how, visit=table.first_of(self.study.visit) or False)
-        keyed = self._place(
-            Keyed(table, origin, id_at, people, unit=how.time_unit, time=how.time), sessions, how
-        )
+        keyed = Keyed(table, origin, id_at, people, unit=how.time_unit, time=how.time)
+        keyed = self._place(keyed, sessions, how)
         if sessions and len(keyed.table) == len(written):
             self.written = dict(zip(keyed.index, written, strict=True)) | self.written
         _refuse_repeats(keyed)
@@ -224,7 +256,7 @@ class Sources:
             return table.position(column)
         if self.study.adni and (usual := table.first_of(*adni.ID_COLUMNS)):
             return table.position(usual)
-        likely = [name for name in table.header if is_id_name(name)]
+        likely = list(filter(is_id, table.header))
         if column is None and len(likely) == 1:
             return table.position(likely[0])
         # Unnamed numbers are row numbers, and joining on them would join by position.
@@ -255,7 +287,7 @@ class Sources:
         placed = replace(keyed, visits=visits)
         if how.baseline or study.adni:
             return rows.at_baseline(placed, is_strict=bool(study.adni))
-        is_coded = bool(sessions or VISIT_NAME.fullmatch(clocks[0].lower()))
+        is_coded = bool(sessions) or is_visit(clocks[0])
         n_known = max((visits.isin(anchor.visits).sum() for anchor in self.calendar), default=0)
         is_exact = not is_guess or (is_coded and 2 * n_known >= len(visits))
         has_repeats = any(anchor.people.has_duplicates for anchor in self.calendar)
@@ -296,10 +328,10 @@ def _written_ids(table: Table, at: int, pattern: str | None) -> pd.Series:
     written = table.text(at)
     if (blank := written == "").any():
         raise table.error(blank.idxmax(), at, "the row has no ID. Add one, or remove the row.")
-    cut = written if pattern is None else cut_out(written, pattern)
-    if pattern and (failed := cut == "").any():
-        cause = f"{written[failed.idxmax()]!r} does not match id_pattern {pattern!r}."
-        raise table.error(failed.idxmax(), at, cause)
+    if pattern is None:
+        return written
+    cut = cut_out(written, pattern)
+    table.refuse(written[cut == ""], at, f"does not match id_pattern {pattern!r}.")
     return cut
 
 
@@ -324,37 +356,5 @@ def _refuse_repeats(keyed: Keyed) -> None:
     )
     if long := shapes.long_columns(table, index):
         advice = 'The table is in long form: give names = "{}" and values = "{}".'.format(*long)
-    raise table.error(
-        second, keyed.id_at or 0, f"duplicate ID {repeated!r}, also in row {first}. {advice}"
-    )
-
-
-def combine(
-    pieces: list[tuple[Keyed, pd.DataFrame]], everyone: pd.DataFrame, may_differ: Iterable[Any] = ()
-) -> pd.DataFrame:
-    """Join values from several tables, which may add columns, subjects or both.
-
-    A table without visits gives its values to each of a person's visits. Two values for one cell
-    are an error, except in the columns ``may_differ``, where the first counts.
-    """
-    frames, is_timed = [], everyone.index.tolist() != everyone[PERSON].tolist()
-    for keyed, values in pieces:
-        frame = values.set_axis(keyed.index)
-        if is_timed and keyed.visits is None and not keyed.people.isin(everyone.index).all():
-            rows = everyone[PERSON][everyone[PERSON].isin(keyed.people)]
-            frame = frame.loc[rows].set_axis(rows.index)
-        frames.append(frame)
-    if len(frames) == 1:
-        return frames[0]
-    stacked = pd.concat(frames).groupby(level=0, sort=False)
-    clashes = stacked.nunique().drop(columns=list(may_differ), errors="ignore") > 1
-    if clashes.any(axis=None):
-        column = clashes.any().idxmax()
-        subject = clashes[column].idxmax()
-        names = [
-            keyed.table.name
-            for (keyed, _), frame in zip(pieces, frames, strict=True)
-            if column in frame and subject in frame.index
-        ]
-        raise InputError(f"{listing(names)} disagree on {column!r} for subject {subject!r}.")
-    return stacked.first()
+    cause = f"duplicate ID {repeated!r}, also in row {first}. {advice}"
+    raise table.error(second, keyed.id_at or 0, cause)

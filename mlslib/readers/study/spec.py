@@ -11,7 +11,7 @@ import msgspec
 from mlslib._common import InputError, listing
 from mlslib.readers.adni.options import AdniOptions, Count
 from mlslib.readers.tables.cells import canonical, whole
-from mlslib.readers.tables.delimited import to_utf8, unreadable
+from mlslib.readers.tables.delimited import decoded
 from mlslib.readers.tables.read import opening
 from mlslib.readers.tables.table import matches
 
@@ -280,12 +280,9 @@ def listed(value: Any) -> list[Any]:
 def read_spec(path: Path) -> Study:
     """Parse and check a study file."""
     with opening(path, path.name, "bytes of study file"):
-        data = to_utf8(path.read_bytes(), path.name)
+        text = re.sub(r"\r\n?", "\n", decoded(path.read_bytes(), path.name))
     try:
-        text = data.decode("utf-8-sig")
-        document = tomllib.loads("\n".join(re.split(r"\r\n?|\n", text)))
-    except UnicodeError as error:
-        raise unreadable(path.name, error) from None
+        document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(
             f'{path.name} is not valid TOML: {error}. Text needs "straight quotes", and paths '

@@ -4,14 +4,12 @@ import pandas as pd
 
 from mlslib._common import InputError, listing
 from mlslib.readers.study.rows import Keyed
-from mlslib.readers.study.sources import Sources, combine
+from mlslib.readers.study.sources import Sources
 from mlslib.readers.study.spec import Subjects, listed
 from mlslib.readers.tables.cells import canonical, keyword, whole
 
 
-def read_subjects(
-    spec: Subjects, tables: list[Keyed], sources: Sources, everyone: pd.DataFrame
-) -> pd.DataFrame:
+def read_subjects(spec: Subjects, tables: list[Keyed], sources: Sources) -> pd.DataFrame:
     """The described columns, under the names that the study file gives them."""
     shown = [*listed(spec.demographics), *listed(spec.covariates), *listed(spec.site)]
     columns = list(dict.fromkeys(shown + listed(spec.group or None)))
@@ -25,11 +23,9 @@ def read_subjects(
             tables[0].table.note(f"it has no column {column!r}.")
     pieces = []
     for keyed in tables:
-        values = {
-            column: _column(keyed, column, spec) for column in columns if column in keyed.table
-        }
+        values = {c: _column(keyed, c, spec) for c in columns if c in keyed.table}
         pieces.append((keyed, pd.DataFrame(values, index=keyed.table.cells.index)))
-    frame = combine(pieces, everyone)
+    frame = sources.combine(pieces)
     for column in frame.columns[[dtype.kind != "f" for dtype in frame.dtypes]]:
         folded = frame[column].map(keyword, na_action="ignore")
         frame[column] = frame[column].groupby(folded).transform("first").infer_objects()
@@ -45,15 +41,11 @@ def read_subjects(
 
 def _column(keyed: Keyed, column: str, spec: Subjects) -> pd.Series:
     table, missing = keyed.table, spec.codes(column)
-    codes = next(
-        (new for name, new in spec.rename.items() if canonical(name) == canonical(column)), {}
-    )
+    codes = {canonical(name): new for name, new in spec.rename.items()}.get(canonical(column), {})
     renamed = {whole(canonical(old)): new for old, new in codes.items()}
     if table.position(column) == keyed.id_at:
         raise InputError(f"{table.name}, column {column!r} is the ID, so it describes nobody.")
     if column not in (spec.site, spec.group) and not renamed and table.has_numbers(column):
         return pd.Series(table.numbers(column, missing), table.cells.index)
-    texts = (
-        table.text(column, missing).map(whole).map(lambda text: renamed.get(canonical(text), text))
-    )
+    texts = table.text(column, missing).map(whole).map(lambda t: renamed.get(canonical(t), t))
     return texts.mask(texts == "")

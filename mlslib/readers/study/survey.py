@@ -9,24 +9,20 @@ from typing import Any
 import pandas as pd
 
 from mlslib._common import InputError
-from mlslib.readers.study import exports, shapes
+from mlslib.readers.study import exports, names, shapes
 from mlslib.readers.study.coding import GENOTYPE
-from mlslib.readers.study.features import is_bookkeeping, is_label_name
-from mlslib.readers.study.ids import bare_id, is_id_name, is_person_name, split_sessions
+from mlslib.readers.study.ids import bare_id, split_sessions
 from mlslib.readers.study.labels import MOST_CLASSES, known_tasks
-from mlslib.readers.study.rows import VISIT_NAME, Keyed, time_columns, without_forms
+from mlslib.readers.study.rows import Keyed, time_columns, without_forms
 from mlslib.readers.study.sources import cut_out
-from mlslib.readers.tables.cells import canonical, parse_number
+from mlslib.readers.tables.cells import canonical, readings
 from mlslib.readers.tables.delimited import COMPRESSED
 from mlslib.readers.tables.read import is_table, read_sheets, without_margins
 from mlslib.readers.tables.table import Table
 
-DEMOGRAPHIC = re.compile(r"_?(pt)?(age|sex|gender|m/f|educ\w*)([ _(].*)?")
-SITE = re.compile(r"(_?\w+ )?(site|cent(re|er)|clinic|scanner|hospital)([ _]?(id|name))?")
 _LABEL_HINT = re.compile(
     r"diagnos|\bdx|status|condition|subtype|^disease|^dementia$|^case$|gruppe|groupe|grupo"
 )
-_ROW_NUMBERS = re.compile(r"|unnamed: \d+|index|row(names)?|x|\.\.\.1")
 _USUAL_KEYS = ("id", "subject", "subject_id", "participant_id", "patient_id", "diagnosis")
 # Ways to find a shared ID inside a longer one, from the plainest.
 _PATTERNS = (None, r"(\S+)$", r"([^\W_]+)$", r"^([^\W_]+)", r"(\d+)$", r"(\d+)")
@@ -82,7 +78,7 @@ def survey(folder: Path, files: list[Path], known: set[str]) -> tuple[list[Found
     tables = _continued(tables)
     for found in tables:
         _describe(found, is_alone=len(tables) == 1)
-    tables.sort(key=lambda t: (t.label_score, any(map(is_id_name, t.table.header))), reverse=True)
+    tables.sort(key=lambda t: (t.label_score, any(map(names.is_id, t.table.header))), reverse=True)
     usable = tables[:1] if tables and not known and _choose_id(tables) else []
     for found in tables[len(usable) :]:
         if _match(found, known or (_ids(usable[0], usable[0].id_at) if usable else set())):
@@ -118,10 +114,10 @@ def _open(file: Path, name: str) -> list[Found]:
             raise InputError(f"{name}: it holds predictions.")
         keys: dict[str, Any] = {"file": [name], "sheet": [title] * (len(sheets) > 1)}
         first = table.text(0).head(_ROWS_SAMPLED)
-        if first.map(is_label_name).sum() == 1 and len(table.header) > 5:
+        if first.map(names.is_label).sum() == 1 and len(table.header) > 5:
             table, keys["transpose"] = shapes.transposed(table), True
         table = without_margins(exports.subjects_as_rows(table), 0)
-        labels = [name for name in map(canonical, table.header) if is_label_name(name)]
+        labels = [name for name in map(canonical, table.header) if names.is_label(name)]
         table = shapes.without_blank_forms(table, labels)
         export = exports.freesurfer_measure(table)
         if "catroi" in name.lower():
@@ -151,7 +147,7 @@ def _continued(tables: list[Found]) -> list[Found]:
 def _continues(new: Found, old: Found) -> bool:
     if old.export or len({tuple(sorted(map(canonical, t.table.header))) for t in (old, new)}) > 1:
         return False
-    is_akin = _shared_name(old, new) or any(map(is_label_name, old.table.header))
+    is_akin = _shared_name(old, new) or any(map(names.is_label, old.table.header))
     one, other = (_ids(found, next(iter(_candidates(found)), None)) for found in (old, new))
     return bool(is_akin and one) and one.isdisjoint(other)
 
@@ -174,15 +170,15 @@ def _candidates(found: Found) -> list[int]:
     table = found.table
     if found.export:
         return [0]
-    named = [at for at, name in enumerate(table.header) if is_id_name(name)]
+    named = [at for at, name in enumerate(table.header) if names.is_id(name)]
     for at, name in enumerate(table.header[:4]):
         texts = table.text(at).head(_ROWS_SAMPLED)
         is_code = at not in named and (texts != "").all() and name != found.label
         if is_code and table.has_numbers(at):
-            is_first = at == 0 or (at == 1 and _ROW_NUMBERS.fullmatch(table.header[0].lower()))
+            is_first = at == 0 or (at == 1 and names.is_row_number(table.header[0]))
             is_whole = not texts.str.fullmatch(r"-?\d*[.,]\d*[1-9]\d*").any()
-            is_code = is_first and is_whole and not _ROW_NUMBERS.fullmatch(name.lower())
-        named += [at] * bool(is_code and not _is_demographic(name))
+            is_code = is_first and is_whole and not names.is_row_number(name)
+        named += [at] * bool(is_code and not _describes(name))
     return named
 
 
@@ -204,7 +200,7 @@ def _best_match(found: Found, known: set[str]) -> tuple[int, int | None, str | N
             least = max(2, min(len(ids), len(known)) / 2) if pattern or at == _HEADER else 1
             # A pattern that makes one ID of two has cut too much.
             if len(ids & known) >= least and (at == _HEADER or len(ids) == len(_ids(found, at))):
-                fits[at] = at != _HEADER and is_id_name(found.table.header[at]), len(ids & known)
+                fits[at] = at != _HEADER and names.is_id(found.table.header[at]), len(ids & known)
         if fits:
             at = max(fits, key=fits.__getitem__)
             return fits[at][1], at, pattern
@@ -217,11 +213,8 @@ def _choose_id(tables: list[Found]) -> bool:
 
     def score(at: int) -> tuple[int, bool, int]:
         ids = _ids(first, at)
-        return (
-            sum(_best_match(t, ids)[0] for t in tables[1:]),
-            is_id_name(table.header[at]),
-            len(ids),
-        )
+        n_shared = sum(_best_match(other, ids)[0] for other in tables[1:])
+        return n_shared, names.is_id(table.header[at]), len(ids)
 
     scores = {at: score(at) for at in _candidates(first)}
     for at in sorted(scores, key=scores.__getitem__, reverse=True):
@@ -241,7 +234,7 @@ def _match(found: Found, known: set[str]) -> bool:
         found.keys["transpose"] = True
         found.table, at = shapes.transposed(found.table), 0
     # A column's name can stand in for shared IDs. Reading then shows the IDs side by side.
-    named = (at for at in _candidates(found) if found.export or is_id_name(found.table.header[at]))
+    named = (k for k in _candidates(found) if found.export or names.is_id(found.table.header[k]))
     found.id_at = next(named, None) if at is None else at
     return found.id_at is not None
 
@@ -255,23 +248,19 @@ def _find_repeats(found: Found, is_alone: bool) -> None:
         keyed = without_forms(Keyed(table, (Path(), ""), at, people, visits, tuple(clocks)))
         table, people, rows = keyed.table, keyed.people, keyed.index
         clocks = clocks if keyed.visits is not None else []
-        if (
-            rows.has_duplicates
-            and (long := shapes.long_columns(table, rows))
-            and long[0] != found.label
-        ):
+        long = shapes.long_columns(table, rows) if rows.has_duplicates else None
+        counter = _counter(table, people) if rows.has_duplicates else None
+        if long and long[0] != found.label:
             found.keys |= dict(zip(("names", "values"), long, strict=True))
-            about = [c for c in table.header if c == found.label or _is_demographic(c)]
+            about = [c for c in table.header if c == found.label or _describes(c)]
             table = shapes.widened(table, [at, *map(table.position, clocks[:1] + about)], *long)
             found.id_at, people = 0, pd.Index(table.text(0))
-        elif (
-            rows.has_duplicates and (counter := _counter(table, people)) and counter != found.label
-        ):
+        elif counter and counter != found.label:
             clocks = [counter]
         elif rows.has_duplicates and is_alone:
             found.id_at, found.group, clocks = None, table.header[at], []
         found.repeats = people.has_duplicates
-    for column in filter(is_person_name, table.header):
+    for column in filter(names.is_person, table.header):
         if column != found.id_name and 2 < table.text(column).nunique() < len(table):
             found.group = found.group or column
     found.table, found.visit = table, next(iter(clocks), None)
@@ -292,29 +281,26 @@ def _describe(found: Found, is_alone: bool) -> None:
     found.measures, found.texts, found.remarks, found.groupable = [], [], [], []
     sample = replace(table, cells=table.cells.iloc[:: 1 + len(table) // _ROWS_SAMPLED])
     for at, column in enumerate(table.header):
-        is_key = is_id_name(column) or VISIT_NAME.fullmatch(column.lower()) or column == found.group
+        is_key = names.is_id(column) or names.is_visit(column) or column == found.group
         if at == found.id_at or not column or is_key:
             continue
         texts = [text for text in sample.text(at) if text]
         is_numeric = at in table.plain
-        n_numbers = len(texts) if is_numeric else sum(bool(parse_number(t).readings) for t in texts)
+        n_numbers = len(texts) if is_numeric else sum(bool(readings(t)) for t in texts)
         is_few = 0 < len(set(texts)) <= max(5, len(texts) / 2)
         found.groupable += [column] * (is_few or 0 < n_numbers == len(texts))
         scores[column] = _label_score(found, column, texts, n_numbers)
-        if is_bookkeeping(column) or shapes.is_form_status(table, at):
+        if names.is_bookkeeping(column) or shapes.is_form_status(table, at):
             continue
-        if (
-            re.search("apo|geno", column.lower())
-            and texts
-            and all(GENOTYPE.fullmatch(t.lower()) for t in texts)
-        ):
+        is_genetic = texts and re.search("apo|geno", column.lower())
+        if is_genetic and all(GENOTYPE.fullmatch(text.lower()) for text in texts):
             found.genotypes.add(column)
             found.measures.append(column)
         elif n_numbers:
             # Damaged numbers stay in, so that reading reports them.
             n_worded = 0 if is_numeric else sum(bool(re.match(r"[^\W\d]", text)) for text in texts)
             (found.remarks if 2 * n_worded > len(texts) else found.measures).append(column)
-        elif is_few and 1 < len(set(texts)) <= MOST_CLASSES and not _is_demographic(column):
+        elif is_few and 1 < len(set(texts)) <= MOST_CLASSES and not _describes(column):
             found.texts.append(column)
     # For want of a better, the last category is guessed, as tables for teaching end in the class.
     if found.texts and (is_alone or len(found.texts) == 1 and not found.measures):
@@ -328,15 +314,15 @@ def _label_score(found: Found, column: str, texts: list[str], n_numbers: int) ->
     classes = sorted(set(map(str.lower, texts)))
     if not 2 <= len(classes) <= MOST_CLASSES:
         return ()
-    named = is_label_name(column) or bool(_LABEL_HINT.search(canonical(column)))
+    named = names.is_label(column) or bool(_LABEL_HINT.search(canonical(column)))
     familiar = not n_numbers and bool(known_tasks(classes)) and not {"yes", "true"} & set(classes)
-    in_file = is_label_name(found.name.removesuffix("s")) or "diagnos" in found.name.lower()
-    is_plausible = in_file and not _is_demographic(column) and len(classes) < len(texts)
+    in_file = names.is_label(found.name.removesuffix("s")) or "diagnos" in found.name.lower()
+    is_plausible = in_file and not _describes(column) and len(classes) < len(texts)
     if not (named or familiar or is_plausible):
         return ()
-    says_so = is_label_name(column) or "diagnos" in column.lower()
+    says_so = names.is_label(column) or "diagnos" in column.lower()
     return named + familiar, says_so, in_file, not n_numbers, -len(found.table.header)
 
 
-def _is_demographic(column: str) -> bool:
-    return bool(DEMOGRAPHIC.fullmatch(canonical(column)) or SITE.fullmatch(canonical(column)))
+def _describes(column: str) -> bool:
+    return names.is_demographic(column) or names.is_site(column)

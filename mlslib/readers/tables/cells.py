@@ -4,8 +4,9 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from math import nan
 from string import ascii_lowercase
-from typing import Any, NamedTuple
+from typing import Any
 
 GAPS = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "null", "#n/a", "#null!", "<na>", ".", "-", "--", "?"}
@@ -16,7 +17,7 @@ _LONGEST_GAP = max(map(len, GAPS))
 _DASHES = str.maketrans("−–—", "---")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 _WHOLE = re.compile(r"(-?\d+)\.0+")
-_BOUND = re.compile(r"(?:[<>]=?|[≤≥]) ?")
+BOUND = re.compile(r"^(?:[<>]=?|[≤≥]) ?")
 # For each decimal mark: plain digits with an optional exponent, or digits in groups of three.
 _GRAMMAR = {
     mark: re.compile(
@@ -25,13 +26,6 @@ _GRAMMAR = {
     )
     for mark, other in (".,", ",.")
 }
-
-
-class Number(NamedTuple):
-    """A cell's value under each decimal mark that can explain it: ``1,234`` has two."""
-
-    readings: dict[str, float]
-    censored: bool
 
 
 def tidy(cell: object) -> str:
@@ -73,7 +67,7 @@ def whole(text: str) -> str:
 def shape(cell: object) -> str:
     """What a cell looks like: ``0`` for any number, and ``a-0`` for ``sub-017``."""
     text = tidy(cell)
-    if parse_number(text).readings:
+    if readings(text):
         return "0"
     return re.sub(r"\d+", "0", re.sub(r"[^\W\d_]+", "a", text))
 
@@ -83,18 +77,21 @@ def is_gap(text: str) -> bool:
     return len(text) <= _LONGEST_GAP and text.lower().translate(_DASHES) in GAPS
 
 
-def parse_number(text: str) -> Number:
-    """Read tidy text as a number. It has no readings when it is not one."""
-    bound = _BOUND.match(text)
-    digits = text[bound.end() if bound else 0 :].translate(_DASHES)
-    readings = {
+def readings(text: str) -> dict[str, float]:
+    """Tidy text as a number, under each decimal mark that explains it: ``1,234`` has two."""
+    digits = BOUND.sub("", text).translate(_DASHES)
+    return {
         mark: float(re.sub(rf"[^\deE+\-{mark}]", "", digits).replace(",", "."))
         for mark, grammar in _GRAMMAR.items()
         if grammar.fullmatch(digits)
     }
-    return Number(readings, bound is not None)
 
 
-def decimal_marks(numbers: Iterable[Number]) -> Counter[str]:
-    """Count the cells that only one decimal mark explains, such as ``0,5`` and ``1,234.5``."""
-    return Counter(next(iter(n.readings)) for n in numbers if len(n.readings) == 1)
+def number(text: str) -> float:
+    """A code or a time as a number, or NaN. Of two readings it takes the smaller."""
+    return min(readings(text).values(), default=nan)
+
+
+def decimal_marks(numbers: Iterable[dict[str, float]]) -> Counter[str]:
+    """Count the readings that only one decimal mark explains, such as ``0,5`` and ``1,234.5``."""
+    return Counter(mark for number in numbers if len(number) == 1 for mark in number)

@@ -17,18 +17,15 @@ def read_dates(table: Table, column: str, missing: tuple[str, ...] = ()) -> pd.S
     readings = _readings(texts)
     if not readings:
         best = max((_parse(texts, form) for form in _FORMATS), key=pd.Series.count)
-        row = best.isna().idxmax()
-        raise table.error(row, column, f"{texts[row]!r} is not a date like the others.")
+        table.refuse(texts[best.isna()], column, "is not a date like the others.")
     for at, other in enumerate(table.header):
         if len(readings) > 1 and "date" in other.lower():
             shared = readings.keys() & _readings(_texts(table, at, missing)).keys()
             readings = {form: readings[form] for form in shared} or readings
     first, *others = readings.values()
     for dates in others:
-        if (differs := dates != first).any():
-            row = differs.idxmax()
-            cause = f"in {texts[row]!r}, either number can be the month. Write dates as 2024-01-31."
-            raise table.error(row, column, cause)
+        cause = "is ambiguous: either number can be the month. Write dates as 2024-01-31."
+        table.refuse(texts[dates != first], column, cause)
     return first.reindex(table.cells.index)
 
 

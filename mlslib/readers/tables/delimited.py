@@ -19,10 +19,10 @@ import chardet
 import pandas as pd
 
 from mlslib._common import InputError
-from mlslib.readers.tables.cells import GAPS, canonical, decimal_marks, parse_number, tidy
+from mlslib.readers.tables.cells import GAPS, canonical, decimal_marks, readings, tidy
 from mlslib.readers.tables.layout import HEAD_ROWS, find_header
 from mlslib.readers.tables.limits import LIMITS, refuse_above, refuse_shape
-from mlslib.readers.tables.table import Table
+from mlslib.readers.tables.table import Table, two_meanings
 
 COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # A table has too few letters to tell one legacy code page from another, so only Excel's
@@ -32,6 +32,7 @@ _SEPARATORS = "\t;,| "
 _GAP_SPELLINGS = sorted({"NaN", *GAPS, *map(str.upper, GAPS)})
 _CELLS_SAMPLED = 2000
 _BYTES_SAMPLED = 2**20
+_UNKNOWN, _LIKELY, _SURE = range(3)
 
 
 class _Layout(NamedTuple):
@@ -41,21 +42,15 @@ class _Layout(NamedTuple):
     body: list[list[str]]
 
 
-def to_utf8(data: bytes, name: str, encoding: str | None = None) -> bytes:
-    """A file's bytes in UTF-8, which is what pandas parses. A byte-order mark may remain."""
-    found = encoding or chardet.detect(
+def decoded(data: bytes, name: str, encoding: str | None = None) -> str:
+    """A file's text, in the encoding that is given or else in the one that chardet finds."""
+    encoding = encoding or chardet.detect(
         data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS
     ).get("encoding")
     try:
-        codec = codecs.lookup(found or "utf-8").name
-        return data if codec in ("ascii", "utf-8", "utf-8-sig") else data.decode(codec).encode()
+        return data.decode(encoding or "utf-8")
     except (UnicodeError, LookupError) as error:
-        raise unreadable(name, error) from None
-
-
-def unreadable(name: str, error: Exception) -> InputError:
-    """The error for bytes that are not text."""
-    return InputError(f"{name} is not readable text ({error}). Save it as UTF-8.")
+        raise InputError(f"{name} is not readable text ({error}). Save it as UTF-8.") from None
 
 
 def read_delimited(
@@ -77,24 +72,22 @@ def read_delimited(
             raise InputError(f"{name} is empty.")
         width = max(map(len, [header, *layout.body]))
         refuse_shape(name, n_lines, width)
-        decimal, is_certain = (decimal, True) if decimal else _decimal_mark(layout)
+        mark, trust = (decimal, _SURE) if decimal else _decimal_mark(layout)
         as_text = [at for at, column in enumerate(header) if at == 0 or canonical(column) in keys]
         try:
-            cells = _parse(data, layout, width, as_text, decimal)
+            cells = _parse(data, layout, width, as_text, mark)
         except (pd.errors.ParserError, pd.errors.ParserWarning):
             width = _refuse_ragged(data, name, layout)
             refuse_shape(name, n_lines, width)
-            cells = _parse(data, layout, width, as_text, decimal)
+            cells = _parse(data, layout, width, as_text, mark)
         if _may_be_ragged(data, n_lines, layout, cells):
             _refuse_ragged(data, name, layout)
-    except UnicodeError as error:
-        raise unreadable(name, error) from None
     except (csv.Error, pd.errors.ParserError) as error:
         cause = str(error).strip().rpartition("C error: ")[2]
         raise InputError(f"{name} is not a table, or has an unclosed quote: {cause}.") from None
     cells = cells.iloc[:, : len(header)] if width > len(header) else cells
-    table = Table(name, header, cells, decimal)
-    if decimal == "." and not is_certain and layout.separator != ",":
+    table = Table(name, header, cells, None if trust == _UNKNOWN else mark)
+    if trust == _LIKELY:
         _refuse_thousands(table)
     return table
 
@@ -107,8 +100,8 @@ def _clean_bytes(path: Path, name: str, encoding: str | None) -> bytes:
     except (EOFError, lzma.LZMAError, zlib.error) as error:
         raise InputError(f"{name} cannot be unpacked: {error}.") from None
     refuse_above(name, len(data), "bytes")
-    data = data if data.isascii() else to_utf8(data, name, encoding).removeprefix(codecs.BOM_UTF8)
-    data = data.replace(b"\0", b"") if b"\0" in data else data
+    data = data if data.isascii() else decoded(data, name, encoding).encode()
+    data = data.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"")
     if re.search(rb"\r[^\n]", data[:_BYTES_SAMPLED]):
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     # Saving a CSV file as one column of another doubles its quotes, and may quote each line.
@@ -130,7 +123,7 @@ def _find_layout(data: bytes, name: str, keys: Collection[str], header: int | No
     lines = list(islice(io.BytesIO(data), HEAD_ROWS + (header or 0)))
     first_lines = b"".join(lines)
     if not first_lines.strip():
-        raise InputError(f"{name} is empty.")
+        return _Layout(",", [], 0, [])
     for separator in _SEPARATORS:
         n_separators = first_lines.count(separator.encode())
         if not n_separators:
@@ -171,18 +164,27 @@ def _layout(
     return _Layout(separator, header, start, body)
 
 
-def _decimal_mark(layout: _Layout) -> tuple[str | None, bool]:
-    """The likeliest decimal mark, and whether a cell proves it."""
+def _decimal_mark(layout: _Layout) -> tuple[str, int]:
+    """The decimal mark to parse with, and how far it can be trusted.
+
+    Where it is unknown, it is the one that the doubtful numbers lack. They then stay text, and
+    ``Table.numbers`` settles or refuses each column that is used.
+    """
     cells = islice(filter(re.compile(r"[.,]\d").search, chain(*layout.body)), _CELLS_SAMPLED)
     # Only a number's pattern matters here, and a table has few patterns.
     marked = "\0".join(cells).translate(str.maketrans("23456789", "1" * 8)).split("\0")
-    numbers = {cell: parse_number(tidy(cell)) for cell in set(marked)}
+    numbers = {cell: readings(tidy(cell)) for cell in set(marked)}
     if marks := decimal_marks(map(numbers.__getitem__, marked)):
-        return marks.most_common(1)[0][0], True
+        return marks.most_common(1)[0][0], _SURE
+    doubtful = [cell.strip() for cell, number in numbers.items() if number]
     # Spreadsheets separate with semicolons where the comma is the decimal mark.
-    if any("," in cell and number.readings for cell, number in numbers.items()):
-        return "," if layout.separator == ";" else None, False
-    return "." if any(number.readings for number in numbers.values()) else None, False
+    if any("," in cell for cell in doubtful):
+        return (",", _SURE) if layout.separator == ";" else (".", _UNKNOWN)
+    if not doubtful or layout.separator == ",":
+        return ".", _SURE if doubtful else _UNKNOWN
+    if layout.separator == ";" or all(cell.endswith(".000") for cell in doubtful):
+        return ",", _UNKNOWN
+    return ".", _LIKELY
 
 
 def _refuse_thousands(table: Table) -> None:
@@ -191,16 +193,12 @@ def _refuse_thousands(table: Table) -> None:
         values = column.dropna().abs()
         whole, dotted = values[values % 1 == 0], values[values % 1 != 0]
         if len(dotted) and dotted.between(1, 100).all() and whole.between(100, 999).any():
-            row = dotted.index[0]
-            cause = (
-                f"'{column[row]:.3f}' can mean {column[row]:g} or {1000 * column[row]:g}. "
-                'Save the file without thousands separators, or give decimal = "," or ".".'
-            )
-            raise table.error(row, at, cause)
+            first = dotted.iloc[0]
+            table.refuse(dotted.map("{:.3f}".format), at, two_meanings(first, 1000 * first))
 
 
 def _parse(
-    data: bytes, layout: _Layout, width: int, as_text: list[int], decimal: str | None
+    data: bytes, layout: _Layout, width: int, as_text: list[int], decimal: str
 ) -> pd.DataFrame:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)
@@ -212,7 +210,7 @@ def _parse(
             skiprows=layout.start,
             index_col=False,
             dtype=dict.fromkeys(as_text, object),
-            decimal=decimal or ".",
+            decimal=decimal,
             na_values=_GAP_SPELLINGS,
             keep_default_na=False,
             skipinitialspace=True,
@@ -227,7 +225,7 @@ def _may_be_ragged(data: bytes, n_lines: int, layout: _Layout, cells: pd.DataFra
     width, start = len(layout.header), layout.start
     if cells.iloc[:, width:].notna().any(axis=None):
         return True
-    if not width or not (ends_empty := cells[width - 1].isna()).any():
+    if not (ends_empty := cells[width - 1].isna()).any():
         return False
     if layout.separator == " " or n_lines != start + len(cells):
         return True

@@ -10,7 +10,7 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from mlslib._common import InputError
-from mlslib.readers.tables.cells import decimal_marks, parse_number, tidy
+from mlslib.readers.tables.cells import decimal_marks, readings, tidy
 from mlslib.readers.tables.layout import HEAD_ROWS, find_header
 from mlslib.readers.tables.limits import refuse_above, refuse_shape
 from mlslib.readers.tables.table import Table
@@ -50,5 +50,5 @@ def _table(name: str, rows: list[list[Any]], header: list[str], start: int) -> T
     index = pd.RangeIndex(len(grid)) + start + 1
     cells = pd.DataFrame(grid, index=index, dtype=object).infer_objects()
     typed = (cell for row in rows[start:HEAD_ROWS] for cell in row if isinstance(cell, str))
-    marks = decimal_marks(parse_number(tidy(cell)) for cell in typed if cell)
+    marks = decimal_marks(readings(tidy(cell)) for cell in typed if cell)
     return Table(name, header, cells, next(iter(marks)) if len(marks) == 1 else None)

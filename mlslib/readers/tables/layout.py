@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from mlslib.readers.tables.cells import canonical, is_gap, parse_number, shape, tidy
+from mlslib.readers.tables.cells import canonical, is_gap, readings, shape, tidy
 
 HEAD_ROWS = 60
 _CELLS_SEARCHED = 200  # at either end of a row
@@ -19,7 +19,10 @@ def find_header(rows: Rows, keys: Collection[str], chosen: int | None) -> tuple[
     start = _header_row(rows[:HEAD_ROWS], keys) + 1 if chosen is None else chosen
     if start == 0:
         return [f"column {at + 1}" for at in range(len(rows[0]))], 0
-    return (header_names(rows[start - 1]) if start <= len(rows) else []), start
+    names = list(map(tidy, rows[start - 1])) if start <= len(rows) else []
+    while names and not names[-1]:
+        names.pop()
+    return names, start
 
 
 def _header_row(rows: Rows, keys: Collection[str]) -> int:
@@ -38,7 +41,7 @@ def _header_row(rows: Rows, keys: Collection[str]) -> int:
     wide = [at for at in wide if at <= filled.index(widest) + 2]
     rows = [[*row[:_CELLS_SEARCHED], *row[_CELLS_SEARCHED:][-_CELLS_SEARCHED:]] for row in rows]
     # A row that repeats a few words, such as an assay's panel, only groups the columns.
-    wordy = [at for at in wide if not any(parse_number(tidy(cell)).readings for cell in rows[at])]
+    wordy = [at for at in wide if not any(readings(tidy(cell)) for cell in rows[at])]
     sizes = {
         at: (len({*rows[at][1:]} - {"", rows[at][0]}) + 1) / min(filled[at], len(rows[at]))
         for at in wordy
@@ -65,11 +68,3 @@ def _is_data(rows: Rows) -> bool:
         and all(is_gap(top) or shape(top) in map(shape, below) for top, *below in columns)
         and ("0" in shape(columns[0][0]) or any(c[0].isalpha() and c[0] in c[1:] for c in columns))
     )
-
-
-def header_names(row: Sequence[object]) -> list[str]:
-    """A header row's names, up to the last one that is not blank."""
-    names = [tidy(cell) for cell in row]
-    while names and not names[-1]:
-        names.pop()
-    return names

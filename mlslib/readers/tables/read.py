@@ -165,11 +165,6 @@ def folder_files(folder: Path) -> list[Path]:
     return sorted(found)
 
 
-def table_files(folder: Path) -> list[Path]:
-    """The tables among a folder's files."""
-    return list(filter(is_table, folder_files(folder)))
-
-
 def _empty_rows(table: Table) -> np.ndarray:
     candidates = np.arange(len(table))
     # Numeric columns are the quickest way to rule rows out.

@@ -1,6 +1,5 @@
 """A table in memory, whose errors name the file, row and column."""
 
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -14,12 +13,12 @@ import pandas as pd
 from mlslib._common import Array, InputError, listing
 from mlslib.cohort.cohort import WARNING
 from mlslib.readers.tables.cells import (
-    Number,
+    BOUND,
     are_tidy,
     canonical,
     decimal_marks,
     is_gap,
-    parse_number,
+    readings,
     tidy,
     whole,
 )
@@ -32,6 +31,14 @@ _THOUSANDS_PLAUSIBLE_FROM = 100
 def matches(pattern: str, name: str) -> bool:
     """Whether a name fits a pattern with ``*`` and ``?``, in any letter case."""
     return fnmatchcase(canonical(name), canonical(pattern).replace("[", "[[]"))
+
+
+def two_meanings(one: float, other: float) -> str:
+    """Why a number such as ``1.234`` is refused."""
+    return (
+        f"can mean {one:g} or {other:g}. Save the file without thousands separators and with one "
+        'decimal mark, or give decimal = "," or "." in the study file.'
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,17 +65,19 @@ class Table:
     decimal: str | None = None
     notes: list[str] = field(default_factory=list)
 
+    fold = staticmethod(canonical)  # the form in which columns are looked up
+
     def __len__(self) -> int:
         return len(self.cells)
 
     def __contains__(self, column: str) -> bool:
-        return canonical(column) in self._positions
+        return self.fold(column) in self._positions
 
     @cached_property
     def _positions(self) -> dict[str, list[int]]:
         positions: dict[str, list[int]] = {}
         for at, column in enumerate(self.header):
-            positions.setdefault(canonical(column), []).append(at)
+            positions.setdefault(self.fold(column), []).append(at)
         return positions
 
     @cached_property
@@ -81,14 +90,14 @@ class Table:
         """Find a column by name, in any letter case."""
         if isinstance(column, int):
             return column
-        found = self._positions.get(canonical(column), [])
+        found = self._positions.get(self.fold(column), [])
         if len(found) > 1:
             raise InputError(
                 f"{self.name}: columns {found[0] + 1} and {found[1] + 1} are both named "
                 f"{column!r}. Rename one."
             )
         if not found:
-            close = get_close_matches(canonical(column), self._positions, n=1)
+            close = get_close_matches(self.fold(column), self._positions, n=1)
             hint = f" Did you mean {self.header[self._positions[close[0]][0]]!r}?" if close else ""
             named = listing(filter(None, self.header), 8)
             raise InputError(f"{self.name} has no column {column!r}; it has {named}.{hint}")
@@ -102,10 +111,19 @@ class Table:
         """The rows where a mask is true."""
         return self if keep.all() else replace(self, cells=self.cells[np.asarray(keep)])
 
+    def with_cells(self, header: list[str], cells: pd.DataFrame) -> Self:
+        """The same file in another shape."""
+        return replace(self, header=header, cells=cells.set_axis(range(len(header)), axis=1))
+
     def error(self, row: int, column: str | int, cause: str) -> InputError:
         """An error about one cell."""
         at = self.position(column)
         return InputError(f"{self.name}, row {row}, column {self.header[at] or at + 1!r}: {cause}")
+
+    def refuse(self, wrong: pd.Series, column: str | int, cause: str) -> None:
+        """Raise an error that quotes the first of these texts, by row, if there is any."""
+        if len(wrong):
+            raise self.error(wrong.index[0], column, f"{wrong.iloc[0]!r} {cause}")
 
     def note(self, text: str, warn: bool = False) -> None:
         """Record something that the user should know about this file."""
@@ -116,7 +134,7 @@ class Table:
         found: list[int] = []
         for pattern in patterns:
             if pattern in self:
-                found += self._positions[canonical(pattern)]
+                found += self._positions[self.fold(pattern)]
             elif "*" in pattern or "?" in pattern:
                 found += [at for at, name in enumerate(self.header) if matches(pattern, name)]
         return list(dict.fromkeys(found))
@@ -141,7 +159,7 @@ class Table:
         """
         at = self.position(column)
         values = self.plain[at] if at in self.plain else self._parse(at, missing)
-        if codes := [v for code in missing or () for v in parse_number(code).readings.values()]:
+        if codes := [v for code in missing or () for v in readings(code).values()]:
             values = np.where(np.isin(values, codes), np.nan, values)
         if missing is not None and (codes := stray_codes(values)):
             coded = np.isin(values, codes)
@@ -155,7 +173,7 @@ class Table:
     def has_numbers(self, column: str | int) -> bool:
         """Whether any cell of a column is a number."""
         cells = self.cells[self.position(column)]
-        return any(parse_number(tidy(cell)).readings for cell in cells.to_numpy() if cell == cell)
+        return any(readings(tidy(cell)) for cell in cells.to_numpy() if cell == cell)
 
     def _parse(self, at: int, missing: Collection[str] | None) -> Array:
         """Read a column that holds more than plain numbers, one distinct cell at a time."""
@@ -163,43 +181,31 @@ class Table:
         is_text = np.array([type(cell) not in (float, int) for cell in cells], dtype=bool)
         values = np.where(is_text, np.nan, cells).astype(float)
         texts = replace(self, cells=self.cells.loc[is_text, [at]]).text(at, missing)
-        numbers = {text: parse_number(text) for text in texts.unique() if text}
-        for text, number in numbers.items():
-            if not number.readings:
+        numbers = {text: readings(text) for text in texts.unique() if text}
+        mark, read = self._column_mark([*filter(None, numbers.values())], values), {}
+        for text, number in sorted(numbers.items(), key=lambda pair: bool(pair[1])):
+            options = sorted(set(number.values()))
+            if not options:
                 cause = (
                     f"{text[:60]!r} is not a number. Correct it, or if it marks a gap, list it in "
                     f'the study file\'s section with missing = ["{text[:60]}"].'
                 )
                 raise self.error(texts.eq(text).idxmax(), at, cause)
-        mark = self._column_mark(list(numbers.values()), values)
-        read = {}
-        for text, number in numbers.items():
-            options = set(number.readings.values())
             if len(options) > 1 and mark is None:
-                cause = (
-                    f"{text!r} can mean {min(options):g} or {max(options):g}. "
-                    "Save the file without thousands separators, and with one decimal mark."
-                )
-                raise self.error(texts.eq(text).idxmax(), at, cause)
-            read[text] = options.pop() if len(options) == 1 else number.readings[str(mark)]
+                self.refuse(texts[texts == text], at, two_meanings(*options))
+            read[text] = number.get(str(mark), options[0])
         values[is_text] = texts.map(read).to_numpy(dtype=float)
-        if n_censored := texts.isin([text for text in numbers if numbers[text].censored]).sum():
+        if n_censored := texts.isin(list(filter(BOUND.match, numbers))).sum():
             self.note(f"{n_censored} censored value(s) in {self.header[at]!r} set to their limit.")
         return values
 
-    def _column_mark(self, numbers: Sequence[Number], typed: Array) -> str | None:
+    def _column_mark(self, numbers: list[dict[str, float]], typed: Array) -> str | None:
         """The mark that settles cells such as ``1,234``, or None when nothing does."""
-        marks = decimal_marks(numbers) or Counter(self.decimal or "")
+        marks = list(decimal_marks(numbers) or self.decimal or "")
         if len(marks) != 1:
             return None
-        mark = next(iter(marks))
-        sizes = [abs(value) for value in typed[~np.isnan(typed)]]
-        has_thousands = False
-        for number in numbers:
-            smallest = min(map(abs, number.readings.values()))
-            if abs(number.readings.get(mark, 0)) > smallest:
-                has_thousands = True
-            else:
-                sizes.append(smallest)
-        doubtful = has_thousands and max(sizes, default=np.inf) < _THOUSANDS_PLAUSIBLE_FROM
-        return None if doubtful else mark
+        smallest = [min(map(abs, number.values())) for number in numbers]
+        plain = [s for s, n in zip(smallest, numbers, strict=True) if abs(n.get(marks[0], 0)) <= s]
+        largest = max([*plain, *np.abs(typed[~np.isnan(typed)])], default=np.inf)
+        has_thousands = len(plain) < len(numbers)
+        return None if has_thousands and largest < _THOUSANDS_PLAUSIBLE_FROM else marks[0]
