@@ -29,7 +29,6 @@
 # ask the solver to describe everybody.
 
 # %% tags=["parameters"]
-cohort = ["simulated"]  # this page shows single subjects, so it never uses another
 profile = "quick"
 out = "build"
 
@@ -76,7 +75,7 @@ chapter.figure(
 
 # %% [markdown]
 # (dong-fig1)=
-# ## Figure 1: the framework
+# ## Figure 1: the three steps
 #
 # The whole method has three steps, which the rest of this page takes in turn: form the groups, find each group's representation, and let the groups' classifiers vote. Each classifier is a support vector machine
 # (SVM), which is a linear boundary with a wide margin.
@@ -111,7 +110,7 @@ chapter.figure(
 #
 # A group holds everyone who has *at least* its modalities. A subject with all three therefore belongs to every group, and a subject with MRI alone belongs to one.
 
-# %%
+# %% tags=["hide-input"]
 from mlslib.grouping import exact_groups, overlapping_groups, pattern_name
 
 (simulated,) = chapter.cohorts
@@ -173,7 +172,7 @@ chapter.figure("dong-groups", [figure], "A subject is in every group whose modal
 # L = I - D_v^{-1/2} H D_e^{-1} H^\top D_v^{-1/2} .
 # $$
 
-# %%
+# %% tags=["hide-input"]
 from matplotlib.patches import Polygon
 from scipy.spatial import ConvexHull
 
@@ -239,6 +238,7 @@ Z, E = solution.Z, group.length * solution.E
 others = Z - np.diag(Z.diagonal())
 
 
+# %% tags=["hide-input"]
 def draw(title, values, down, colours, limits):
     figure, ax = panel(title, f"simulated data · MRI · n = {2 * n}", height=2.9)
     image = ax.imshow(values, colours, aspect="auto", interpolation="nearest", clim=limits)
@@ -255,10 +255,11 @@ chapter.figure(
         draw("The representation Z", Z, "Represented by", "Blues", (0, np.quantile(others, 0.995))),
         draw("The error E, in standard deviations", E, "Region", "RdBu_r", (-2, 2)),
     ],
-    "Column i of Z is subject i's mixture; the diagonal is off the colour scale.",
+    "Column i of Z is subject i's mixture. Darker blocks on the diagonal mean that subjects draw more "
+    "on their own class. Each subject's weight on themselves is off the colour scale.",
 )
 
-# %%
+# %% tags=["hide-input"]
 singular = np.linalg.svd(Z, compute_uv=False)
 rank = np.searchsorted(singular.cumsum(), 0.9 * singular.sum()) + 1
 within = (others[:n, :n].sum() + others[n:, n:].sum()) / others.sum()

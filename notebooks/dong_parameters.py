@@ -98,7 +98,7 @@ def show(label, name):
 
 # %% [markdown]
 # (dong-fig3)=
-# ## Figure 3: sparsity, $\lambda$
+# ## Figure 3: the effect of sparsity, λ
 #
 # Once $\lambda$ outweighs $\gamma$, it is cheaper to call all of a subject's values errors than to give them a mixture, and every weight in $Z$ becomes zero. The curve then falls. Where it falls depends on our `CENTRE`, since a
 # larger $\gamma$ would move the fall to the right.
@@ -111,7 +111,7 @@ show("dong-fig3", "lam")
 
 # %% [markdown]
 # (dong-fig4)=
-# ## Figure 4: the hypergraph, $\beta$
+# ## Figure 4: the effect of the hypergraph, β
 #
 # This term does two things. It draws the mixtures of similar subjects together. And because it squares the weights, it prefers many small weights to one large one, which stops a subject from being described by themselves alone.
 
@@ -120,7 +120,7 @@ show("dong-fig4", "beta")
 
 # %% [markdown]
 # (dong-fig5)=
-# ## Figure 5: the error, $\gamma$
+# ## Figure 5: the effect of the price of errors, γ
 #
 # A small $\gamma$ makes errors cheap, so everything is called an error and $Z = 0$ again. A large one forbids errors, so the mixtures must reproduce the noise
 # as well. In a group with many features, only the subject themselves can do that, and $Z$ moves towards the identity matrix.

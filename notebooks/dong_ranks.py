@@ -76,7 +76,7 @@ chapter.figure(
 
 # %% [markdown]
 # (dong-table8)=
-# ## Table 8: the published test beside a corrected one
+# ## Table 8: Friedman's test beside a corrected one
 #
 # Both tests assume that the data sets are independent, and folds are not: any two share most of their training subjects. If the cross-validation is repeated, the test
 # subjects are reused as well, so the critical difference shrinks although not one subject has been added. The tests then find differences too readily.

@@ -65,7 +65,7 @@ chapter.figure(
 # (dong-table4)=
 # (dong-table5)=
 # (dong-table6)=
-# ## Tables 4 to 6: seven metrics
+# ## Tables 4 to 6: seven metrics for each task
 #
 # The first class that a task names is the *positive* one, which we call the patients here.
 #

@@ -35,7 +35,6 @@ chapter.figure(
     "Each column is a simulated world, and each row a method. The number is how far the method is "
     "behind that world's best, in points of AUC. The area under the ROC curve (AUC) is the chance, "
     "in percent, that a method ranks a patient above a control.",
-    zoom=1.4,
 )
 
 # %% tags=["answer", "hide-input"]

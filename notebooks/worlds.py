@@ -182,7 +182,6 @@ chapter.figure(
     "order of their mean gap. A frame marks those that are not clearly behind the leader, after Holm's "
     "correction. The last row is the typical half-width of the 95% interval between the leader and the "
     "next five methods. A cross marks a method that failed on a draw.",
-    zoom=1.4,
 )
 
 # %% [markdown]

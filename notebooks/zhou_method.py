@@ -29,10 +29,9 @@
 # ## A worked picture
 #
 # Let us fit IMLS to half of a simulated cohort, in which it must tell AD from normal controls (NC). We then score the other
-# half three times: from MRI alone, from PET alone, and from whatever each subject has.
+# half three times: from MRI alone, from PET alone, and from whatever each subject has. The picture shows single subjects, so this page never uses your own cohort.
 
 # %% tags=["parameters"]
-cohort = ["simulated"]  # this page shows single subjects, so it never uses another
 profile = "quick"
 out = "build"
 
@@ -91,7 +90,7 @@ chapter.table(
 
 # %% [markdown]
 # (zhou-fig1)=
-# ## Figure 1: the framework
+# ## Figure 1: the parts of the model
 #
 # In the picture above, the latent space is a single line. The paper allows it many dimensions, and trains many classifiers in it, in the
 # hope that different classifiers will catch different kinds of patient. Each is a support vector machine (SVM), which is a linear boundary
@@ -189,7 +188,7 @@ chapter.figure(
 # $$
 #
 # (zhou-fig2)=
-# ## Figure 2: complete and incomplete
+# ## Figure 2: who takes part in CMLS and in IMLS
 #
 # CMLS, the paper's Eq. 7, is the case in which everybody has every modality. Every $O_m$ is then the identity matrix, so one solver serves both models.
 

@@ -66,7 +66,7 @@ results = chapter.run(experiments)
 
 # %% [markdown]
 # (zhou-fig10)=
-# ## Figure 10: the first modality
+# ## Figure 10: regions selected from the first modality
 #
 # In a simulation, a star marks a region where we planted the disease. A region without disease can still earn a weight,
 # because subtracting it cancels noise that it shares with a diseased one.
@@ -96,7 +96,7 @@ chapter.figure("zhou-fig10", draw(0), "The most often selected features of the f
 
 # %% [markdown]
 # (zhou-fig11)=
-# ## Figure 11: the second modality
+# ## Figure 11: regions selected from the second modality
 
 # %%
 chapter.figure("zhou-fig11", draw(1), "The most often selected features of the second modality.")

@@ -48,7 +48,7 @@ def alone(names, t, role):
 
 # %% [markdown]
 # (zhou-fig4)=
-# ## Figure 4: each modality alone
+# ## Figure 4: each modality alone, on complete subjects
 #
 # These are the complete subjects and the folds of {ref}`Figure 3 <zhou-fig3>`, so the fits on both modalities
 # are shared with that chapter. With one modality there is nothing to agree with, and CMLS is a linear SVM with an
@@ -91,7 +91,7 @@ chapter.figure(
 
 # %% [markdown]
 # (zhou-fig6)=
-# ## Figure 6: everyone's first modality
+# ## Figure 6: one modality or two, on all subjects
 #
 # Now every subject with the first modality takes part. The methods marked *first* use it alone, and the others
 # also use the second modality where it exists. We add IMLS on the first modality, and Zero, so that the same

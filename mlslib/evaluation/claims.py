@@ -223,7 +223,7 @@ def judge(claim: Claim, sources: Sequence[Evidence]) -> tuple[Verdict, str, str]
     verdict, k = strongest(list(tested.values()), claim.of_equality)
     decided_by, alpha = "" if k is None else list(tested)[k], ERROR_RATE / len(tested)
     shown = [
-        f"On {name}{', which decides' * (name == decided_by and len(tested) > 1)}: "
+        f"On {name}{' (this decides)' * (name == decided_by and len(tested) > 1)}, "
         + (_largest if claim.of_equality else describe)(found, alpha)
         for name, found in tested.items()
     ]
@@ -237,10 +237,10 @@ def describe(comparisons: Sequence[Comparison], alpha: float = ERROR_RATE) -> st
     for measure in dict.fromkeys(found.measure for found in comparisons):
         own = [(c, s) for c, s in zip(comparisons, signs, strict=True) if c.measure == measure]
         if len(own) <= 3:
-            counts = join(f"{found} against {found.rival}" for found, _ in own)
+            leads = join(f"{found} against {found.rival}" for found, _ in own)
+            parts.append(f"the lead in {measure} is {leads}")
         else:
-            counts = standing([(found.rival, sign) for found, sign in own])
-        parts.append(f"{measure}, {counts}")
+            parts.append(f"in {measure} it is {standing([(c.rival, sign) for c, sign in own])}")
     if len(parts) > 3 and not any(signs):
         parts = [f"none of {len(signs)} comparisons shows a clear difference"]
     sentences = ["; ".join(parts) + "."]
@@ -268,12 +268,13 @@ def _largest(comparisons: Sequence[Comparison], alpha: float) -> str:
 
 
 def standing(signs: Collection[tuple[str, int]], most: int = 3) -> str:
-    """``ahead of 5, level with 2 (PCA and CCA) and behind 1 (Lasso)``."""
+    """``ahead of 5 rivals, level with 2 (PCA and CCA) and behind 1 (Lasso)``."""
     parts = []
     for words, wanted in (("ahead of", 1), ("level with", 0), ("behind", -1)):
         names = [name for name, sign in signs if sign == wanted]
         named = f" ({join(names)})" if 0 < len(names) <= most else ""
-        parts.append(f"{words} {len(names) or 'none'}{named}")
+        noun = "" if parts else " rival" + "s" * (len(names) != 1)
+        parts.append(f"{words} {len(names) or ('none' if parts else 'no')}{noun}{named}")
     return join(parts)
 
 

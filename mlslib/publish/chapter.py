@@ -165,7 +165,10 @@ class Chapter(Page):
             for c in claims
         ]
         verdicts = pd.DataFrame(rows, columns=VERDICTS)
-        caption = "Differences in a metric are in percentage points, with 95% intervals."
+        caption = (
+            "The verdicts. Differences are in percentage points, with 95% intervals. "
+            "“Level with” a rival means not clearly ahead of it or behind it."
+        )
         self.table(f"claims-{claims[0].key}", verdict_table(verdicts), caption)
         self._report(verdicts=verdicts.to_dict("records"))
         return {row.claim: Verdict(row.verdict) for row in verdicts.itertuples()}

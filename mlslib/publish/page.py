@@ -63,15 +63,15 @@ class Page:
         """Show ``paragraphs`` that the reader must not miss."""
         _show(paragraphs, "admonition warning", "Warning")
 
-    def figure(self, label: str, panels: Iterable[Figure], caption: str, zoom: float = 1) -> None:
+    def figure(self, label: str, panels: Iterable[Figure], caption: str) -> None:
         """Show ``panels`` side by side over one ``caption``, with a key to the methods' colours.
 
-        They are saved under ``label``, and shown at ``zoom`` times their size. None shows nothing.
+        They are saved under ``label``. With no panels, nothing is shown.
         """
         panels = list(panels)
         if not panels:
             return
-        pdf = BytesIO()
+        pdf, zoom = BytesIO(), 1.4 if len(panels) == 1 and panels[0].get_figwidth() < 4 else 1
         with PdfPages(pdf) as pages:
             for figure in [*panels, *key_figures(panels)]:
                 png = BytesIO()

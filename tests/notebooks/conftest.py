@@ -56,7 +56,7 @@ def read(monkeypatch, tmp_path):
             if "tip answer" in item.data:
                 seen.answer = html.unescape(re.sub("<[^>]+>", " ", item.data))
 
-        def figure(_, label, panels, caption, zoom=1):
+        def figure(_, label, panels, caption):
             seen.figures[label] = list(panels) if label in draw else None
 
         favoured = wins if callable(wins) else lambda method, _: method in wins

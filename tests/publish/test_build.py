@@ -4,8 +4,12 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from mlslib import InputError
+from mlslib.evaluation.statistics import Effect
+from mlslib.evaluation.tables import numbers
 from mlslib.outputs import write_csv
 from mlslib.publish.notebooks import BuildError, Notebook
 from mlslib.publish.page import Page
@@ -111,3 +115,35 @@ def test_drift(change, drifted):
     table = pd.DataFrame(rows, columns=[*KEY, "ACC", "BAC", "AUC", "tested"])
     reference = Summary(table, pd.DataFrame(), {})
     assert has_drifted(replace(reference, metrics=change(table)).drift(reference)) == drifted
+
+
+def test_a_tables_file_has_a_number_in_each_cell_and_leaves_other_text_alone():
+    shown = pd.DataFrame(
+        {
+            "Gain": ["+3.9 (−4.2 to +12.0) *", "−0.5 (−1.0 to +0.1)", "failed"],
+            "AUC": ["85.1 ± 2.0", "", "70.0 ± 0.5"],
+            "Share": ["45%", "<5", None],
+            "Site": ["007", "12", "13"],
+        }
+    )
+    found = numbers(shown).astype(object)
+    assert found.where(found.notna(), None).to_dict("list") == {
+        "Gain": [3.9, -0.5, None],
+        "Gain low": [-4.2, -1.0, None],
+        "Gain high": [12.0, 0.1, None],
+        "Gain starred": [True, False, False],
+        "Gain note": [None, None, "failed"],
+        "AUC": [85.1, None, 70.0],
+        "AUC SD": [2.0, None, 0.5],
+        "Share (%)": [45, None, None],
+        "Share note": [None, "<5", None],
+        "Site": ["007", "12", "13"],
+    }
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.lists(st.floats(-1, 1), min_size=3, max_size=3))
+def test_any_interval_is_saved_as_it_is_shown(ends):
+    low, estimate, high = sorted(ends)
+    found = numbers(pd.DataFrame({"x": [Effect(estimate, low, high, 1).points()]})).iloc[0]
+    assert found.tolist() == pytest.approx([100 * estimate, 100 * low, 100 * high], abs=0.0501)
