@@ -269,7 +269,7 @@ def _largest(comparisons: Sequence[Comparison], alpha: float) -> str:
 
 def standing(signs: Collection[tuple[str, int]], most: int = 3) -> str:
     """``ahead of 5 rivals, level with 2 (PCA and CCA) and behind 1 (Lasso)``."""
-    parts = []
+    parts: list[str] = []
     for words, wanted in (("ahead of", 1), ("level with", 0), ("behind", -1)):
         names = [name for name, sign in signs if sign == wanted]
         named = f" ({join(names)})" if 0 < len(names) <= most else ""

@@ -1,7 +1,5 @@
 """Collect a notebook's experiments, run it through papermill, and make it fit to publish."""
 
-import os
-import tempfile
 import traceback
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,14 +7,12 @@ from typing import Any, Self
 
 import jupytext
 import nbformat
-import papermill
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
 from papermill.exceptions import PapermillExecutionError
 
 from mlslib._common import InputError, bundled
 from mlslib.outputs import Output
+from mlslib.publish.kernel import Kernel
 from mlslib.publish.page import COMMAND
 
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -24,18 +20,6 @@ _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 class BuildError(RuntimeError):
     """A notebook or the book failed to build."""
-
-
-class _ThisInterpreter(AsyncKernelManager):
-    """Ignores installed kernels, and avoids the races for TCP ports between parallel notebooks."""
-
-    def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings, kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-        if os.name == "posix":
-            # A socket's path holds only about 100 bytes, which a long TMPDIR would use up.
-            is_short = len(os.fsencode(tempfile.gettempdir())) < 70
-            self._sockets = tempfile.TemporaryDirectory(dir=None if is_short else "/tmp")
-            self.transport, self.ip = "ipc", str(Path(self._sockets.name) / "kernel")
 
 
 class Notebook:
@@ -88,7 +72,12 @@ class Notebook:
         return names
 
     def run(
-        self, target: Path, parameters: Mapping[str, Any], key: str, shown: Mapping[str, Any]
+        self,
+        target: Path,
+        parameters: Mapping[str, Any],
+        key: str,
+        shown: Mapping[str, Any],
+        kernel: Kernel,
     ) -> dict[str, Any]:
         """Execute into ``target``, unless that was built with the same ``key`` and lost no file.
 
@@ -101,24 +90,16 @@ class Notebook:
                 if all(file.exists() for file in files):
                     return earlier
         changed = {k: v for k, v in self.taking(shown).items() if v != self.defaults[k]}
-        executed = _for_publication(self._execute(self.taking(parameters)), key, changed)
+        executed = _for_publication(self._execute(self.taking(parameters), kernel), key, changed)
         with Output(target, COMMAND).writing() as scratch:
             nbformat.write(executed, scratch)
         return executed.metadata.mlslib
 
-    def _execute(self, parameters: dict[str, Any]) -> NotebookNode:
+    def _execute(self, parameters: dict[str, Any], kernel: Kernel) -> NotebookNode:
         notebook = jupytext.reads(self.text, "py:percent")
         notebook.metadata["kernelspec"] = _KERNEL
         try:
-            executed = papermill.execute_notebook(
-                notebook,
-                None,
-                parameters,
-                progress_bar=False,
-                kernel_manager_class=_ThisInterpreter,
-                # A kernel logs the signal that shuts it down as an error.
-                extra_arguments=["--log-level=CRITICAL"],
-            )
+            executed = kernel.execute(notebook, parameters)
         except PapermillExecutionError as error:
             raise BuildError(f"{self.path.name} failed:\n{error}") from None
         if any(cell.cell_type == "code" and not cell.execution_count for cell in executed.cells):
@@ -136,7 +117,7 @@ def _for_publication(notebook: NotebookNode, key: str, changed: Mapping[str, Any
             lines = [f"{name} = {value!r}" for name, value in changed.items()]
             cell.source = "\n".join(["# In this build", *lines]) if lines else ""
         if cell.cell_type == "code":
-            cell.outputs = _visible(cell, reported)
+            cell.outputs, cell.execution_count = _visible(cell, reported), None
         if "answer" in cell.metadata.tags and cell.outputs:
             # The book drops a cell that has no source.
             source, hidden = "# The cell tagged answer wrote this.", {"tags": ["remove-input"]}

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from joblib import Parallel, delayed
 
 import mlslib
 from mlslib._common import InputError, bundled, listing
@@ -18,6 +18,7 @@ from mlslib.evaluation.runner import evaluate
 from mlslib.outputs import check as check_outputs
 from mlslib.publish import summary as summaries
 from mlslib.publish.chapter import Chapter
+from mlslib.publish.kernel import in_kernels
 from mlslib.publish.notebooks import BuildError, Notebook
 from mlslib.publish.page import COMMAND, page_files
 from mlslib.publish.site import build_site, check_destination
@@ -113,12 +114,12 @@ class Build:
 
     def run(self, keys: dict[Notebook, str], n_jobs: int) -> list[dict[str, Any]]:
         """Run notebooks side by side. One is reused if its text, key and inputs are the same."""
-        reports = Parallel(n_jobs, batch_size=1)(
-            delayed(book.run)(
-                self.target(book), self.parameters, digest(self.inputs, book.text, key), self.shown
-            )
+        keys = {book: digest(self.inputs, book.text, key) for book, key in keys.items()}
+        jobs = [
+            partial(book.run, self.target(book), self.parameters, key, self.shown)
             for book, key in keys.items()
-        )
+        ]
+        reports = in_kernels(jobs, n_jobs)
         self.unsupported += [text for report in reports for text in report.get("unsupported", ())]
         return reports
 

@@ -1,6 +1,7 @@
 import csv
 import json
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -11,6 +12,7 @@ from mlslib import InputError
 from mlslib.evaluation.statistics import Effect
 from mlslib.evaluation.tables import numbers
 from mlslib.outputs import write_csv
+from mlslib.publish.kernel import in_kernels
 from mlslib.publish.notebooks import BuildError, Notebook
 from mlslib.publish.page import Page
 from mlslib.publish.reproduce import reproduce
@@ -21,7 +23,8 @@ PARAMETERS = '# %% [markdown]\n# # Title\n\n# %% tags=["parameters"]\nout = seed
 
 def execute(folder, code, parameters=None, shown=None):
     (folder / "page.py").write_text(PARAMETERS + code)
-    Notebook(folder / "page.py").run(folder / "page.ipynb", parameters or {}, "key", shown or {})
+    run = Notebook(folder / "page.py").run
+    in_kernels([partial(run, folder / "page.ipynb", parameters or {}, "key", shown or {})])
     return (folder / "page.ipynb").read_text()
 
 
@@ -32,6 +35,17 @@ def test_a_published_notebook_holds_no_local_path_and_is_reused(tmp_path):
     assert str(tmp_path) not in text and "/tmp" not in text
     assert json.loads(text)["cells"][2]["outputs"][0]["data"]["text/plain"] == ["42"]
     assert (tmp_path / "runs").read_text() == "x"
+
+
+def test_a_notebook_cannot_lean_on_the_names_of_the_one_before(tmp_path):
+    jobs = []
+    for name, code in {"first": "secret = 1", "second": "secret"}.items():
+        (tmp_path / f"{name}.py").write_text(PARAMETERS + code)
+        run = Notebook(tmp_path / f"{name}.py").run
+        jobs.append(partial(run, tmp_path / f"{name}.ipynb", {}, "key", {}))
+    with pytest.raises(BuildError, match="(?s)second.py failed.*NameError"):
+        in_kernels(jobs)
+    assert (tmp_path / "first.ipynb").exists()
 
 
 def test_the_answer_leads_the_page_and_the_build_hears_what_was_reported(tmp_path):
