@@ -94,7 +94,9 @@ class HeldOut:
         k = len(self.model.classes_)
         found = np.full(len(self.y) if k == 2 else (len(self.y), k), np.nan)
         for classifier, test, X, has in self._copies:
-            usable = has.any(axis=1) if kept is None else has.reindex(columns=kept).eq(True).all(1)
+            usable = has.any(axis=1)
+            if kept is not None:
+                usable = has.reindex(columns=kept, fill_value=False).all(axis=1)
             if usable.any():
                 shown = X[usable] if kept is None else only(classifier, X[usable], kept)
                 found[test[usable]] = classifier.decision_function(shown)

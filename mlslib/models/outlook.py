@@ -40,7 +40,8 @@ class Outlook:
     means, covariances : ndarray
         Of e and e′ side by side.
     helps : ndarray
-        Whether the test told the classes apart any further, at p < 0.05.
+        Whether the test told the classes apart any further, at p < 0.05 with Bonferroni's
+        correction for the tests on offer.
     """
 
     starts: Array
@@ -62,7 +63,8 @@ class Outlook:
                 rows = ~np.isnan(pairs).any(axis=1)
                 heads = [len(set(people[rows & (labels == k)])) for k in range(labels.max() + 1)]
                 if min(heads) >= CROWD:
-                    found.append((start, test, *_normal(pairs[rows], labels[rows], people[rows])))
+                    *moments, p = _normal(pairs[rows], labels[rows], people[rows])
+                    found.append((start, test, *moments, p * (~start).sum() < _LEVEL))
         return cls(*map(np.array, zip(*found, strict=True))) if found else None
 
     def chances(self, chances: Array, observed: Array, decision: Decision) -> Array:
@@ -109,8 +111,8 @@ def _starts(observed: Array) -> Array:
     return np.unique(np.vstack([np.arange(n) == 0, ~np.eye(n, dtype=bool), common]), axis=0)
 
 
-def _normal(pairs: Array, labels: Array, people: Array) -> tuple[Array, Array, bool]:
-    """The classes' means, their covariance, and whether e′ adds to e. A person counts once."""
+def _normal(pairs: Array, labels: Array, people: Array) -> tuple[Array, Array, float]:
+    """The classes' means, their covariance, and a p-value for e′ adding to e. People count once."""
     weight, k = shares(people), labels.max() + 1
     means = np.array([np.average(pairs, 0, weight * (labels == c)) for c in range(k)])
     d, n, jitter = k - 1, weight.sum(), _JITTER * np.eye(pairs.shape[1])
@@ -126,4 +128,4 @@ def _normal(pairs: Array, labels: Array, people: Array) -> tuple[Array, Array, b
     # Held-out scores of noise can point the wrong way, which is no help.
     beyond = means[:, d:] - means[:, :d] @ np.linalg.solve(within[:d, :d], within[:d, d:])
     beyond = np.insert(beyond, 0, 0, axis=1)
-    return means, within * n / (n - k), bool(p < 2 * _LEVEL and beyond.trace() > beyond.sum() / k)
+    return means, within * n / (n - k), p / 2 if beyond.trace() > beyond.sum() / k else 1.0

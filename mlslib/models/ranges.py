@@ -83,16 +83,18 @@ class Ranges:
         values = _numbers(X[self.columns])
         seen, distance = ~np.isnan(values) & (self.high > self.low), self._distance(values)
         logged = (distance > self.odd) & self._like_logs(values)
-        tiny = (values != 0) & (np.abs(values) < self.small / 5) & (self.low <= 0)
-        strange = seen & (tiny | (values <= 0) & (self.low > 0))
-        odd = strange | (distance > self.odd)
+        n_columns = np.bincount(self.block)[self.block]
+        size = np.where((values != 0) & (self.low <= 0), np.abs(values), np.inf)
+        negative = seen & (values <= 0) & (self.low > 0)
+        strange = negative | seen & (5 * size < self.small)
+        # Of only two or three columns that cross zero, most can be near it by chance.
+        odd = negative | strange & (100 / n_columns * size < self.small) | (distance > self.odd)
         wrong = self._distance(values, self._luck) + logged > self.reach
         for block in np.unique(self.block):
             own = self.block == block
             most = odd[:, own].sum(axis=1) > np.maximum(seen[:, own].sum(axis=1) / 2, 1)
             wrong |= odd & np.outer(most, own)
         # Many subjects are better evidence than one, but a site shifts some of many columns.
-        n_columns = np.bincount(self.block)[self.block]
         shift = self.odd - _ODD + np.maximum(_LEAST_SHIFT, np.log(n_columns) / 4)
         shifted = strange | (distance + logged > shift)
         # Where a fifth are in range, plainly wrong values are one source's and condemn nobody else.

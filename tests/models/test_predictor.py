@@ -123,3 +123,11 @@ def test_a_model_that_holds_no_ranges_works_them_out(loaded, change):
     assert not bare.withheld(X).any()
     X[BLOCKS["csf"]] = CHANGES[change](X[BLOCKS["csf"]])
     assert bare.withheld(X).all()
+
+
+@pytest.mark.parametrize("width", [2, 3])
+def test_a_few_centred_columns_are_near_zero_by_chance_but_not_by_a_change_of_unit(width):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(5300, width))).add_prefix("z")
+    ranges = ranges_of(X[:300], {"scores": list(X)})
+    assert (ranges.objections(X[300:]) == "").all()
+    assert np.mean([ranges.objections(X[k : k + 1] / 1000).item() != "" for k in range(50)]) > 0.9
