@@ -2,8 +2,9 @@ name: mlslib
 channels:
   - conda-forge
 dependencies:
-  - python>=3.11,<3.14
+  # The newest Python that every supported platform can use.
+  - python=3.13
   - pip
   - pip:
-      - -r requirements.txt
-      - -e .
+      - -c requirements.txt
+      - -e .[book,cluster,test]

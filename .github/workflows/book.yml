@@ -20,13 +20,53 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        python: ["3.11", "3.13"]
+        python: ["3.11", "3.14"]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: ${{ matrix.python }}
       - run: .ci/run
+
+  # The README's two commands, where a user runs them.
+  platforms:
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, macos-15-intel, windows-latest]
+        python: ["3.13"]
+        job: [book, test]
+        # The tests' dependencies have no wheels for this Python yet.
+        include:
+          - { os: ubuntu-latest, python: "3.15", job: book }
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
+        with:
+          python-version: ${{ matrix.python }}
+      - run: python make.py ${{ matrix.job }}
+
+  # Both ends of the ranges in pyproject.toml, without the pins.
+  dependencies:
+    name: ${{ matrix.name }} dependencies
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { name: lowest, resolution: lowest-direct, python: "3.11" }
+          - { name: latest, resolution: highest, python: "3.14" }
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
+        with:
+          python-version: ${{ matrix.python }}
+      - run: python -m pip install uv
+      - run: uv pip install --system --resolution ${{ matrix.resolution }} --editable ".[book,cluster,test]"
+      - run: pytest -q -n auto --ignore tests/book --doctest-modules tests mlslib
 
   build:
     if: github.ref == 'refs/heads/main' && github.event_name != 'pull_request'
@@ -34,19 +74,19 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 180
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       # A push reuses the folds whose code and data are unchanged; the weekly build starts cold.
       - if: github.event_name == 'push'
-        uses: actions/cache@v4
+        uses: actions/cache@v6
         with:
           path: build/results
           key: results-${{ github.sha }}
           restore-keys: results-
       - run: make book PROFILE=standard
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: build/html
 
@@ -61,4 +101,4 @@ jobs:
       url: ${{ steps.pages.outputs.page_url }}
     steps:
       - id: pages
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
