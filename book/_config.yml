@@ -15,8 +15,16 @@ parse:
 
 sphinx:
   extra_extensions: [sphinx-mathjax-offline]
+  local_extensions: {reading: _ext, reference: _ext}
   config:
     bibtex_reference_style: author_year
+    copybutton_prompt_text: '>>> |\.\.\. '
+    copybutton_prompt_is_regexp: true
+    autodoc_typehints: none
+    numpydoc_show_class_members: false
+    toc_object_entries_show_parents: hide
+    maximum_signature_line_length: 200
+    html_use_index: false
     myst_heading_anchors: 3
     nb_code_prompt_show: Show code
     nb_code_prompt_hide: Hide code

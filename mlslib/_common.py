@@ -14,7 +14,13 @@ Split: TypeAlias = tuple[Array, Array]
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message names the cause, and is all that a command prints."""
+    """Input that cannot be used. The message names the cause, and is all that a command prints.
+
+    Examples
+    --------
+    >>> issubclass(InputError, ValueError)  # so ``except ValueError`` catches it too
+    True
+    """
 
 
 def listing(items: Iterable[object], most: int = 5) -> str:
