@@ -13,6 +13,7 @@ parts:
       - file: glossary
   - caption: Tutorials
     chapters:
+      - file: manual/getting-started
       - file: tutorial_fit
       - file: tutorial_method
   - caption: Zhou 2020
@@ -48,11 +49,21 @@ parts:
       - file: report/references
   - caption: Manual
     chapters:
+      - file: manual/install
       - file: manual/own-cohort
       - file: manual/adni
-      - file: manual/commands
       - file: manual/python
       - file: manual/saved-models
       - file: manual/building
       - file: manual/speed
       - file: manual/architecture
+  - caption: Reference
+    chapters:
+      - file: manual/commands
+      - file: reference/study-file
+      - file: reference/mlslib
+      - file: reference/cohort
+      - file: reference/evaluation
+      - file: reference/plotting
+      - file: reference/baselines
+      - file: reference/internals
