@@ -31,9 +31,10 @@ def index_numbers(app, doctree):
     for label, anchor in doctree.nameids.items():
         if found := NUMBERED.fullmatch(label):
             paper, kind, number = found.groups()
+            section = doctree.ids[anchor]["ids"][0]  # search shows the text at its anchor
             for word in ("Figure", "Fig.", "Fig") if kind == "fig" else ("Table",):
                 for owner in ("", f"{paper} ", f"{paper}'s "):
-                    entries.append(("single", f"{owner}{word} {number}", anchor, "main", None))
+                    entries.append(("single", f"{owner}{word} {number}", section, "main", None))
     if entries:
         doctree.append(addnodes.index(entries=entries))
 

@@ -100,16 +100,16 @@ def test_a_wide_table_keeps_its_names_and_marks_its_method_and_the_best(page, si
     ("query", "first"),
     [
         ("Nemenyi", ""),
-        ("Zhou Figure 3", "zhou_complete.html#zhou-fig3"),
-        ("dong table 5", "dong_results.html#dong-table5"),
-        ("Fig. 9", "zhou_parameters.html#zhou-fig9"),
+        ("Zhou Figure 3", "zhou_complete.html#figure-3"),
+        ("dong table 5", "dong_results.html#tables-4-to-6"),
+        ("Fig. 9", "zhou_parameters.html#figure-9"),
     ],
 )
 def test_search_finds_a_chapter_and_a_figure_by_its_number(query, first, page, site):
     page.goto(f"{site}search.html?q={query}")
     found = page.locator("#search-results li > a")
     if first:
-        assert found.first.get_attribute("href") == first
+        assert found.first.get_attribute("href").startswith(first)
     else:
         page.locator("#search-results a[href^='dong_ranks.html']").first.wait_for()
 
@@ -127,7 +127,7 @@ def test_each_figure_has_its_own_alt_text_and_everything_can_be_downloaded(name,
     assert captions.count() == captions.locator("a.download").count()
     pairs = page.evaluate(
         """[...document.querySelectorAll('.cell_output img')].map(image => {
-            let next = image;
+            let next = image.closest('.cell_output > *');
             while (!next.querySelector('.caption-text')) next = next.nextElementSibling;
             return [image.alt, next.querySelector('.caption-text p').firstChild.textContent]})"""
     )

@@ -67,7 +67,8 @@ def test_the_strongest_source_that_can_tell_decides():
     assert judge(claim, [against, simulated])[:2] == ("reversed", "panel")
     verdict, decided_by, shown = judge(claim, [vague, simulated])
     assert (verdict, decided_by) == ("holds", "draws")
-    assert "On panel: ACC, +1.0 (−3.2 to +5.2)" in shown and "could have been missed" in shown
+    assert "panel, the lead in ACC is +1.0 (−3.2 to +5.2)" in shown
+    assert "could have been missed" in shown
     assert judge(Claim("X2", "1", "", beats("ours", ["a"], task="other")), [against])[0] == (
         "cannot be tested here"
     )
@@ -84,8 +85,7 @@ def test_the_sentences_count_who_is_ahead_level_and_behind():
     evidence = [source("ten cohorts", a=4, b=3, c=0, d=-3)]
     assert who_leads(evidence, "ours", "abcd") == [
         "On ten cohorts, d would serve you better than ours: its AUC is ahead of 2 rivals "
-        "(a and b), "
-        "level with 1 (c) and behind 1 (d)."
+        "(a and b), level with 1 (c) and behind 1 (d)."
     ]
     assert "ours is a sound choice" in who_leads(evidence, "ours", "ac")[0]
     assert "cannot be told apart" in who_leads(evidence, "ours", "c")[0]
