@@ -136,19 +136,19 @@ chapter.figure("dong-groups", [figure], "A subject is in every group whose modal
 #
 # From here on we work inside one group. The equations follow the paper, in which subjects are *columns*.
 #
-# | Symbol | Size | Meaning | In the library |
-# |---|---|---|---|
-# | $N$, $D$ | | The numbers of subjects and of features in the group | |
-# | $X$ | $D \times N$ | The features; column $x_i$ is subject $i$ | `X` of `solve_hlrr` |
-# | $S$ | $N \times N$ | Column $s_i$ is a first, rough mixture for subject $i$, which only serves to find their neighbours | `sparse_codes` |
-# | $\beta_s$, $\theta$ | | How sparse those mixtures are, and the smallest weight that makes a neighbour | |
-# | $H$ | $N \times N$ | 1 where a subject (row) is in a hyperedge (column), and otherwise 0 | `sparse_hyperedges` |
-# | $D_v$ | $N \times N$ | Diagonal; how many hyperedges hold each subject | |
-# | $D_e$ | $N \times N$ | Diagonal; how many subjects each hyperedge holds | |
-# | $L$ | $N \times N$ | The hypergraph's Laplacian | `laplacian` |
-# | $Z$ | $N \times N$ | The representation; column $i$ holds the weights of subject $i$'s mixture | `Z` of the solution |
-# | $E$ | $D \times N$ | The errors | `E` of the solution |
-# | $\lambda$, $\beta$, $\gamma$ | | How much each term of the objective counts | `lam`, `beta`, `gamma` |
+# | Symbol | Meaning (size) | In the library |
+# |---|---|---|
+# | $N$, $D$ | The numbers of subjects and of features in the group |  |
+# | $X$ | The features; column $x_i$ is subject $i$ ($D \times N$) | `X` of `solve_hlrr` |
+# | $S$ | Column $s_i$ is a first, rough mixture for subject $i$, which only serves to find their neighbours ($N \times N$) | `sparse_codes` |
+# | $\beta_s$, $\theta$ | How sparse those mixtures are, and the smallest weight that makes a neighbour |  |
+# | $H$ | 1 where a subject (row) is in a hyperedge (column), and otherwise 0 ($N \times N$) | `sparse_hyperedges` |
+# | $D_v$ | Diagonal; how many hyperedges hold each subject ($N \times N$) |  |
+# | $D_e$ | Diagonal; how many subjects each hyperedge holds ($N \times N$) |  |
+# | $L$ | The hypergraph's Laplacian ($N \times N$) | `laplacian` |
+# | $Z$ | The representation; column $i$ holds the weights of subject $i$'s mixture ($N \times N$) | `Z` of the solution |
+# | $E$ | The errors ($D \times N$) | `E` of the solution |
+# | $\lambda$, $\beta$, $\gamma$ | How much each term of the objective counts | `lam`, `beta`, `gamma` |
 #
 # There are also some standard pieces of shorthand:
 #

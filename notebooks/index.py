@@ -103,16 +103,19 @@ else:
 #
 # | To | Read |
 # |---|---|
+# | Get a model and a report from a spreadsheet | [Getting started](manual/getting-started.md), and then [your own cohort](manual/own-cohort.md) or [ADNI](manual/adni.md) |
 # | Choose a method for your data | [When each method wins](worlds.ipynb), and [the real cohorts](panel.ipynb) |
 # | See which of the papers' claims hold | [The claims](claims.ipynb), each with a link to its evidence |
 # | Understand the methods | [CMLS and IMLS](zhou_method.ipynb), [what they reduce to](zhou_reduction.ipynb), and [hLRR](dong_method.ipynb) |
-# | Fit a model, or try your own method | The [two](tutorial_fit.ipynb) [tutorials](tutorial_method.ipynb) |
-# | Analyse your own cohort, or ADNI | [Your own cohort](manual/own-cohort.md), or [ADNI](manual/adni.md) |
+# | Fit a model in Python, or try your own method | The tutorials on [fitting](tutorial_fit.ipynb) and on [adding a method](tutorial_method.ipynb) |
+# | Look something up | The [glossary](glossary.md), or the [list of figures and tables](figures.md) |
 #
 # We found no code for either paper, and we do not have their result numbers. The book implements both, with every method that they were compared with, and redraws each
 # figure and table. [Departures](report/departures.md) lists each gap in the papers and how we filled it.
 #
 # ## Run it
+#
+# In a clone of the project, one command [installs](manual/install.md) what the book needs and rebuilds it.
 #
 # ```bash
 # make book                          # writes build/html/index.html

@@ -136,19 +136,19 @@ chapter.figure(
 #
 # The equations follow the paper, in which subjects are *columns*. The library follows scikit-learn, in which they are rows.
 #
-# | Symbol | Size | Meaning | In the library |
-# |---|---|---|---|
-# | $N$, $M$ | | The numbers of subjects and of modalities | |
-# | $d_m$ | | The number of features in modality $m$ | |
-# | $X_m$ | $d_m \times N$ | The features of modality $m$ | `X` |
-# | $y_i$ | | The class of subject $i$: $+1$ for a patient and $-1$ for a control | `y` |
-# | $O_m$ | $N \times N$ | Diagonal, with 1 where the subject has modality $m$ and 0 elsewhere | NaN in `X` |
-# | $h$ | | The number of latent dimensions | `n_components` |
-# | $V_m$ | $d_m \times h$ | The projection of modality $m$ | `weights_` is $V\bar w$ |
-# | $H$ | $h \times N$ | Column $H_i$ is subject $i$'s place in the latent space | `transform` |
-# | $C$ | | The number of classifiers | `n_classifiers` |
-# | $W$, $b$ | $h \times C$, $C$ | Column $w_c$ and entry $b_c$ are the weights and the bias of classifier $c$. Their means are $\bar w$ and $\bar b$. | `intercept_` is $\bar b$ |
-# | $\lambda$, $\beta$, $\gamma$ | | How much each term below counts | `lam`, `beta`, `gamma` |
+# | Symbol | Meaning (size) | In the library |
+# |---|---|---|
+# | $N$, $M$ | The numbers of subjects and of modalities |  |
+# | $d_m$ | The number of features in modality $m$ |  |
+# | $X_m$ | The features of modality $m$ ($d_m \times N$) | `X` |
+# | $y_i$ | The class of subject $i$: $+1$ for a patient and $-1$ for a control | `y` |
+# | $O_m$ | Diagonal, with 1 where the subject has modality $m$ and 0 elsewhere ($N \times N$) | NaN in `X` |
+# | $h$ | The number of latent dimensions | `n_components` |
+# | $V_m$ | The projection of modality $m$ ($d_m \times h$) | `weights_` is $V\bar w$ |
+# | $H$ | Column $H_i$ is subject $i$'s place in the latent space ($h \times N$) | `transform` |
+# | $C$ | The number of classifiers | `n_classifiers` |
+# | $W$, $b$ | Column $w_c$ and entry $b_c$ are the weights and the bias of classifier $c$, and $\bar w$ and $\bar b$ are their means ($h \times C$, and $C$) | `intercept_` is $\bar b$ |
+# | $\lambda$, $\beta$, $\gamma$ | How much each term below counts | `lam`, `beta`, `gamma` |
 #
 # Three pieces of shorthand appear as well:
 #

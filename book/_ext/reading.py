@@ -43,6 +43,9 @@ def finish_page(app, pagename, templatename, context, doctree):
     if doctree is None:
         return
     body = re.sub(r"<!--download (\S+)-->", lambda found: _download(found[1]), context["body"])
+    # MyST-NB takes one alt text for a whole cell, and otherwise uses the image's file name.
+    alts = _alt_texts(_notebook(app, pagename))
+    body = re.sub(r'alt="_images/\w+\.png"', lambda _: f'alt="{escape(next(alts))}"', body)
     if pagename == "figures":
         for paper in PAPERS:
             body = body.replace(f"<!--figures of {paper}-->", _numbered(app, paper))
@@ -62,12 +65,21 @@ def _anchor(address):
     return re.sub(r"\W", "-", address)
 
 
+def _notebook(app, page):
+    path = Path(app.env.doc2path(page))
+    return json.loads(path.read_bytes()) if path.suffix == ".ipynb" else {}
+
+
+def _alt_texts(notebook):
+    for cell in notebook["cells"]:
+        for output in cell.get("outputs", ()):
+            if "image/png" in output["data"]:
+                yield output["metadata"].get("image/png", {}).get("alt", "A figure")
+
+
 def _shown(app, page):
     """The figures and tables of a page, each with its ``file`` and ``caption``."""
-    path = Path(app.env.doc2path(page))
-    if path.suffix != ".ipynb":
-        return []
-    return json.loads(path.read_bytes())["metadata"]["mlslib"].get("shown", [])
+    return _notebook(app, page).get("metadata", {}).get("mlslib", {}).get("shown", [])
 
 
 def _numbered(app, paper):

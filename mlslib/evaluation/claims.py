@@ -75,6 +75,7 @@ class Claim:
     Attributes
     ----------
     key, section, statement : str
+        A short name such as ``Z1``, the section of the paper, and the claim as a sentence.
     test : callable or None
         Yields the comparisons that some evidence offers, or nothing if it cannot test the claim.
     aside : bool
@@ -83,6 +84,10 @@ class Claim:
         The claim is that the differences are small, not that they are positive.
     settled : (Verdict, str) or None
         A verdict that needs no data, such as a proof's, with its reason.
+
+    Examples
+    --------
+    >>> claim = Claim("Z2", "4.2", "CMLS beats Lasso.", beats("CMLS", ["Lasso"]))
     """
 
     key: str
@@ -101,7 +106,21 @@ def beats(
     task: str | None = None,
     margin: float = 0.0,
 ) -> Test:
-    """The test that a method is above each rival in each metric: in general, or on one task."""
+    """The test that a method is above each rival in each metric: in general, or on one task.
+
+    Parameters
+    ----------
+    method, rivals, metrics : str; sequence of str; sequence of str
+        Names as in the experiment. Each rival in each metric is one comparison.
+    task : str or None
+        None makes the claim general.
+    margin : float
+        The lead that the paper reports, as a fraction.
+
+    Examples
+    --------
+    >>> test = beats("hLRR", ["Zero", "EM"], ["ACC"], task="AD vs NC", margin=0.03)
+    """
     others = [name for name in rivals if name != method]
 
     def test(evidence: Evidence) -> Iterator[Comparison]:
@@ -126,7 +145,19 @@ def above(
     metrics: Sequence[str] = ("ACC", "AUC"),
     task: str | None = None,
 ) -> Test:
-    """The test that the mean of some methods is above the mean of others, called ``name``."""
+    """The test that the mean of some methods is above the mean of others.
+
+    Parameters
+    ----------
+    methods, others, name : sequence of str; sequence of str; str
+        The two sides, and what a sentence calls the second.
+    metrics, task : sequence of str; str or None
+        As for ``beats``.
+
+    Examples
+    --------
+    >>> test = above(["CCA"], ["PCA", "Lasso"], "the mean of the rest", ["AUC"])
+    """
     upper = list(methods)
     lower = [other for other in others if other not in upper]
 
