@@ -78,7 +78,8 @@ class NextTest:
     finding : str
         The conclusion, in sentences.
     curve, cost : DataFrame
-        Share tested × strategy: balanced accuracy, and the mean cost for each person.
+        Share tested × strategy: balanced accuracy, and the mean cost for each person. Fewer people
+        give fewer shares.
     effects : DataFrame
         Balanced accuracies and their differences: ``estimate``, with ``low`` and ``high`` from a
         Bayesian bootstrap of people. A decision of "uncertain" counts as wrong.
@@ -107,7 +108,12 @@ class NextTest:
         before, after, fully = (even * rows[c].to_numpy() for c in ("before", "after", "fully"))
         gains = _by_strategy(rows, weight, after - before)
         spent = _by_strategy(rows, weight[:1], rows["cost"].to_numpy()[None] / len(rows))
-        curve, cost = (pd.DataFrame(own[:, 0].T, SHARES, STRATEGIES) for own in (gains, spent))
+        # Between points that are close together, one person's result could be read off.
+        apart = [k for k in (1, 2, 4) if SHARES[k] * sizes.sum() >= SMALLEST_GROUP]
+        shown = SHARES[:: apart[0]] if apart else [0, SOME, 1]
+        curve, cost = (
+            pd.DataFrame(v[:, 0].T, SHARES, STRATEGIES).loc[shown] for v in (gains, spent)
+        )
         # Half a person of each class changes each way, or a few lucky changes would seem certain.
         prior = np.subtract(*rng.gamma(0.5, size=(2, _DRAWS, len(sizes)))) / sizes.to_numpy()
         effects = _effects(before.sum(axis=1), fully.sum(axis=1), gains, prior.mean(axis=1))
@@ -118,7 +124,7 @@ class NextTest:
     def summary(self) -> pd.DataFrame:
         """``effects`` as text, in percentage points."""
         points = 100 * self.effects.to_numpy()
-        texts = [f"{e:.1f} ({low:.1f} to {high:.1f})" for e, low, high in points]
+        texts = ["{:.1f} ({:.1f} to {:.1f})".format(*row).replace("-", "−") for row in points]
         return pd.DataFrame({"Balanced accuracy (95% interval)": texts}, self.effects.index)
 
 
@@ -161,7 +167,7 @@ def _calibration(rows: pd.DataFrame, person: Array) -> pd.DataFrame:
 
 
 def _finding(rows: pd.DataFrame, gain: pd.Series, curve: pd.DataFrame) -> str:
-    size = "{:+.1f} points (95% interval {:+.1f} to {:+.1f})".format(*100 * gain)
+    size = "{:+.1f} points (95% interval {:+.1f} to {:+.1f})".format(*100 * gain).replace("-", "−")
     lead = (
         f"Starting from {rows['start'].mode()[0]}, one more test for everyone changes balanced "
         f"accuracy by {size}."

@@ -122,9 +122,10 @@ def fit(**options: Any) -> None:
 def predict(model: Path, **options: Any) -> None:
     """Score new subjects with a model that fit saved.
 
-    Each subject gets a class, its probability and the modalities used. SOURCE needs no labels, and
-    may lack whole modalities. Modalities and columns are matched to the model's by name. A subject
-    whose values are on another scale, or whose diagnosis the model is not for, gets a reason.
+    MODEL is that file. Each subject gets a decision, probabilities, the markers behind them, and
+    the absent modality most likely to change the decision. SOURCE needs no labels, and may lack
+    whole modalities. Modalities and columns are matched to the model's by name. A subject whose
+    values are on another scale, or whose diagnosis the model is not for, gets a reason.
     """
     from mlslib.commands.predict import predict as run
 

@@ -162,7 +162,7 @@ def _passed_by(scores: Array, share: float) -> float:
     if share > (most := len(scores) / (len(scores) + 1)):
         message = (
             f"A class of {len(scores)} is too small to set a threshold for {100 * share:g}%. "
-            f"Expect about {most:.0%}."
+            f"Expect about {most:.1%}."
         )
         warnings.warn(message, UserWarning, stacklevel=2)
     return float(np.quantile(scores, 1 - share, method="weibull")) - _NUDGE

@@ -106,8 +106,8 @@ def _explanations(model: Predictor, X: pd.DataFrame, costs: Any) -> pd.DataFrame
     names, words = effects.columns.to_numpy(), []
     for row in effects.to_numpy():
         top = [k for k in np.argsort(-np.abs(row))[:_MARKERS] if abs(row[k]) >= _LEAST_EFFECT]
-        words.append("; ".join(f"{names[k]} {row[k]:+.2f}" for k in top))
-    return table.assign(markers=words)
+        words.append(", ".join(f"{names[k]} ({row[k]:+.2f})" for k in top))
+    return table.round(3).assign(markers=words)
 
 
 def _unjoined(cohort: Cohort) -> list[str]:

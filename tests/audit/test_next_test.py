@@ -74,6 +74,7 @@ def test_a_dear_test_gives_way_to_a_cheap_one_from_any_start():
 def test_the_curve_is_the_balanced_accuracy_of_testing_those_people(seed):
     rows = invented(seed, 100)
     curve, y = NextTest.of(rows).curve, rows["class"]
+    assert len(curve) == 11  # ten people apart
     orders = {
         "Likeliest to change": -rows["chance"] / rows["cost"],
         "Most uncertain": rows["margin"],

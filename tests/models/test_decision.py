@@ -59,7 +59,7 @@ def test_a_band_meets_both_aims_also_with_ties_and_at_any_prevalence(seed, sen, 
 
 
 def test_an_aim_beyond_the_sample_is_called_out():
-    with pytest.warns(UserWarning, match="class of 10 is too small.*91%"):
+    with pytest.warns(UserWarning, match="class of 10 is too small.*90.9%"):
         Decision.fit(DecisionRule(0.99), 1, SHARES, *calibrated(0, 50))
 
 

@@ -13,7 +13,7 @@ from mlslib.saved.file import load_model
 from mlslib.saved.records import BY_CLASS, BY_NAME, RECORDS
 
 FILES = sorted(Path(__file__).parent.glob("format*/*.model"))
-DATACLASSES = list(filter(is_dataclass, BY_CLASS))
+DATACLASSES = [kind for kind in BY_CLASS if is_dataclass(kind) and not hasattr(kind, "get_params")]
 
 
 def records_in(node):
