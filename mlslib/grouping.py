@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,6 +15,7 @@ Modalities: TypeAlias = Mapping[str, Any] | None
 # Up to this many modalities every subset gets a group: seven for MRI, PET and CSF.
 _ALL_SUBSETS_UP_TO = 3
 _MOST_PATTERNS = 8
+_INTEGERS = (int, np.integer)
 
 
 def column_positions(
@@ -60,15 +60,13 @@ def _locate(modality: str, columns: Any, n_columns: int, lookup: Mapping[Any, in
     if not columns:
         raise InputError(f"Modality {modality!r} has no columns.")
     found = [_position(column, n_columns, lookup) for column in columns]
-    if twofold := [
-        c for c, at in zip(columns, found, strict=True) if _is_other_name(c, at, lookup)
-    ]:
+    pairs = list(zip(columns, found, strict=True))
+    if twofold := [c for c, at in pairs if isinstance(c, _INTEGERS) and lookup.get(c, at) != at]:
         raise InputError(
             f"In modality {modality!r}, {listing(twofold)} could be a column's name or its "
             "position, and the two differ. Give X text for column names, or pass an array."
         )
-    unknown = [column for column, at in zip(columns, found, strict=True) if at is None]
-    if unknown:
+    if unknown := [column for column, at in pairs if at is None]:
         hint = "" if lookup else f" X has no column names, so use positions 0 to {n_columns - 1}."
         raise InputError(f"Modality {modality!r} has unknown columns: {listing(unknown)}.{hint}")
     return np.array(found)
@@ -77,12 +75,8 @@ def _locate(modality: str, columns: Any, n_columns: int, lookup: Mapping[Any, in
 def _position(column: Any, n_columns: int, lookup: Mapping[Any, int]) -> int | None:
     if isinstance(column, str):
         return lookup.get(column)
-    is_position = isinstance(column, Integral) and not isinstance(column, bool)
+    is_position = isinstance(column, _INTEGERS) and not isinstance(column, bool)
     return int(column) if is_position and 0 <= int(column) < n_columns else None
-
-
-def _is_other_name(column: Any, position: int | None, lookup: Mapping[Any, int]) -> bool:
-    return isinstance(column, Integral) and lookup.get(column, position) != position
 
 
 def _refuse_overlap(positions: Mapping[str, Array], names: Sequence[str] | None) -> None:

@@ -23,8 +23,7 @@ def inspect(source: str, labels: bool, out: Path | None) -> None:
     if cohort.credit:
         say(cohort.credit + (f" ({cohort.licence})" if cohort.licence else ""))
     show("Modalities", _modalities(cohort), caption="Gaps are empty cells of those who have it.")
-    patterns = _patterns(cohort)
-    show("Who has what", patterns, _roles(cohort))
+    show("Who has what", _patterns(cohort), _roles(cohort))
     if cohort.tasks:
         show("Tasks", _tasks(cohort))
     if cohort.excluded:
@@ -43,14 +42,11 @@ def inspect(source: str, labels: bool, out: Path | None) -> None:
 
 def _modalities(cohort: Cohort) -> pd.DataFrame:
     rows = []
-    for (name, columns), has in zip(
-        cohort.modalities.items(), cohort.availability.to_numpy().T, strict=True
-    ):
+    for name, has in cohort.availability.items():
+        columns, subjects = cohort.modalities[name], f"{has.sum()} ({has.mean():.0%})"
         gaps = cohort.X[columns].isna().to_numpy()[has]
         share = f"{gaps.sum()} ({gaps.mean():.1%})" if gaps.any() else "0"
-        rows.append(
-            [name, len(columns), f"{has.sum()} ({has.mean():.0%})", share, listing(columns, 2)]
-        )
+        rows.append([name, len(columns), subjects, share, listing(columns, 2)])
     return pd.DataFrame(rows, columns=["Modality", "Features", "Subjects", "Gaps", "Columns"])
 
 
@@ -69,9 +65,8 @@ def _patterns(cohort: Cohort) -> pd.DataFrame:
 def _roles(cohort: Cohort) -> list[str]:
     lines = []
     if cohort.site:
-        lines.append(
-            f"Site: {cohort.site}, with {counted(cohort.subjects[cohort.site].nunique(), 'value')}."
-        )
+        values = counted(cohort.subjects[cohort.site].nunique(), "value")
+        lines.append(f"Site: {cohort.site}, with {values}.")
     if cohort.covariates:
         lines.append(f"Covariates: {', '.join(cohort.covariates)}.")
     return lines

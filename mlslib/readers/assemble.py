@@ -43,7 +43,8 @@ def settle(parts: Parts, source: str) -> Parts:
         reasons = reasons.mask(reasons.isna() & parts.y.reindex(everyone).isna(), NO_LABEL)
     measured = np.zeros(len(everyone), dtype=bool)
     for block in parts.blocks.values():
-        measured |= np.append(_has_values(block), False)[block.index.get_indexer(everyone)]
+        has_values = np.append(block.notna().any(axis=1), False)  # the last is for those absent
+        measured |= has_values[block.index.get_indexer(everyone)]
     reasons = reasons.mask(reasons.isna() & ~measured, NO_MODALITY)
     subjects = parts.subjects[reasons.isna()]
     excluded = reasons.dropna().to_dict()
@@ -78,15 +79,6 @@ def assemble(parts: Parts, source: str, atlas: str | None = None, **fields: Any)
 def unlabelled(subjects: pd.Index) -> pd.Series:
     """The ``y`` of subjects whose diagnosis is not known."""
     return pd.Series(np.nan, subjects, object, "diagnosis")
-
-
-def _has_values(block: pd.DataFrame) -> Array:
-    missing = np.ones(len(block), dtype=bool)
-    for _, column in block.items():
-        missing &= np.isnan(column.to_numpy())
-        if not missing.any():
-            break
-    return ~missing
 
 
 def _gather(blocks: Mapping[str, pd.DataFrame], subjects: pd.Index, n_columns: int) -> Array:

@@ -15,6 +15,7 @@ from mlslib.cohort.simulator import simulate
 from mlslib.readers import public
 from mlslib.readers.adni.options import AdniOptions
 from mlslib.readers.assemble import KNOWN_DIAGNOSIS, unlabelled
+from mlslib.readers.study.downloads import fetch
 from mlslib.readers.study.read import read_study
 from mlslib.readers.study.spec import Study, convert, read_spec
 from mlslib.readers.tables.read import TABLE_SUFFIXES, folder_files, is_table
@@ -23,15 +24,9 @@ STUDY_FILE = "study.toml"
 _FORCED = "builtin:"
 
 
-def _fetch(name: str) -> Path:
-    from mlslib.readers.study.downloads import fetch  # pooch is slow to import
-
-    return fetch(name)
-
-
 def _downloaded(name: str, labels: bool = True) -> Cohort:
     path = bundled("data") / "studies" / f"{name}.toml"
-    return read_study(read_spec(path), _fetch(name), path.name, labels)
+    return read_study(read_spec(path), fetch(name), path.name, labels)
 
 
 BUILT_IN: dict[str, Callable[[], Cohort]] = {
@@ -39,8 +34,8 @@ BUILT_IN: dict[str, Callable[[], Cohort]] = {
     "craig-schapiro": craig_schapiro,
     "bader": lambda: _downloaded("bader"),
     "abide": lambda: _downloaded("abide"),
-    "darwin": lambda: public.darwin(_fetch("darwin")),
-    "breast": lambda: public.breast(_fetch("breast")),
+    "darwin": lambda: public.darwin(fetch("darwin")),
+    "breast": lambda: public.breast(fetch("breast")),
 }
 
 

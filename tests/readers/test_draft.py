@@ -115,3 +115,11 @@ def test_numbers_beside_the_diagnosis_are_offered(tmp_path):
         path.read_text().replace("# [modalities", "[modalities").replace("# col", "col")
     )
     assert list(load_cohort(path).X) == ["pet_a", "clinical_mmse"]
+
+
+def test_an_id_is_found_inside_longer_ones(tmp_path):
+    files = {
+        "dx.csv": "id,diagnosis\n50003,AD\n50004,NC\n",
+        "mri.csv": "subject,a\nPitt_0050004,2.5\nYale_0050003,1.5\n",
+    }
+    assert drafted(tmp_path, files).X["mri_a"].to_dict() == {"50003": 1.5, "50004": 2.5}

@@ -8,14 +8,13 @@ from pathlib import Path
 import pandas as pd
 
 from mlslib._common import InputError, listing
-from mlslib.cohort.cohort import PROGRESSION
+from mlslib.cohort.cohort import PROGRESSION, WARNING
 from mlslib.readers.adni import clinica, csf, diagnosis, extras, mri, pet
 from mlslib.readers.adni.download import DIAGNOSIS_TABLES, Download, appended
 from mlslib.readers.adni.options import AdniOptions
 from mlslib.readers.adni.subjects import participants
 from mlslib.readers.adni.visits import PTID_COLUMNS, Visits, chosen_phases
 from mlslib.readers.assemble import KNOWN_DIAGNOSIS, Parts
-from mlslib.readers.tables.table import WARNING
 from mlslib.readers.visits import FollowUp
 
 Reader = Callable[[Visits], pd.DataFrame]

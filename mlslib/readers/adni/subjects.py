@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from mlslib._common import InputError, listing
+from mlslib.cohort.cohort import WARNING
 from mlslib.readers.adni import extras
 from mlslib.readers.adni.download import Download
 from mlslib.readers.adni.visits import BASELINE, PTID_COLUMNS, Visits, phase_of
-from mlslib.readers.tables.table import WARNING
 
 DEMOGRAPHICS = {
     "sex": ("PTGENDER", "sex"),

@@ -1,10 +1,9 @@
 """Fetch the public cohorts' files, checked against their hashes."""
 
+import hashlib
 import os
 import tomllib
 from pathlib import Path
-
-import pooch
 
 from mlslib._common import InputError, bundled
 
@@ -17,6 +16,8 @@ def fetch(cohort: str) -> Path:
 
 def fetch_files(files: dict[str, dict[str, str]]) -> Path:
     """Put each file in the cache, given its ``url`` and ``sha256``."""
+    import pooch  # slow to import
+
     cache = pooch.create(
         path=pooch.os_cache("mlslib"),
         base_url="",
@@ -36,8 +37,9 @@ def _failure(path: Path, file: dict[str, str], error: Exception) -> str:
     cause = "it has the wrong checksum" if "SHA256" in str(error) else type(error).__name__
     failed = f"Could not download {file['url']} ({cause})."
     if os.access(path, os.R_OK) and path.is_file():
+        found = hashlib.sha256(path.read_bytes()).hexdigest()
         return (
-            f"{path} has the wrong checksum: its SHA-256 is {pooch.file_hash(str(path))}, and "
+            f"{path} has the wrong checksum: its SHA-256 is {found}, and "
             f"should be {file['sha256']}. {failed} Replace it with the raw file from that "
             "address, without opening and saving it in another program."
         )

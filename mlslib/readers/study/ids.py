@@ -93,11 +93,16 @@ class Roster:
         IDs that one table tells apart, such as ``007`` and ``7``, stay apart.
         """
         lowered = list(map(str.lower, subjects))
+        if not self._exact:
+            self._exact = dict(zip(lowered, subjects, strict=True))
+            self._unindexed = list(self._exact.values())
+            if len(self) == len(subjects):
+                return list(subjects), {}
         if None not in (settled := list(map(self._exact.get, lowered))):
             return cast(list[str], settled), {}
         new = {low: s for low, s in zip(lowered, subjects, strict=True) if low not in self._exact}
-        loose = self._match_loosely(new, set(lowered), source) if self._exact else {}
-        added = {low: subject for low, subject in new.items() if low not in loose} if loose else new
+        loose = self._match_loosely(new, set(lowered), source)
+        added = {low: subject for low, subject in new.items() if low not in loose}
         self._exact |= added
         self._unindexed += added.values()
         people = [loose.get(low) or self._exact[low] for low in lowered]

@@ -13,6 +13,7 @@ import pandas as pd
 from msgspec import structs
 
 from mlslib._common import InputError, listing
+from mlslib.cohort.cohort import WARNING
 from mlslib.readers.adni import visits as adni
 from mlslib.readers.study import exports, rows, shapes
 from mlslib.readers.study.ids import Roster, bare_id
@@ -22,7 +23,7 @@ from mlslib.readers.study.spec import Source, Study, listed
 from mlslib.readers.tables.cells import canonical
 from mlslib.readers.tables.limits import refuse_above
 from mlslib.readers.tables.read import NoSuchTable, only_sheet, read_sheets, without_margins
-from mlslib.readers.tables.table import WARNING, Table
+from mlslib.readers.tables.table import Table
 from mlslib.readers.visits import visit_key
 
 PERSON = "person"

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable
 from math import nan
 from string import ascii_lowercase
-from typing import Any
 
 GAPS = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "null", "#n/a", "#null!", "<na>", ".", "-", "--", "?"}
@@ -38,12 +37,6 @@ def tidy(cell: object) -> str:
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", _CONTROL.sub("", text))
     return " ".join(text.split())
-
-
-def are_tidy(cells: list[Any]) -> bool:
-    """A quick test that spares a long column of plain IDs the work on each cell."""
-    is_plain = set(map(type, cells)) == {str} and re.fullmatch(r"[!-~]*", "".join(cells))
-    return bool(is_plain) and GAPS.isdisjoint(map(str.lower, cells))
 
 
 def canonical(cell: object) -> str:

@@ -32,7 +32,7 @@ _SEPARATORS = "\t;,| "
 _GAP_SPELLINGS = sorted({"NaN", *GAPS, *map(str.upper, GAPS)})
 _CELLS_SAMPLED = 2000
 _BYTES_SAMPLED = 2**20
-_UNKNOWN, _LIKELY, _SURE = range(3)
+_UNKNOWN, _LIKELY, _SURE = range(3)  # how far a decimal mark can be trusted
 
 
 class _Layout(NamedTuple):
@@ -100,8 +100,8 @@ def _clean_bytes(path: Path, name: str, encoding: str | None) -> bytes:
     except (EOFError, lzma.LZMAError, zlib.error) as error:
         raise InputError(f"{name} cannot be unpacked: {error}.") from None
     refuse_above(name, len(data), "bytes")
-    data = data if data.isascii() else decoded(data, name, encoding).encode()
-    data = data.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"")
+    data = data if data.isascii() else decoded(data, name, encoding).removeprefix("\ufeff").encode()
+    data = data.replace(b"\0", b"") if b"\0" in data else data
     if re.search(rb"\r[^\n]", data[:_BYTES_SAMPLED]):
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     # Saving a CSV file as one column of another doubles its quotes, and may quote each line.

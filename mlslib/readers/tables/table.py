@@ -14,7 +14,6 @@ from mlslib._common import Array, InputError, listing
 from mlslib.cohort.cohort import WARNING
 from mlslib.readers.tables.cells import (
     BOUND,
-    are_tidy,
     canonical,
     decimal_marks,
     is_gap,
@@ -144,12 +143,9 @@ class Table:
         if column is None:
             return pd.Series("", index=self.cells.index, dtype=object)
         codes, distinct = pd.factorize(self.cells[self.position(column)].to_numpy(dtype=object))
-        texts = distinct.tolist()
-        if missing or not are_tidy(texts):
-            texts = [
-                "" if is_gap(t) or (missing and whole(canonical(t)) in missing) else t
-                for t in map(tidy, texts)
-            ]
+        texts = ["" if is_gap(text) else text for text in map(tidy, distinct.tolist())]
+        if missing:
+            texts = ["" if whole(canonical(text)) in missing else text for text in texts]
         return pd.Series(np.array([*texts, ""], dtype=object)[codes], self.cells.index, object)
 
     def numbers(self, column: str | int, missing: Collection[str] | None = ()) -> Array:
@@ -183,7 +179,7 @@ class Table:
         texts = replace(self, cells=self.cells.loc[is_text, [at]]).text(at, missing)
         numbers = {text: readings(text) for text in texts.unique() if text}
         mark, read = self._column_mark([*filter(None, numbers.values())], values), {}
-        for text, number in sorted(numbers.items(), key=lambda pair: bool(pair[1])):
+        for text, number in numbers.items():
             options = sorted(set(number.values()))
             if not options:
                 cause = (
