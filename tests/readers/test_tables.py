@@ -138,6 +138,12 @@ def test_an_accent_far_into_a_windows_file(read):
     assert table.text("id").iloc[-1] == "Zoë"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-32", "no such"])
+def test_a_wrong_encoding_is_a_message(read, encoding):
+    with pytest.raises(InputError, match="t.csv is not readable text"):
+        read("id,x\nZoë,1\n".encode("cp1252"), encoding=encoding)
+
+
 def test_a_named_encoding_and_decimal_mark(read):
     table = read("id\tтау\na\t1,234\n".encode("cp1251"), encoding="cp1251", decimal=",")
     assert table.numbers("тау") == [1.234]

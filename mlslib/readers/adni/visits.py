@@ -44,7 +44,7 @@ class Visits(Table):
     @staticmethod
     def fold(cell: object) -> str:
         """Programs respell ADNI's names, as in ``DX.bl`` and ``Whole Brain``."""
-        return re.sub(r"[ _.]", "", canonical(cell))
+        return canonical(cell).replace(" ", "").replace("_", "").replace(".", "")
 
     def where(self, keep: pd.Series) -> Self:
         """The rows where a mask is true."""

@@ -11,7 +11,7 @@ import msgspec
 from mlslib._common import InputError, listing
 from mlslib.readers.adni.options import AdniOptions, Count
 from mlslib.readers.tables.cells import canonical, whole
-from mlslib.readers.tables.delimited import decoded
+from mlslib.readers.tables.delimited import to_utf8
 from mlslib.readers.tables.read import opening
 from mlslib.readers.tables.table import matches
 
@@ -280,7 +280,7 @@ def listed(value: Any) -> list[Any]:
 def read_spec(path: Path) -> Study:
     """Parse and check a study file."""
     with opening(path, path.name, "bytes of study file"):
-        text = re.sub(r"\r\n?", "\n", decoded(path.read_bytes(), path.name))
+        text = re.sub(r"\r\n?", "\n", to_utf8(path.read_bytes()).decode())
     try:
         document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

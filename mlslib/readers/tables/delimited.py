@@ -42,15 +42,16 @@ class _Layout(NamedTuple):
     body: list[list[str]]
 
 
-def decoded(data: bytes, name: str, encoding: str | None = None) -> str:
-    """A file's text, in the encoding that is given or else in the one that chardet finds."""
-    encoding = encoding or chardet.detect(
+def to_utf8(data: bytes, encoding: str | None = None) -> bytes:
+    """Bytes in UTF-8, which pandas parses, from the encoding given or the one chardet finds."""
+    found = encoding or chardet.detect(
         data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS
     ).get("encoding")
     try:
-        return data.decode(encoding or "utf-8")
-    except (UnicodeError, LookupError) as error:
-        raise InputError(f"{name} is not readable text ({error}). Save it as UTF-8.") from None
+        recoded = data if found in (None, "utf-8") else data.decode(str(found)).encode()
+    except LookupError as error:
+        raise UnicodeError(error) from None
+    return recoded.removeprefix(codecs.BOM_UTF8)
 
 
 def read_delimited(
@@ -100,7 +101,7 @@ def _clean_bytes(path: Path, name: str, encoding: str | None) -> bytes:
     except (EOFError, lzma.LZMAError, zlib.error) as error:
         raise InputError(f"{name} cannot be unpacked: {error}.") from None
     refuse_above(name, len(data), "bytes")
-    data = data if data.isascii() else decoded(data, name, encoding).removeprefix("\ufeff").encode()
+    data = data if data.isascii() else to_utf8(data, encoding)
     data = data.replace(b"\0", b"") if b"\0" in data else data
     if re.search(rb"\r[^\n]", data[:_BYTES_SAMPLED]):
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")

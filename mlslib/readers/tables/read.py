@@ -41,6 +41,8 @@ def opening(path: Path, name: str, limit: str = "bytes") -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror or error}.") from None
+    except UnicodeError as error:
+        raise InputError(f"{name} is not readable text ({error}). Save it as UTF-8.") from None
 
 
 def read_sheets(
