@@ -13,8 +13,7 @@ from imml.cluster import DAIMC as Theirs
 from timing import race
 
 from mlslib import load_cohort
-from mlslib.baselines.coding import pattern_rows
-from mlslib.baselines.solvers.aligned_nmf import AlignedNMF
+from mlslib.baselines.daimc import aligned_nmf, aligned_start
 from mlslib.models.views import Scaler
 
 
@@ -45,8 +44,8 @@ def compare(views, size):
         reference = theirs()
 
     def ours():
-        problem = AlignedNMF(views.blocks, views.observed, pattern_rows(views))
-        return problem.solve(problem.start(size, 0), 1.0, 1.0, n_iter=update.call_count, tol=0)
+        start = aligned_start(views, size, 0)
+        return aligned_nmf(views, start, 1.0, 1.0, n_iter=update.call_count, tol=0)
 
     fit, seconds = ours(), race({"ours": ours, "imml": theirs}, rounds=3)
     print(

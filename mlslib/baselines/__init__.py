@@ -10,15 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 from mlslib.models.base import ModalClassifier
 
-# A base class has no constructor, and ``ordinary`` only wraps scikit-learn's classifiers.
+# Two files hold the base classes, and ``ordinary`` only wraps scikit-learn's classifiers.
 _METHODS = {
     name: kind
     for file in iter_modules(__path__, f"{__name__}.")
-    if not file.name.endswith(".ordinary")
+    if not file.name.endswith((".base", ".filled", ".ordinary"))
     for name, kind in getmembers(import_module(file.name), isclass)
     if issubclass(kind, ModalClassifier)
     and kind.__module__ == file.name
-    and kind.__init__ is not ModalClassifier.__init__
     and not name.startswith("_")
 }
 __all__ = sorted(_METHODS)

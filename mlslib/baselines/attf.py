@@ -6,8 +6,9 @@ import numpy as np
 from sklearn.linear_model import LinearRegression, Ridge
 
 from mlslib._common import Array
-from mlslib.baselines.base import Encoder, RepresentationSVM
-from mlslib.grouping import Modalities, exact_groups, having
+from mlslib.baselines.base import Learned, RepresentationSVM, baseline, limited
+from mlslib.baselines.coding import coded
+from mlslib.grouping import exact_groups, having
 from mlslib.models.limits import NON_NEGATIVE
 from mlslib.models.views import Views
 
@@ -42,6 +43,7 @@ class RegressionFill:
         return model.predict(known).reshape(len(known), -1)
 
 
+@baseline
 class Attf(RepresentationSVM):
     """Predict absent modalities by linear regression, pool all subjects, and fit a linear SVM.
 
@@ -50,20 +52,14 @@ class Attf(RepresentationSVM):
 
     Parameters
     ----------
-    modalities : dict or None
+    $modalities
     ridge : float
         r. Zero gives the original's plain regression, and a very large value mean imputation.
-    C : float
-        The SVM's cost.
+    $C
     """
 
-    _limits = {"ridge": NON_NEGATIVE}
+    ridge: float = limited(10.0, NON_NEGATIVE)
+    C: float = 0.01
 
-    def __init__(self, modalities: Modalities = None, ridge: float = 10.0, C: float = 0.01) -> None:
-        self.modalities = modalities
-        self.ridge = ridge
-        self.C = C
-
-    def _represent(self, views: Views) -> tuple[Encoder, Array]:
-        fill = RegressionFill(views, self.ridge)
-        return fill, fill.encode(views)
+    def _represent(self, views: Views) -> Learned:
+        return coded(RegressionFill(views, self.ridge), views)

@@ -6,25 +6,25 @@ import numpy as np
 from scipy.stats import median_abs_deviation
 
 from mlslib._common import Array
-from mlslib.baselines.base import Encoder, RepresentationSVM
-from mlslib.grouping import Modalities
+from mlslib.baselines.base import Learned, RepresentationSVM, baseline, limited
+from mlslib.baselines.coding import coded, standardised
 from mlslib.models.limits import POSITIVE, optional
-from mlslib.models.views import Scaler, Views
+from mlslib.models.views import Views
 
 
 @dataclass(frozen=True)
 class Clipping:
-    """Holds each feature between two limits, and then standardises it again."""
+    """Holds each feature between two limits."""
 
     low: Array
     high: Array
-    scaler: Scaler
 
     def encode(self, views: Views) -> Array:
-        """Absent modalities are zero, which is the mean of the clipped training values."""
-        return self.scaler.transform(_clipped(views, self.low, self.high)).X
+        """Absent modalities are NaN, so that standardising gives them the clipped mean."""
+        return np.where(views.mask, views.X.clip(self.low, self.high), np.nan)
 
 
+@baseline
 class Clip(RepresentationSVM):
     """Clip each feature to median ± level · s, standardise it, and fit a linear SVM.
 
@@ -34,32 +34,18 @@ class Clip(RepresentationSVM):
 
     Parameters
     ----------
-    modalities : dict or None
+    $modalities
     level : float or None
-        None clips nothing.
-    C : float
-        The SVM's cost.
+        How many times s a value may lie from the median. None clips nothing.
+    $C
     """
 
-    _limits = {"level": optional(POSITIVE)}
+    level: float | None = limited(2.0, optional(POSITIVE))
+    C: float = 0.01
 
-    def __init__(
-        self, modalities: Modalities = None, level: float | None = 2.0, C: float = 0.01
-    ) -> None:
-        self.modalities = modalities
-        self.level = level
-        self.C = C
-
-    def _represent(self, views: Views) -> tuple[Encoder, Array]:
+    def _represent(self, views: Views) -> Learned:
         seen = [block[rows] for block, rows in zip(views.blocks, views.observed.T, strict=True)]
         median = np.concatenate([np.median(block, axis=0) for block in seen])
         spread = np.concatenate([median_abs_deviation(block, scale="normal") for block in seen])
         reach = np.where(spread > 0, spread, np.inf) * (self.level or np.inf)
-        low, high = median - reach, median + reach
-        scaler = Scaler.fit(_clipped(views, low, high), {"all": np.arange(len(median))})
-        clipping = Clipping(low, high, scaler)
-        return clipping, clipping.encode(views)
-
-
-def _clipped(views: Views, low: Array, high: Array) -> Array:
-    return np.where(views.mask, views.X.clip(low, high), np.nan)
+        return standardised(*coded(Clipping(median - reach, median + reach), views))

@@ -1,4 +1,4 @@
-"""Ways of coding a new subject against a frozen basis, from the modalities that they have."""
+"""Encoders that several baselines share. Each codes a subject from the modalities they have."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -6,10 +6,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mlslib._common import Array
-from mlslib.baselines.base import Encoder
+from mlslib.baselines.base import Encoder, Learned
 from mlslib.baselines.solvers.nonnegative import nonnegative_code
 from mlslib.grouping import exact_groups
 from mlslib.models.views import Scaler, Views
+
+
+@dataclass(frozen=True)
+class Concatenation:
+    """The scaled features side by side."""
+
+    def encode(self, views: Views) -> Array:
+        """Absent modalities are already zero."""
+        return views.X
 
 
 @dataclass(frozen=True)
@@ -60,17 +69,17 @@ class Standardised:
         return self.scaler.transform(self.inner.encode(views)).X
 
 
-def standardised(encoder: Encoder, codes: Array) -> tuple[Encoder, Array]:
+def coded(encoder: Encoder, views: Views) -> Learned:
+    """An encoder with the codes that it gives its training subjects."""
+    return encoder, encoder.encode(views)
+
+
+def standardised(encoder: Encoder, codes: Array) -> Learned:
     """Put a factorisation's codes, whose scale is arbitrary, on the scale of the SVM's costs."""
     scaler = Scaler.fit(codes, {"codes": np.arange(codes.shape[1])})
     # A code that barely varies holds only the solver's rounding, which must not be magnified.
-    scaler = replace(scaler, gain=scaler.gain * (scaler.gain * np.abs(codes).max() < 1e5))
+    scaler = replace(scaler, gain=scaler.gain * (scaler.gain * np.nanmax(np.abs(codes)) < 1e5))
     return Standardised(encoder, scaler), scaler.transform(codes).X
-
-
-def pattern_rows(views: Views) -> list[Array]:
-    """The row numbers for each pattern of modalities."""
-    return [group.members for group in exact_groups(views.observed)]
 
 
 def _code(views: Views, basis: Array, solve: Callable[[Array, Array], Array]) -> Array:

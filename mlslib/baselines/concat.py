@@ -1,16 +1,16 @@
 """FeatConcat+ensemble: Zhou's diversified classifiers without the latent space."""
 
-from mlslib.baselines.base import EncodedSVM
-from mlslib.baselines.zero import Concatenation
-from mlslib.grouping import Modalities
-from mlslib.models.base import ModalClassifier, Rule, warn_unless
+from mlslib.baselines.base import Baseline, EncodedSVM, baseline, limited
+from mlslib.baselines.coding import Concatenation
+from mlslib.models.base import Rule, warn_unless
 from mlslib.models.limits import COUNT, POSITIVE, one_of
 from mlslib.models.linear import Hyperplane, fit_svm
 from mlslib.models.views import Target, Views
 from mlslib.solvers.erm import solve_erm
 
 
-class FeatConcatEnsemble(ModalClassifier):
+@baseline
+class FeatConcatEnsemble(Baseline):
     """The exclusivity regularised machine (Guo et al. 2017) on concatenated features.
 
     Minimises Σ_c Σ_i (1 − y_i(x_i·w_c + b_c))₊² + (λ/2) Σ_k (Σ_c |W_kc|)², and averages the C
@@ -19,40 +19,23 @@ class FeatConcatEnsemble(ModalClassifier):
 
     Parameters
     ----------
-    modalities : dict or None
+    $modalities
     lam : float
+        λ. Larger values shrink the weights more.
     n_classifiers : int
+        C, the size of the ensemble.
     solver : {"exact", "alm"}
         Fit that one SVM, or all C classifiers by the augmented Lagrangian method.
     growth : float
         For ``"alm"``, the factor on μ at each iteration. At 1 it reaches the minimum.
-    max_steps : int
-        For ``"alm"``.
+    $max_steps
     """
 
-    _limits = {
-        "lam": POSITIVE,
-        "n_classifiers": COUNT,
-        "solver": one_of("exact", "alm"),
-        "growth": POSITIVE,
-        "max_steps": COUNT,
-    }
-
-    def __init__(
-        self,
-        modalities: Modalities = None,
-        lam: float = 10.0,
-        n_classifiers: int = 10,
-        solver: str = "exact",
-        growth: float = 1.0,
-        max_steps: int = 5000,
-    ) -> None:
-        self.modalities = modalities
-        self.lam = lam
-        self.n_classifiers = n_classifiers
-        self.solver = solver
-        self.growth = growth
-        self.max_steps = max_steps
+    lam: float = limited(10.0, POSITIVE)
+    n_classifiers: int = limited(10, COUNT)
+    solver: str = limited("exact", one_of("exact", "alm"))
+    growth: float = limited(1.0, POSITIVE)
+    max_steps: int = limited(5000, COUNT)
 
     def _fit_binary(self, views: Views, target: Target) -> Rule:
         if self.solver == "exact":

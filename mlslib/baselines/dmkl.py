@@ -1,41 +1,33 @@
 """Deep multiple kernel learning."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from typing import Self
 
 from mlslib._common import Array
+from mlslib.baselines.base import EncodedSVM, baseline, limited
 from mlslib.baselines.filled import FilledClassifier
-from mlslib.baselines.solvers.deep_kernel import (
-    deep_kernel,
-    first_kernels,
-    kernel_svm,
-    kernel_variance,
-    learn_weights,
-)
+from mlslib.baselines.solvers.deep_kernel import Products, kernel_svm, learn_weights
 from mlslib.baselines.solvers.graphs import median_distance
-from mlslib.grouping import Modalities
 from mlslib.models.base import Rule
 from mlslib.models.limits import COUNT, POSITIVE
-from mlslib.models.linear import Hyperplane
 from mlslib.models.views import Target, Views
 
 
 @dataclass(frozen=True)
-class DeepKernelSVM:
-    """An SVM on the learned kernel, with its support vectors."""
+class DeepKernel:
+    """The learned kernel between subjects and the support vectors."""
 
     support: Array
     weights: Array
     width: float
-    dual: Hyperplane
 
-    def score(self, views: Views) -> Array:
-        """The SVM's margin."""
-        first = first_kernels(views.X, self.support, self.width)
-        return self.dual.margin(deep_kernel(first, self.weights, self.width))
+    def encode(self, views: Views) -> Array:
+        """Subjects × support vectors."""
+        return Products(views.X, self.support, self.width).kernel(self.weights)
 
 
+@baseline
 class DMKL(FilledClassifier):
     """Learn a kernel built from layers of kernel mixtures, and fit an SVM with it.
 
@@ -45,38 +37,28 @@ class DMKL(FilledClassifier):
 
     Parameters
     ----------
-    modalities : dict or None
+    $modalities
     n_layers : int
+        How many mixtures are stacked.
     C : float
         The cost of the final SVM, for the learned kernel scaled to unit variance. The descent
         tends to flatten the kernel, which would otherwise put every usual cost out of range.
-    n_iter : int
-        The method's budget of gradient steps, not a cap to warn about.
+    $n_iter
     """
 
-    _limits = {"n_layers": COUNT, "C": POSITIVE, "n_iter": COUNT}
+    n_layers: int = limited(2, COUNT)
+    C: float = limited(1.0, POSITIVE)
+    n_iter: int = limited(100, COUNT)
+    _along = ("C",)
 
-    def __init__(
-        self, modalities: Modalities = None, n_layers: int = 2, C: float = 1.0, n_iter: int = 100
-    ) -> None:
-        self.modalities = modalities
-        self.n_layers = n_layers
-        self.C = C
-        self.n_iter = n_iter
-
-    def _fit_path(self, views: Views, target: Target, models: Sequence["DMKL"]) -> list[Rule]:
+    def _fit_path(self, views: Views, target: Target, models: Sequence[Self]) -> Iterable[Rule]:
         width = median_distance(views.X)
-        first = first_kernels(views.X, views.X, width)
-
-        @cache
-        def learn(n_layers: int, n_iter: int) -> tuple[Array, Array]:
-            weights, _ = learn_weights(first, target.y, n_layers, width, n_iter)
-            return weights, deep_kernel(first, weights, width)
-
-        rules: list[Rule] = []
+        products = Products(views.X, views.X, width)
+        weights, _ = learn_weights(products, target.y, self.n_layers, self.n_iter)
+        kernel = products.kernel(weights)
+        variance = kernel.diagonal().mean() - kernel.mean()
+        # A kernel that is constant to within rounding has no variance to scale by.
+        scale = variance if variance > 1e-11 * kernel.max() else 1.0
         for model in models:
-            weights, kernel = learn(model.n_layers, model.n_iter)
-            svm = kernel_svm(kernel, target.y, model.C / kernel_variance(kernel))
-            dual = Hyperplane(svm.coef, svm.intercept)
-            rules.append(DeepKernelSVM(views.X[svm.support], weights, width, dual))
-        return rules
+            support, dual = kernel_svm(kernel, target.y, model.C / scale)
+            yield EncodedSVM(DeepKernel(views.X[support], weights, width), dual)

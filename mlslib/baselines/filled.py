@@ -4,78 +4,60 @@ As in Dong 2021, an absent modality first becomes the mean of the five nearest s
 it. So the fitted models contain the training subjects.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from mlslib._common import Array, Split
-from mlslib.baselines.base import Encoder, RepresentationSVM
+from mlslib._common import Array
+from mlslib.baselines.base import Learned, PathClassifier, RepresentationSVM, Splits
 from mlslib.baselines.knn import NeighbourFill
-from mlslib.baselines.path import PathClassifier
 from mlslib.models.base import Rule, Setting, Sweep
 from mlslib.models.views import Target, Views
 
 
 @dataclass(frozen=True)
 class Filled:
-    """An encoder or a rule that sees complete subjects only."""
+    """An encoder or a rule that sees subjects after the ``donors`` have completed them."""
 
-    fill: NeighbourFill
+    donors: Views
     inner: Any
 
     def encode(self, views: Views) -> Array:
         """The codes of the completed subjects."""
-        return self.inner.encode(completed(self.fill, views))
+        return self.inner.encode(completed(views, self.donors))
 
     def score(self, views: Views) -> Array:
         """The scores of the completed subjects."""
-        return self.inner.score(completed(self.fill, views))
+        return self.inner.score(completed(views, self.donors))
 
 
-def completed(fill: NeighbourFill, views: Views) -> Views:
+def completed(views: Views, donors: Views) -> Views:
     """These subjects with every modality."""
-    return Views(fill.encode(views), np.ones_like(views.observed), views.bounds)
-
-
-def fill_training(views: Views) -> tuple[NeighbourFill, Views]:
-    """The imputer that these subjects define, and the subjects completed by it."""
-    fill = NeighbourFill(views, n_neighbors=5)
-    return fill, completed(fill, views)
+    return Views(NeighbourFill(donors).encode(views), np.ones_like(views.observed), views.bounds)
 
 
 class FilledSVM(RepresentationSVM):
     """A two-step method on completed subjects. It implements ``_learn``."""
 
-    def _learn(self, views: Views, models: Sequence[Any]) -> Sequence[tuple[Encoder, Array]]:
-        """An encoder and the training codes for each of these copies of the estimator."""
+    def _learn(self, views: Views, models: Sequence[Any]) -> Iterable[Learned]:
+        """``_represent_all`` for subjects who are complete."""
         raise NotImplementedError
 
-    def _represent(self, views: Views) -> tuple[Encoder, Array]:
-        return self._represent_all(views, [{}])[0]
-
-    def _represent_all(
-        self, views: Views, settings: Sequence[Setting]
-    ) -> list[tuple[Encoder, Array]]:
-        fill, whole = fill_training(views)
-        learned = self._learn(whole, [self._with(setting) for setting in settings])
-        return [(Filled(fill, encoder), codes) for encoder, codes in learned]
+    def _represent_all(self, views: Views, models: Sequence[Any]) -> Iterable[Learned]:
+        for encoder, codes in self._learn(completed(views, views), models):
+            yield Filled(views, encoder), codes
 
 
 class FilledClassifier(PathClassifier):
     """A supervised method on completed subjects. Filling uses no labels, so folds share it."""
 
     def _fit(self, views: Views, targets: Sequence[Target]) -> list[Rule]:
-        fill, whole = fill_training(views)
-        return [Filled(fill, rule) for rule in super()._fit(whole, targets)]
+        return [Filled(views, rule) for rule in super()._fit(completed(views, views), targets)]
 
     def _sweep(
-        self,
-        views: Views,
-        targets: Sequence[Target],
-        settings: Sequence[Setting],
-        splits: Sequence[Split],
+        self, views: Views, targets: Sequence[Target], settings: Sequence[Setting], splits: Splits
     ) -> Sweep:
-        sweep = super()._sweep(fill_training(views)[1], targets, settings, splits)
-        return replace(sweep, refit=lambda k: self._with(settings[k])._fit(views, targets))
+        scores = super()._sweep(completed(views, views), targets, settings, splits).scores
+        return Sweep(scores, lambda k: self._with(settings[k])._fit(views, targets))

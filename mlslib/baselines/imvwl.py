@@ -1,66 +1,119 @@
 """Incomplete multi-view weak-label learning."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from math import copysign, hypot
 from typing import Any, Self
 
 import numpy as np
 from sklearn.linear_model import Ridge
 
 from mlslib._common import Array
+from mlslib.baselines.base import EncodedSVM, PathClassifier, baseline, limited
 from mlslib.baselines.coding import NonNegativeCoder
-from mlslib.baselines.path import PathClassifier
-from mlslib.baselines.solvers.weak_label import RIDGE, weak_label_nmf
-from mlslib.grouping import Modalities
+from mlslib.baselines.solvers.nonnegative import FLOOR, Factors, rescale, signed_parts
 from mlslib.models.base import Rule, draw_seed
 from mlslib.models.limits import COUNT, NON_NEGATIVE, optional
 from mlslib.models.linear import Hyperplane
 from mlslib.models.views import Target, Views
 
+RIDGE = 1e-3
+_CORRELATION_STEPS = 10
+
+
+def weak_label_nmf(
+    views: Views, Y: Array, size: int, alpha: float, beta: float | None, n_iter: int, seed: int
+) -> Factors:
+    """Fit non-negative views and the one-hot labels of two classes. The weights returned are W·S.
+
+    With ``beta=None``, S stays the identity. Stops early at a relative gain under 1e-5.
+    """
+    rng = np.random.default_rng(seed)
+    data, Y = [block.astype(np.float32) for block in views.blocks], Y.astype(np.float32)
+    V = rng.random((len(Y), size), np.float32) / size**0.5
+    U = [rng.random((X.shape[1], size), np.float32) / size**0.5 for X in data]
+    S, energy, history = np.eye(2), np.vdot(views.X, views.X), [np.inf]
+    for _ in range(n_iter):
+        T, S, value = _fit_labels(V.astype(float), Y, S, alpha, beta)
+        up, down = signed_parts((alpha * T @ T.T).astype(np.float32))
+        pull, push = signed_parts(Y @ (alpha * T.T).astype(np.float32)) + [V @ down, V @ up]
+        for m, X in enumerate(data):
+            codes = V * views.observed[:, [m]]
+            U[m] *= (X.T @ codes) / np.maximum(U[m] @ (codes.T @ codes), FLOOR)
+            gain, loss = X @ U[m], codes @ (U[m].T @ U[m])
+            pull, push = pull + gain, push + loss
+            value += (codes * (loss - 2 * gain)).sum(dtype=float)
+        V = rescale(V, pull, push)
+        history.append(energy + value)
+        if history[-2] - history[-1] < 1e-5 * history[-1]:
+            break
+    T, _, _ = _fit_labels(V.astype(float), Y, S, alpha, beta)
+    return Factors(V, [basis.astype(float) for basis in U], np.array(history[1:]), T)
+
+
+def _fit_labels(
+    V: Array, Y: Array, S: Array, alpha: float, beta: float | None
+) -> tuple[Array, Array, float]:
+    """Solve for W, then take proximal-gradient steps on S. Returns W·S, S and the labels' terms."""
+    gram, target, penalty = V.T @ V, V.T @ Y, 0.0
+    system = np.kron(gram, S @ S.T) + RIDGE * np.eye(target.size)
+    W = np.linalg.solve(system, (target @ S.T).ravel()).reshape(target.shape)
+    if beta is not None and alpha:
+        curvature = W.T @ gram @ W
+        step = 1 / max(float(np.linalg.eigvalsh(curvature)[-1]), FLOOR)
+        keep, push = np.eye(2) - step * curvature, step * W.T @ target
+        for _ in range(_CORRELATION_STEPS):
+            S, norm = shrink_two_by_two(keep @ S + push, step * beta / (2 * alpha))
+        penalty = beta * norm
+    misfit = V @ (W @ S) - Y
+    return W @ S, S, float(alpha * (np.vdot(misfit, misfit) + RIDGE * np.vdot(W, W)) + penalty)
+
+
+def shrink_two_by_two(matrix: Array, threshold: float) -> tuple[Array, float]:
+    """Singular value thresholding in closed form, and the nuclear norm of the result.
+
+    The matrix is p times a rotation plus q times a reflection, with singular values |p ± q|.
+    """
+    (a, b), (c, d) = matrix.tolist()
+    p, q = hypot(a + d, b - c) / 2, hypot(a - d, b + c) / 2
+    large, small = max(p + q - threshold, 0), copysign(max(abs(p - q) - threshold, 0), p - q)
+    u, v = (large + small) / (4 * p or 1), (large - small) / (4 * q or 1)
+    e, f, g, h = u * (a + d), u * (b - c), v * (a - d), v * (b + c)
+    return np.array([[e + g, h + f], [h - f, e - g]]), large + abs(small)
+
+
+def unit_range(views: Views, low: Array, span: Array) -> Views:
+    """Map each feature's range to [0, 1], and clip what falls outside. No range gives zero."""
+    X = (views.X - low) / np.where(span > 0, span, np.inf)
+    return replace(views, X=X.clip(0, 1) * views.mask)
+
 
 @dataclass(frozen=True)
-class UnitRange:
-    """Maps each feature's observed training range to [0, 1], and clips what falls outside."""
+class RangeCoder:
+    """The non-negative code of a subject, after ``unit_range`` with the training range."""
 
     low: Array
-    gain: Array
+    span: Array
+    basis: Array
 
-    @classmethod
-    def fit(cls, views: Views) -> Self:
-        """A feature that is constant or never seen maps to zero."""
-        low = views.X.min(axis=0, where=views.mask, initial=views.X.max())
-        span = views.X.max(axis=0, where=views.mask, initial=views.X.min()) - low
-        return cls(low, np.divide(1, span, out=np.zeros_like(span), where=span > 0))
-
-    def apply(self, views: Views) -> Views:
-        """These subjects, rescaled."""
-        return replace(views, X=np.clip((views.X - self.low) * self.gain, 0, 1) * views.mask)
+    def encode(self, views: Views) -> Array:
+        """Subjects × components."""
+        return NonNegativeCoder(self.basis).encode(unit_range(views, self.low, self.span))
 
 
-@dataclass(frozen=True)
-class CodePredictor:
-    """Predicts from a subject's non-negative code."""
-
-    scale: UnitRange
-    coder: NonNegativeCoder
-    contrast: Hyperplane
-
-    def score(self, views: Views) -> Array:
-        """The predicted one-hot entry of the +1 class, minus the other."""
-        return self.contrast.margin(self.coder.encode(self.scale.apply(views)))
-
-
+@baseline
 class IMVWL(PathClassifier):
     """Learn a non-negative code shared by the available modalities, together with its predictor.
 
     Minimises Σ_m ‖O_m(X_m − V·U_mᵀ)‖² + α(‖V·W·S − Y‖² + 0.001‖W‖²) + β‖S‖_* over V, U_m ≥ 0, with
-    features scaled to [0, 1] and one-hot labels Y (after Tan et al. 2018).
+    features scaled to [0, 1], one-hot labels Y, and O_m marking who has modality m (after Tan et
+    al. 2018).
 
     Parameters
     ----------
-    modalities : dict or None
+    $modalities
     n_components : int
+        The length of a subject's code.
     alpha : float
         α. Large values let the codes memorise the training labels.
     beta : float or None
@@ -69,52 +122,29 @@ class IMVWL(PathClassifier):
     refit_predictor : bool
         Finish by refitting the predictor, with an intercept, to the codes that the training
         subjects get without their labels, as new subjects do. This undoes any memorising.
-    n_iter : int
-        The method's budget of multiplicative updates, not a cap to warn about.
-    random_state : int or None
+    $n_iter
+    $random_state
     """
 
-    _limits = {
-        "n_components": COUNT,
-        "alpha": NON_NEGATIVE,
-        "beta": optional(NON_NEGATIVE),
-        "n_iter": COUNT,
-    }
+    n_components: int = limited(10, COUNT)
+    alpha: float = limited(1.0, NON_NEGATIVE)
+    beta: float | None = limited(None, optional(NON_NEGATIVE))
+    refit_predictor: bool = True
+    n_iter: int = limited(200, COUNT)
+    random_state: Any = 0
+    _along = ("refit_predictor",)
 
-    def __init__(
-        self,
-        modalities: Modalities = None,
-        n_components: int = 10,
-        alpha: float = 1.0,
-        beta: float | None = None,
-        refit_predictor: bool = True,
-        n_iter: int = 200,
-        random_state: Any = 0,
-    ) -> None:
-        self.modalities = modalities
-        self.n_components = n_components
-        self.alpha = alpha
-        self.beta = beta
-        self.refit_predictor = refit_predictor
-        self.n_iter = n_iter
-        self.random_state = random_state
-
-    def _fit_path(self, views: Views, target: Target, models: Sequence["IMVWL"]) -> list[Rule]:
-        scale = UnitRange.fit(views)
-        unit, one_hot = scale.apply(views), target.y[:, None] == [-1, 1]
-
-        @cache
-        def factorise(*settings: Any) -> tuple[NonNegativeCoder, Hyperplane]:
-            fit = weak_label_nmf(unit.blocks, unit.observed, one_hot, *settings)
-            return NonNegativeCoder(np.vstack(fit.bases)), Hyperplane(fit.predictor @ [-1, 1], 0.0)
-
-        rules: list[Rule] = []
+    def _fit_path(self, views: Views, target: Target, models: Sequence[Self]) -> Iterable[Rule]:
+        low = views.X.min(axis=0, where=views.mask, initial=views.X.max())
+        span = views.X.max(axis=0, where=views.mask, initial=views.X.min()) - low
+        size, seed = int(min(self.n_components, *views.X.shape)), draw_seed(self.random_state)
+        unit, one_hot = unit_range(views, low, span), target.y[:, None] == [-1, 1]
+        fit = weak_label_nmf(unit, one_hot, size, self.alpha, self.beta, self.n_iter, seed)
+        coder = RangeCoder(low, span, np.vstack(fit.bases))
         for model in models:
-            size = int(min(model.n_components, *views.X.shape))
-            seed = draw_seed(model.random_state)
-            coder, contrast = factorise(size, model.alpha, model.beta, model.n_iter, seed)
             if model.refit_predictor:
-                ridge = Ridge(RIDGE).fit(coder.encode(unit), target.y)
-                contrast = Hyperplane(ridge.coef_, float(ridge.intercept_))
-            rules.append(CodePredictor(scale, coder, contrast))
-        return rules
+                ridge = Ridge(RIDGE).fit(coder.encode(views), target.y)
+                yield EncodedSVM(coder, Hyperplane(ridge.coef_, float(ridge.intercept_)))
+            else:
+                # The predicted one-hot entry of the +1 class, minus the other.
+                yield EncodedSVM(coder, Hyperplane(fit.weights @ [-1, 1], 0.0))

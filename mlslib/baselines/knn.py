@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlslib._common import Array
-from mlslib.baselines.base import Encoder, RepresentationSVM
+from mlslib.baselines.base import Learned, RepresentationSVM, baseline, limited
+from mlslib.baselines.coding import coded
 from mlslib.baselines.solvers.graphs import nearest
-from mlslib.grouping import Modalities, having
+from mlslib.grouping import having
 from mlslib.models.limits import COUNT, one_of
 from mlslib.models.views import Views
 
@@ -61,6 +62,7 @@ def _lengths(views: Views) -> Array:
     return np.column_stack([np.einsum("ij,ij->i", block, block) for block in views.blocks])
 
 
+@baseline
 class KNN(RepresentationSVM):
     """Fill each absent modality with the mean of the k nearest subjects, then fit a linear SVM.
 
@@ -68,28 +70,17 @@ class KNN(RepresentationSVM):
 
     Parameters
     ----------
-    modalities : dict or None
+    $modalities
     n_neighbors : int
+        k.
     weights : {"uniform", "distance"}
         Dong 2021 takes the plain mean, and Zhou 2020 a weighted one.
-    C : float
-        The SVM's cost.
+    $C
     """
 
-    _limits = {"n_neighbors": COUNT, "weights": one_of("uniform", "distance")}
+    n_neighbors: int = limited(5, COUNT)
+    weights: str = limited("uniform", one_of("uniform", "distance"))
+    C: float = 0.01
 
-    def __init__(
-        self,
-        modalities: Modalities = None,
-        n_neighbors: int = 5,
-        weights: str = "uniform",
-        C: float = 0.01,
-    ) -> None:
-        self.modalities = modalities
-        self.n_neighbors = n_neighbors
-        self.weights = weights
-        self.C = C
-
-    def _represent(self, views: Views) -> tuple[Encoder, Array]:
-        fill = NeighbourFill(views, self.n_neighbors, self.weights)
-        return fill, fill.encode(views)
+    def _represent(self, views: Views) -> Learned:
+        return coded(NeighbourFill(views, self.n_neighbors, self.weights), views)

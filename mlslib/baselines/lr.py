@@ -1,13 +1,13 @@
 """Logistic regression on completed subjects."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Self
 
 from sklearn.linear_model import LogisticRegression
 
-from mlslib._common import Array
+from mlslib.baselines.base import EncodedSVM, baseline, limited
+from mlslib.baselines.coding import Concatenation
 from mlslib.baselines.filled import FilledClassifier
-from mlslib.grouping import Modalities
 from mlslib.models.base import Rule
 from mlslib.models.limits import POSITIVE
 from mlslib.models.linear import Hyperplane
@@ -15,17 +15,7 @@ from mlslib.models.logistic import cost
 from mlslib.models.views import Target, Views
 
 
-@dataclass(frozen=True)
-class LogOdds:
-    """A linear model of the log odds."""
-
-    plane: Hyperplane
-
-    def score(self, views: Views) -> Array:
-        """The log odds of the +1 class."""
-        return self.plane.margin(views.X)
-
-
+@baseline
 class LR(FilledClassifier):
     """Fill absent modalities from the five nearest subjects, then fit logistic regression.
 
@@ -33,21 +23,18 @@ class LR(FilledClassifier):
 
     Parameters
     ----------
-    modalities : dict or None
+    $modalities
     C : float
         The inverse penalty.
     """
 
-    _limits = {"C": POSITIVE}
+    C: float = limited(0.1, POSITIVE)
+    _along = ("C",)
 
-    def __init__(self, modalities: Modalities = None, C: float = 0.1) -> None:
-        self.modalities = modalities
-        self.C = C
-
-    def _fit_path(self, views: Views, target: Target, models: Sequence["LR"]) -> list[Rule]:
+    def _fit_path(self, views: Views, target: Target, models: Sequence[Self]) -> list[Rule]:
         solver = LogisticRegression(solver="newton-cg", tol=1e-6, max_iter=1000, warm_start=True)
-        rules = {}
+        planes = {}
         for C in sorted({model.C for model in models}):
             solver.set_params(**cost(C)).fit(views.X, target.y)
-            rules[C] = LogOdds(Hyperplane(solver.coef_[0].copy(), float(solver.intercept_[0])))
-        return [rules[model.C] for model in models]
+            planes[C] = Hyperplane(solver.coef_[0].copy(), float(solver.intercept_[0]))
+        return [EncodedSVM(Concatenation(), planes[model.C]) for model in models]

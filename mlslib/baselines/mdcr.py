@@ -1,23 +1,20 @@
 """Multi-view dimensionality co-reduction, followed by an SVM."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterable, Sequence
 from itertools import combinations
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.linalg import block_diag
 
 from mlslib._common import Array
-from mlslib.baselines.base import Encoder
-from mlslib.baselines.coding import Projection
+from mlslib.baselines.base import Learned, baseline, limited
+from mlslib.baselines.coding import Projection, coded
 from mlslib.baselines.filled import FilledSVM
-from mlslib.baselines.solvers.graphs import HeatKernel
-from mlslib.grouping import Modalities
+from mlslib.baselines.solvers.graphs import HeatKernel, median_distance
 from mlslib.models.base import warn_unless
 from mlslib.models.limits import COUNT, NON_NEGATIVE, POSITIVE
 from mlslib.models.views import Views
-from mlslib.solvers.convergence import Convergence
 
 
 class CoReduction:
@@ -32,20 +29,19 @@ class CoReduction:
         self._cross = [[X.T @ other / np.sqrt(len(X) - 1) for other in centred] for X in centred]
         self._start = [_axes(local) for local in self._local]
 
-    def solve(
-        self, lam: float, size: int, tol: float, max_steps: int
-    ) -> tuple[list[Array], Convergence]:
-        """Each view's projection. A step solves one eigenproblem for each view in turn."""
+    def solve(self, lam: float, size: int, tol: float, most: int) -> tuple[list[Array], Array]:
+        """The projections, and the objective at each step, of which ``most`` are allowed."""
         P = [axes[:, :size] for axes in self._start]
         history = [self._objective(P, lam)]
         gain = np.inf if lam and len(P) > 1 else 0.0
-        while gain > tol and len(history) <= max_steps:
+        while gain > tol and len(history) <= most:
             for m, local in enumerate(self._local):
                 pull = np.hstack([self._cross[m][k] @ P[k] for k in range(len(P)) if k != m])
                 P[m] = _axes(local + lam * (pull @ pull.T))[:, :size]
             history.append(self._objective(P, lam))
             gain = (history[-1] - history[-2]) / max(abs(history[-1]), 1e-10)
-        return P, Convergence(gain <= tol, len(history) - 1, gain, np.array(history))
+        warn_unless(gain <= tol, "MDCR", "Raise max_steps.")
+        return P, np.array(history)
 
     def _objective(self, P: Sequence[Array], lam: float) -> float:
         pairs = combinations(range(len(P)), 2)
@@ -57,6 +53,7 @@ def _axes(matrix: Array) -> Array:
     return np.ascontiguousarray(np.linalg.eigh(matrix)[1][:, ::-1])
 
 
+@baseline
 class MDCR(FilledSVM):
     """Reduce each modality so that neighbours stay close and the modalities stay dependent.
 
@@ -66,56 +63,30 @@ class MDCR(FilledSVM):
 
     Parameters
     ----------
-    modalities : dict or None
+    $modalities
     lam : float
         λ. At zero, or with one modality, each view gets a graph embedding of its own.
     n_components : int
         Dimensions for each modality, up to its number of features.
     n_neighbors : int
-    C : float
-        The SVM's cost.
+        How many neighbours each subject has in the graph.
+    $C
     tol : float
         The relative gain in the objective at which to stop.
-    max_steps : int
+    $max_steps
     """
 
-    _limits = {
-        "lam": NON_NEGATIVE,
-        "n_components": COUNT,
-        "n_neighbors": COUNT,
-        "tol": POSITIVE,
-        "max_steps": COUNT,
-    }
+    lam: float = limited(1.0, NON_NEGATIVE)
+    n_components: int = limited(20, COUNT)
+    n_neighbors: int = limited(5, COUNT)
+    C: float = 0.01
+    tol: float = limited(1e-6, POSITIVE)
+    max_steps: int = limited(500, COUNT)
+    _along = ("lam", "n_components")
 
-    def __init__(
-        self,
-        modalities: Modalities = None,
-        lam: float = 1.0,
-        n_components: int = 20,
-        n_neighbors: int = 5,
-        C: float = 0.01,
-        tol: float = 1e-6,
-        max_steps: int = 500,
-    ) -> None:
-        self.modalities = modalities
-        self.lam = lam
-        self.n_components = n_components
-        self.n_neighbors = n_neighbors
-        self.C = C
-        self.tol = tol
-        self.max_steps = max_steps
-
-    def _learn(self, views: Views, models: Sequence["MDCR"]) -> list[tuple[Encoder, Array]]:
-        @cache
-        def problem(k: int) -> CoReduction:
-            graphs = [HeatKernel.fit(block, k).affinity() for block in views.blocks]
-            return CoReduction(views.blocks, graphs)
-
-        learned: list[tuple[Encoder, Array]] = []
+    def _learn(self, views: Views, models: Sequence[Self]) -> Iterable[Learned]:
+        kernels = [HeatKernel(X, self.n_neighbors, median_distance(X)) for X in views.blocks]
+        problem = CoReduction(views.blocks, [kernel.affinity() for kernel in kernels])
         for model in models:
-            settings = (model.lam, model.n_components, model.tol, model.max_steps)
-            projections, record = problem(model.n_neighbors).solve(*settings)
-            warn_unless(record.converged, "MDCR", "Raise max_steps.")
-            encoder = Projection(block_diag(*projections))
-            learned.append((encoder, encoder.encode(views)))
-        return learned
+            P, _ = problem.solve(model.lam, model.n_components, self.tol, self.max_steps)
+            yield coded(Projection(block_diag(*P)), views)

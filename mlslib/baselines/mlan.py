@@ -1,39 +1,30 @@
 """Multi-view learning with adaptive neighbours."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Self
 
 import numpy as np
 
 from mlslib._common import Array
+from mlslib.baselines.base import baseline, limited
 from mlslib.baselines.filled import FilledClassifier
 from mlslib.baselines.solvers.graphs import nearest, squared_distances
-from mlslib.baselines.solvers.simplex import project_simplex
-from mlslib.grouping import Modalities
+from mlslib.baselines.solvers.nonnegative import project_simplex
 from mlslib.models.base import Rule
 from mlslib.models.limits import COUNT, NON_NEGATIVE
 from mlslib.models.views import Target, Views
 
 
-@dataclass(frozen=True)
-class Neighbourhoods:
-    """Each subject's nearest training subjects by the distance averaged over views.
+def neighbours(training: Views, count: int, views: Views | None = None) -> tuple[Array, Array]:
+    """The nearest training subjects to these subjects, or to each other, by the mean distance.
 
-    ``members`` is subjects × neighbours, and ``distances`` has such an array for each view.
+    Returns their rows, subjects × neighbours, and such an array of distances for each view.
     """
-
-    members: Array
-    distances: Array
-
-    @classmethod
-    def find(cls, training: Views, count: int, views: Views | None = None) -> Self:
-        """Search for these subjects, or for each training subject among the others."""
-        pairs = zip((training if views is None else views).blocks, training.blocks, strict=True)
-        distances = np.stack([squared_distances(ours, theirs) for ours, theirs in pairs])
-        members = nearest(distances.mean(axis=0), count, skip_self=views is None)
-        return cls(members, np.take_along_axis(distances, members[None], axis=2))
+    pairs = zip((training if views is None else views).blocks, training.blocks, strict=True)
+    distances = np.stack([squared_distances(ours, theirs) for ours, theirs in pairs])
+    members = nearest(distances.mean(axis=0), count, skip_self=views is None)
+    return members, np.take_along_axis(distances, members[None], axis=2)
 
 
 @dataclass(frozen=True)
@@ -46,18 +37,18 @@ class AdaptiveGraph:
     history: Array
 
 
-def learn_graph(near: Neighbourhoods, y: Array, lam: float, n_iter: int) -> AdaptiveGraph:
+def learn_graph(members: Array, near: Array, y: Array, lam: float, n_iter: int) -> AdaptiveGraph:
     """Alternate between w and S. The last neighbour only sets the scale of the others' weights."""
-    count = max(near.members.shape[1] - 1, 1)
-    distances = np.ascontiguousarray(near.distances[..., :count])
-    gaps = near.distances[..., -1:] - distances
+    count = max(members.shape[1] - 1, 1)
+    distances = np.ascontiguousarray(near[..., :count])
+    gaps = near[..., -1:] - distances
     S = np.maximum(gaps.mean(axis=0), 1e-10)
     S /= S.sum(axis=1, keepdims=True)
     lengths = np.sqrt(np.tensordot(distances, S, 2) + 1e-10)
-    weighted = np.sort(np.tensordot(0.5 / lengths, near.distances, 1), axis=1)
+    weighted = np.sort(np.tensordot(0.5 / lengths, near, 1), axis=1)
     alpha = max(0.5 * (weighted[:, -1:] - weighted).sum(axis=1).mean(), 1e-10)
     # One-hot labels are at squared distance 2 when they differ.
-    discord = 2 * lam * (y[near.members[:, :count]] != y[:, None])
+    discord = 2 * lam * (y[members[:, :count]] != y[:, None])
     history = [np.inf]
     for _ in range(n_iter):
         S = project_simplex((np.tensordot(0.5 / lengths, distances, 1) + discord) / (-2 * alpha))
@@ -74,20 +65,20 @@ class AdaptiveVote:
 
     training: Views
     y: Array
-    view_weights: Array
-    alpha: float
+    graph: AdaptiveGraph
     lam: float
     n_neighbors: int
     n_iter: int
 
     def score(self, views: Views) -> Array:
         """F₊ − F₋, after alternating between the subject's label F and their neighbour weights."""
-        near = Neighbourhoods.find(self.training, self.n_neighbors, views)
-        closeness = np.tensordot(self.view_weights, near.distances, 1) / (-2 * self.alpha)
-        labels, vote = self.y[near.members], np.zeros((len(views), 1))
+        members, near = neighbours(self.training, self.n_neighbors, views)
+        scale = 0.5 / self.graph.alpha
+        closeness = -scale * np.tensordot(self.graph.view_weights, near, 1)
+        labels, vote = self.y[members], np.zeros((len(views), 1))
         for _ in range(self.n_iter):
             # With F₊ + F₋ = 1, ‖F − F_j‖² is a constant minus vote·y_j.
-            S = project_simplex(closeness + self.lam / (2 * self.alpha) * vote * labels)
+            S = project_simplex(closeness + scale * self.lam * vote * labels)
             last, vote = vote, (S * labels).sum(axis=1, keepdims=True)
             if np.abs(vote - last).max() < 1e-13:
                 break
@@ -95,6 +86,7 @@ class AdaptiveVote:
         return vote[:, 0].round(10)
 
 
+@baseline
 class MLAN(FilledClassifier):
     """Learn a neighbour graph and the modalities' weights, and spread the labels along it.
 
@@ -105,33 +97,21 @@ class MLAN(FilledClassifier):
 
     Parameters
     ----------
-    modalities : dict or None
+    $modalities
     lam : float
         λ. Larger values favour neighbours who agree.
     n_neighbors : int
-    n_iter : int
-        The method's budget of alternations, not a cap to warn about.
+        k.
+    $n_iter
     """
 
-    _limits = {"lam": NON_NEGATIVE, "n_neighbors": COUNT, "n_iter": COUNT}
+    lam: float = limited(0.0, NON_NEGATIVE)
+    n_neighbors: int = limited(9, COUNT)
+    n_iter: int = limited(30, COUNT)
+    _along = ("lam",)
 
-    def __init__(
-        self,
-        modalities: Modalities = None,
-        lam: float = 0.0,
-        n_neighbors: int = 9,
-        n_iter: int = 30,
-    ) -> None:
-        self.modalities = modalities
-        self.lam = lam
-        self.n_neighbors = n_neighbors
-        self.n_iter = n_iter
-
-    def _fit_path(self, views: Views, target: Target, models: Sequence["MLAN"]) -> list[Rule]:
-        near = cache(lambda k: Neighbourhoods.find(views, k + 1))
-        rules: list[Rule] = []
+    def _fit_path(self, views: Views, target: Target, models: Sequence[Self]) -> Iterable[Rule]:
+        members, near = neighbours(views, self.n_neighbors + 1)
         for model in models:
-            graph = learn_graph(near(model.n_neighbors), target.y, model.lam, model.n_iter)
-            settings = (model.lam, model.n_neighbors, model.n_iter)
-            rules.append(AdaptiveVote(views, target.y, graph.view_weights, graph.alpha, *settings))
-        return rules
+            graph = learn_graph(members, near, target.y, model.lam, self.n_iter)
+            yield AdaptiveVote(views, target.y, graph, model.lam, self.n_neighbors, self.n_iter)

@@ -1,57 +1,112 @@
-"""Matrix shrinkage and completion."""
+"""Matrix shrinkage and completion. The completion follows Goldberg et al. 2010."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+from scipy.special import expit
 
 from mlslib._common import Array
+from mlslib.baselines.base import EncodedSVM, PathClassifier, baseline, limited
 from mlslib.baselines.coding import RidgeCoder
-from mlslib.baselines.path import PathClassifier
-from mlslib.baselines.solvers.completion import Completion, LabelCompletion
 from mlslib.baselines.solvers.group_lasso import GroupLasso
-from mlslib.grouping import Modalities, overlapping_groups
+from mlslib.grouping import overlapping_groups
 from mlslib.models.base import Rule, warn_unless
 from mlslib.models.limits import COUNT, FRACTION, POSITIVE
 from mlslib.models.linear import Hyperplane
-from mlslib.models.tuning import shared_settings
 from mlslib.models.views import Target, Views
 
 
-def select_features(views: Views, y: Array, shares: Sequence[float]) -> Array:
-    """Shares × features: true where the lasso keeps the feature in some complete submatrix.
+@dataclass(frozen=True)
+class Completion:
+    """Z = UΣVᵀ, its loadings V·Σ^½, the bias, ‖Z‖_*, and the τ that it was thresholded at."""
 
-    Each share is a penalty, relative to the smallest that keeps nothing in that submatrix.
+    Z: Array
+    loadings: Array
+    bias: float
+    norm: float
+    tau: float
+
+
+class LabelCompletion:
+    """The problem for features seen where ``mask`` is true, and labels ±1, or 0 for unknown.
+
+    ``top`` is the largest singular value of the zero-filled matrix.
     """
-    kept = np.zeros((len(shares), views.X.shape[1]), dtype=bool)
+
+    def __init__(self, X: Array, mask: Array, y: Array, kappa: float) -> None:
+        self._y, self._kappa = y, kappa
+        self._table = np.column_stack([np.where(mask, X, 0), y])
+        self._mask = np.column_stack([mask, np.zeros(len(y))])
+        self.top = float(np.sqrt(np.linalg.eigvalsh(self._table.T @ self._table)[-1]))
+
+    def solve(self, tau: float, tol: float, max_steps: int, fit: Completion | None) -> Completion:
+        """Fixed-point continuation: τ starts at ``fit``'s or at ``top``, and falls fourfold."""
+        fit = fit or Completion(0 * self._table, np.zeros(0), 0.0, 0.0, self.top)
+        while fit.tau / 4 > tau:
+            # An earlier stage only supplies a start, so a rough answer does.
+            fit = self._stage(fit, fit.tau / 4, 100 * tol, max_steps)
+        return self._stage(fit, tau, tol, max_steps)
+
+    def _stage(self, fit: Completion, tau: float, tol: float, max_steps: int) -> Completion:
+        """Proximal gradient with momentum, which is dropped whenever it would go uphill."""
+        last, age, value = fit, 0, self.objective(fit, tau)
+        for _ in range(max_steps):
+            new = self._step(fit.Z + age / (age + 3) * (fit.Z - last.Z), fit.bias, tau)
+            if (gain := value - (lower := self.objective(new, tau))) < 0 and age:
+                age = 0
+                continue
+            last, fit, age, value = fit, new, age + 1, lower
+            if gain <= tol * value:
+                return fit
+        warn_unless(False, "MSC", "Raise max_steps.")
+        return fit
+
+    def _step(self, Z: Array, bias: float, tau: float) -> Completion:
+        step = 1 / max(1, self._kappa / 4)
+        moved = Z - step * self._mask * (Z - self._table)
+        moved[:, -1] += step * self._kappa * self._pull(Z, bias)
+        # The Gram matrix gives singular value thresholding in a fraction of an SVD's time.
+        squares, vectors = np.linalg.eigh(moved.T @ moved)
+        kept = squares > (step * tau) ** 2
+        values, vectors = np.sqrt(squares[kept]), vectors[:, kept]
+        shrunk = values - step * tau
+        Z = moved @ ((vectors * (shrunk / values)) @ vectors.T)
+        bias += 4 * self._pull(Z, bias).sum() / np.count_nonzero(self._y)
+        return Completion(Z, vectors * np.sqrt(shrunk), float(bias), float(shrunk.sum()), tau)
+
+    def _pull(self, Z: Array, bias: float) -> Array:
+        return self._y * expit(-self._y * (Z[:, -1] + bias))
+
+    def objective(self, fit: Completion, tau: float) -> float:
+        """The value that ``MSC`` minimises."""
+        misfit = self._mask * (fit.Z - self._table)
+        loss = np.abs(self._y) @ np.logaddexp(0, -self._y * (fit.Z[:, -1] + fit.bias))
+        return float(np.vdot(misfit, misfit) / 2 + self._kappa * loss + tau * fit.norm)
+
+
+def select_features(views: Views, y: Array, share: float) -> Array:
+    """True for the features that the lasso keeps in some complete submatrix.
+
+    The penalty is this share of the smallest that keeps nothing in that submatrix.
+    """
+    kept = np.zeros(views.X.shape[1], dtype=bool)
     for group in overlapping_groups(views.observed):
         columns = views.columns(group.modalities)
         problem = GroupLasso(views.X[group.members][:, columns], y[group.members])
-        path = problem.path([share * problem.threshold for share in shares])
-        warn_unless(path.converged, "MSC's feature selection", "Raise lam.")
-        kept[:, columns] |= path.coef[:, 0] != 0
+        kept[columns] |= problem.path([share * problem.threshold])[0].ravel() != 0
     return kept
 
 
-@dataclass(frozen=True)
-class CompletedLabel:
-    """Completes the label entry of a new row of the low-rank matrix."""
-
-    coder: RidgeCoder
-    label: Hyperplane
-
-    @classmethod
-    def of(cls, fit: Completion, kept: Array, tau: float) -> "CompletedLabel":
-        """The rule for a completed matrix whose columns are the ``kept`` features and the label."""
-        basis = np.zeros((len(kept), fit.loadings.shape[1]))
-        basis[kept] = fit.loadings[:-1]
-        return cls(RidgeCoder(basis, tau), Hyperplane(fit.loadings[-1], fit.bias))
-
-    def score(self, views: Views) -> Array:
-        """z + b, the log odds of the +1 class."""
-        return self.label.margin(self.coder.encode(views))
+def completed_label(fit: Completion, kept: Array) -> EncodedSVM:
+    """The rule that gives z + b for a new row of the ``kept`` features and the label."""
+    basis = np.zeros((len(kept), fit.loadings.shape[1]))
+    basis[kept] = fit.loadings[:-1]
+    return EncodedSVM(RidgeCoder(basis, fit.tau), Hyperplane(fit.loadings[-1], fit.bias))
 
 
+@baseline
 class MSC(PathClassifier):
     """Select features in each complete submatrix, then complete features and labels together.
 
@@ -62,54 +117,30 @@ class MSC(PathClassifier):
 
     Parameters
     ----------
-    modalities : dict or None
+    $modalities
     lam : float
         The lasso's penalty, as a share of the smallest that keeps no feature.
     tau : float
         τ, as a share of the largest singular value of the zero-filled matrix.
     kappa : float
-        κ.
+        κ, the weight of the labels beside the features.
     tol : float
         The relative gain in the objective at which to stop.
-    max_steps : int
-        For each stage of the continuation.
+    $max_steps
     """
 
-    _limits = {
-        "lam": FRACTION,
-        "tau": POSITIVE,
-        "kappa": POSITIVE,
-        "tol": POSITIVE,
-        "max_steps": COUNT,
-    }
+    lam: float = limited(0.3, FRACTION)
+    tau: float = limited(0.2, POSITIVE)
+    kappa: float = limited(4.0, POSITIVE)
+    tol: float = limited(1e-5, POSITIVE)
+    max_steps: int = limited(1000, COUNT)
+    _along = ("tau",)
 
-    def __init__(
-        self,
-        modalities: Modalities = None,
-        lam: float = 0.3,
-        tau: float = 0.2,
-        kappa: float = 4.0,
-        tol: float = 1e-5,
-        max_steps: int = 1000,
-    ) -> None:
-        self.modalities = modalities
-        self.lam = lam
-        self.tau = tau
-        self.kappa = kappa
-        self.tol = tol
-        self.max_steps = max_steps
-
-    def _fit_path(self, views: Views, target: Target, models: Sequence["MSC"]) -> list[Rule]:
-        shares = sorted({model.lam for model in models})
-        selected = dict(zip(shares, select_features(views, target.y, shares), strict=True))
-        rules = {}
-        for _, members in shared_settings([model.get_params() for model in models], "tau"):
-            kept, kappa = selected[models[members[0]].lam], models[members[0]].kappa
-            problem = LabelCompletion(views.X[:, kept], views.mask[:, kept], target.y, kappa)
-            start = None
-            for k in sorted(members, key=lambda k: -models[k].tau):
-                tau = models[k].tau * problem.top
-                fit, record = problem.solve(tau, models[k].tol, models[k].max_steps, start)
-                warn_unless(record.converged, "MSC", "Raise max_steps.")
-                rules[k], start = CompletedLabel.of(fit, kept, tau), (fit, tau)
-        return [rules[k] for k in range(len(models))]
+    def _fit_path(self, views: Views, target: Target, models: Sequence[Self]) -> Iterable[Rule]:
+        kept = select_features(views, target.y, self.lam)
+        problem = LabelCompletion(views.X[:, kept], views.mask[:, kept], target.y, self.kappa)
+        rules, fit = {}, None
+        for share in sorted({model.tau for model in models}, reverse=True):
+            fit = problem.solve(share * problem.top, self.tol, self.max_steps, fit)
+            rules[share] = completed_label(fit, kept)
+        return [rules[model.tau] for model in models]

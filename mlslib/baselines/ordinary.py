@@ -1,108 +1,108 @@
 """Four ordinary classifiers from scikit-learn, on standardised features with mean-filled gaps.
 
 They are wrapped so that ``Tuned`` gives them the same inner folds and rules as every other method.
+They are for comparisons, and cannot be saved.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn import config_context
+from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeRegressor
 
-from mlslib._common import Array, Split
-from mlslib.grouping import Modalities
-from mlslib.models.base import ClassWeight, ModalClassifier, Setting, Sweep
+from mlslib._common import Array
+from mlslib.baselines.base import Baseline, PathClassifier, Splits, baseline, limited
+from mlslib.models.base import ClassWeight, Rule, Setting, Sweep
+from mlslib.models.limits import COUNT, POSITIVE
 from mlslib.models.logistic import cost
-from mlslib.models.tuning import shared_settings
 from mlslib.models.views import Target, Views
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """A fitted scikit-learn classifier. It is for comparisons, and cannot be saved."""
+    """A fitted scikit-learn classifier."""
 
     model: Any
 
     def score(self, views: Views) -> Array:
-        """The margin, or else the probability's distance from a half."""
-        if hasattr(self.model, "decision_function"):
-            return self.model.decision_function(views.X)
-        return self.model.predict_proba(views.X)[:, 1] - 0.5
+        """The margin."""
+        return self.model.decision_function(views.X)
 
 
-class Ordinary(ModalClassifier):
-    """Base of the wrappers. A subclass builds its scikit-learn model in ``_model``."""
+@dataclass(frozen=True)
+class TreeMean:
+    """Trees whose leaves hold the share of the +1 class."""
 
-    def _model(self, n_features: int) -> BaseEstimator:
-        raise NotImplementedError
+    trees: list[DecisionTreeRegressor]
 
-    def _fit_binary(self, views: Views, target: Target) -> Fitted:
-        model = self._model(views.X.shape[1])
-        return Fitted(model.fit(views.X, target.y, sample_weight=target.weight))
+    def score(self, views: Views) -> Array:
+        """The probability's distance from a half."""
+        X = np.ascontiguousarray(views.X, np.float32)
+        return np.mean([tree.tree_.predict(X).ravel() for tree in self.trees], axis=0) - 0.5
 
 
-class Logistic(Ordinary):
+@baseline
+class Logistic(Baseline):
     """Logistic regression with an ℓ2 penalty of inverse strength ``C``."""
 
-    def __init__(
-        self, modalities: Modalities = None, class_weight: ClassWeight = None, C: float = 0.1
-    ) -> None:
-        self.modalities = modalities
-        self.class_weight = class_weight
-        self.C = C
+    class_weight: ClassWeight = None
+    C: float = 0.1
 
-    def _model(self, n_features: int) -> BaseEstimator:
-        return LogisticRegression(**cost(self.C), solver="newton-cg", max_iter=1000)
+    def _fit_binary(self, views: Views, target: Target) -> Rule:
+        model = LogisticRegression(**cost(self.C), solver="newton-cg", max_iter=1000)
+        return Fitted(model.fit(views.X, target.y, target.weight))
 
 
-class KernelSVM(Ordinary):
+@baseline
+class KernelSVM(Baseline):
     """An SVM of cost ``C`` with the kernel exp(−gamma ‖x − x′‖² / n_features).
 
     The classes weigh equally, since the plain hinge otherwise gives up on the smaller one.
     """
 
-    def __init__(self, modalities: Modalities = None, C: float = 1.0, gamma: float = 1.0) -> None:
-        self.modalities = modalities
-        self.C = C
-        self.gamma = gamma
+    C: float = 1.0
+    gamma: float = 1.0
 
-    def _model(self, n_features: int) -> BaseEstimator:
-        return SVC(C=self.C, gamma=self.gamma / n_features, class_weight="balanced")
+    def _fit_binary(self, views: Views, target: Target) -> Rule:
+        model = SVC(C=self.C, gamma=self.gamma / views.X.shape[1], class_weight="balanced")
+        return Fitted(model.fit(views.X, target.y, target.weight))
 
 
-class Forest(Ordinary):
-    """A random forest that tries ``breadth`` × √n_features features at each split."""
+@baseline
+class Forest(Baseline):
+    """A random forest that tries ``breadth`` × √n_features features at each split.
 
-    def __init__(
-        self,
-        modalities: Modalities = None,
-        class_weight: ClassWeight = None,
-        breadth: float = 1.0,
-        min_leaf: int = 1,
-        n_trees: int = 300,
-    ) -> None:
-        self.modalities = modalities
-        self.class_weight = class_weight
-        self.breadth = breadth
-        self.min_leaf = min_leaf
-        self.n_trees = n_trees
+    It grows the trees of ``RandomForestClassifier``, which spends most of its time checking and
+    copying their settings. With two classes, the Gini impurity is twice the squared error.
+    """
 
-    def _model(self, n_features: int) -> BaseEstimator:
-        tried = min(n_features, round(self.breadth * n_features**0.5))
-        return RandomForestClassifier(
-            self.n_trees, max_features=tried, min_samples_leaf=self.min_leaf, random_state=0
-        )
+    class_weight: ClassWeight = None
+    breadth: float = limited(1.0, POSITIVE)
+    min_leaf: int = limited(1, COUNT)
+    n_trees: int = limited(300, COUNT)
+
+    @config_context(skip_parameter_validation=True)
+    def _fit_binary(self, views: Views, target: Target) -> Rule:
+        X, y, (n, width) = np.asfortranarray(views.X, np.float32), target.y > 0, views.X.shape
+        tried, rng = min(width, round(self.breadth * width**0.5)), np.random.RandomState(0)
+        options = {"max_features": max(tried, 1), "min_samples_leaf": self.min_leaf}
+        trees, chance = [], target.weight / target.weight.sum()
+        for seed in rng.randint(2**31 - 1, size=self.n_trees):
+            rng.seed(seed)
+            counts = np.bincount(rng.choice(n, n, p=chance), minlength=n)
+            rng.seed(seed)
+            tree = DecisionTreeRegressor(random_state=rng, **options)
+            trees.append(tree.fit(X, y, counts, check_input=False))
+        return TreeMean(trees)
 
     def _sweep(
-        self,
-        views: Views,
-        targets: Sequence[Target],
-        settings: Sequence[Setting],
-        splits: Sequence[Split],
+        self, views: Views, targets: Sequence[Target], settings: Sequence[Setting], splits: Splits
     ) -> Sweep:
         """Each setting gets half of the final forest's trees, shared among the folds."""
         size = {"n_trees": -(-self.n_trees // (2 * len(splits)))}
@@ -110,46 +110,23 @@ class Forest(Ordinary):
         return Sweep(smaller.scores, lambda k: self._with(settings[k])._fit(views, targets))
 
 
-class Boosting(Ordinary):
+@baseline
+class Boosting(PathClassifier):
     """Gradient boosting at rate 0.05; a tree sees 70% of subjects, and a split 30% of features."""
 
-    def __init__(
-        self,
-        modalities: Modalities = None,
-        class_weight: ClassWeight = None,
-        depth: int = 3,
-        n_trees: int = 100,
-    ) -> None:
-        self.modalities = modalities
-        self.class_weight = class_weight
-        self.depth = depth
-        self.n_trees = n_trees
+    class_weight: ClassWeight = None
+    depth: int = limited(3, COUNT)
+    n_trees: int = limited(100, COUNT)
+    _along = ("n_trees",)
 
-    def _model(self, n_features: int) -> BaseEstimator:
-        return GradientBoostingClassifier(
-            learning_rate=0.05,
-            n_estimators=self.n_trees,
-            subsample=0.7,
-            max_depth=self.depth,
-            max_features=0.3,
-            random_state=0,
-        )
-
-    def _sweep(
-        self,
-        views: Views,
-        targets: Sequence[Target],
-        settings: Sequence[Setting],
-        splits: Sequence[Split],
-    ) -> Sweep:
+    def _fit_path(self, views: Views, target: Target, models: Sequence[Self]) -> Iterable[Rule]:
         """The longest run contains every shorter one."""
-        sizes = np.array([self._with(setting).n_trees for setting in settings])
-        scores = [np.zeros((len(settings), len(test), len(targets))) for _, test in splits]
-        for shared, members in shared_settings(settings, "n_trees"):
-            longest = self._with(shared | {"n_trees": sizes[members].max()})
-            for fold, (train, test) in zip(scores, splits, strict=True):
-                for t, target in enumerate(targets):
-                    model = longest._fit_binary(views.take(train), target.take(train)).model
-                    stages = np.hstack(list(model.staged_decision_function(views.X[test])))
-                    fold[members, :, t] = stages.T[sizes[members] - 1]
-        return Sweep(scores, lambda k: self._with(settings[k])._fit(views, targets))
+        run = GradientBoostingClassifier(learning_rate=0.05, subsample=0.7, max_features=0.3)
+        longest = max(model.n_trees for model in models)
+        run.set_params(n_estimators=longest, max_depth=self.depth, random_state=0)
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            run.fit(views.X, target.y, target.weight)
+        for model in models:
+            shorter = copy(run)
+            shorter.estimators_ = run.estimators_[: model.n_trees]
+            yield Fitted(shorter)

@@ -1,35 +1,30 @@
 """A stacked autoencoder, followed by an SVM."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from mlslib._common import Array, Split
-from mlslib.baselines.base import EncodedSVM, Encoder
-from mlslib.baselines.coding import standardised
-from mlslib.baselines.filled import Filled, FilledSVM, fill_training
-from mlslib.baselines.solvers.autoencoder import (
-    Layer,
-    Output,
-    Training,
-    fine_tune,
-    train_autoencoder,
-)
-from mlslib.grouping import Modalities
+from mlslib._common import Array
+from mlslib.baselines.base import EncodedSVM, Learned, Splits, baseline, limited
+from mlslib.baselines.coding import coded, standardised
+from mlslib.baselines.filled import Filled, FilledSVM, completed
+from mlslib.baselines.solvers.autoencoder import Layer, Training, fine_tune, train_autoencoder
 from mlslib.models.base import ModalClassifier, Rule, Setting, Sweep, draw_seed
 from mlslib.models.limits import COUNT, FRACTION, NON_NEGATIVE, POSITIVE, Limit, each
 from mlslib.models.linear import fit_svm
 from mlslib.models.views import Target, Views
+
+_BELOW_ONE = Limit(lambda v: FRACTION.allows(v) and v < 1, "at least 0 and below 1")
 
 
 @dataclass(frozen=True)
 class Stack:
     """Sigmoid layers, one on another."""
 
-    layers: tuple[Layer, ...]
+    layers: Sequence[Layer]
     append_raw: bool = False
 
     def encode(self, views: Views) -> Array:
@@ -40,6 +35,7 @@ class Stack:
         return np.hstack([codes, views.X]) if self.append_raw else codes
 
 
+@baseline
 class SAE(FilledSVM):
     """Train sparse autoencoders layer by layer, then fit a linear SVM to the top codes.
 
@@ -49,7 +45,7 @@ class SAE(FilledSVM):
 
     Parameters
     ----------
-    modalities : dict or None
+    $modalities
     widths : sequence of int
         The layers' sizes, from the bottom up.
     noise : float
@@ -60,103 +56,65 @@ class SAE(FilledSVM):
         Also train the whole stack on the labels, as Suk et al. do.
     append_raw : bool
         Give the SVM the original features beside the codes, as Suk et al. do.
-    C : float
-        The SVM's cost.
+    $C
     n_epochs : int
         The method's budget of passes through the data for each layer, not a cap to warn about.
-    learning_rate : float
-    batch_size : int
-    random_state : int or None
+    learning_rate, batch_size : float, int
+        The size of Adam's steps, and the number of subjects in each.
+    $random_state
     """
 
-    _limits = {
-        "widths": each(COUNT),
-        "noise": Limit(lambda v: FRACTION.allows(v) and v < 1, "at least 0 and below 1"),
-        "activity": FRACTION,
-        "sparsity": NON_NEGATIVE,
-        "decay": NON_NEGATIVE,
-        "n_epochs": COUNT,
-        "learning_rate": POSITIVE,
-        "batch_size": COUNT,
-    }
-
-    def __init__(
-        self,
-        modalities: Modalities = None,
-        widths: Sequence[int] = (300, 50, 30),
-        noise: float = 0.0,
-        activity: float = 0.05,
-        sparsity: float = 0.1,
-        decay: float = 1e-4,
-        fine_tune: bool = False,
-        append_raw: bool = False,
-        C: float = 0.1,
-        n_epochs: int = 200,
-        learning_rate: float = 1e-3,
-        batch_size: int = 64,
-        random_state: Any = 0,
-    ) -> None:
-        self.modalities = modalities
-        self.widths = widths
-        self.noise = noise
-        self.activity = activity
-        self.sparsity = sparsity
-        self.decay = decay
-        self.fine_tune = fine_tune
-        self.append_raw = append_raw
-        self.C = C
-        self.n_epochs = n_epochs
-        self.learning_rate = learning_rate
-        self.batch_size = batch_size
-        self.random_state = random_state
+    widths: Sequence[int] = limited((300, 50, 30), each(COUNT))
+    noise: float = limited(0.0, _BELOW_ONE)
+    activity: float = limited(0.05, FRACTION)
+    sparsity: float = limited(0.1, NON_NEGATIVE)
+    decay: float = limited(1e-4, NON_NEGATIVE)
+    fine_tune: bool = False
+    append_raw: bool = False
+    C: float = 0.1
+    n_epochs: int = limited(200, COUNT)
+    learning_rate: float = limited(1e-3, POSITIVE)
+    batch_size: int = limited(64, COUNT)
+    random_state: Any = 0
+    _along = ("widths", "append_raw")
 
     def _training(self) -> Training:
         # Plain numbers, because a NumPy scalar would widen the arithmetic to double precision.
         values = Training._field_defaults.items()
         return Training(*(type(default)(getattr(self, name)) for name, default in values))
 
-    def _pretrain(self, views: Views, models: Sequence["SAE"]) -> list[tuple[Layer, ...]]:
+    def _pretrain(self, views: Views, models: Sequence[Self]) -> list[list[Layer]]:
         """Stacks that begin with the same widths share those layers."""
+        seed, how = draw_seed(self.random_state), self._training()
 
         @cache
-        def stack(widths: tuple[int, ...], how: Training, seed: int) -> tuple[Layer, ...]:
-            below = stack(widths[:-1], how, seed) if widths[1:] else ()
-            output: Output = "sigmoid" if below else "linear"
-            rng = np.random.default_rng([seed, *widths])
-            encoder, _ = train_autoencoder(Stack(below).encode(views), widths[-1], output, how, rng)
-            return (*below, encoder)
+        def stack(*widths: int) -> list[Layer]:
+            below = stack(*widths[:-1]) if widths[1:] else []
+            X, rng = Stack(below).encode(views), np.random.default_rng([seed, *widths])
+            output = "sigmoid" if below else "linear"
+            return [*below, train_autoencoder(X, widths[-1], output, how, rng)[0]]
 
-        return [stack(tuple(m.widths), m._training(), draw_seed(m.random_state)) for m in models]
+        return [stack(*model.widths) for model in models]
 
-    def _top_codes(self, views: Views, layers: Sequence[Layer]) -> tuple[Encoder, Array]:
-        stack = Stack(tuple(layers), self.append_raw)
-        return standardised(stack, stack.encode(views))
-
-    def _learn(self, views: Views, models: Sequence["SAE"]) -> list[tuple[Encoder, Array]]:
-        stacks = zip(models, self._pretrain(views, models), strict=True)
-        return [model._top_codes(views, layers) for model, layers in stacks]
+    def _learn(self, views: Views, models: Sequence[Self]) -> Iterable[Learned]:
+        for model, layers in zip(models, self._pretrain(views, models), strict=True):
+            yield standardised(*coded(Stack(layers, model.append_raw), views))
 
     def _fit(self, views: Views, targets: Sequence[Target]) -> list[Rule]:
         if not self.fine_tune:
             return super()._fit(views, targets)
-        fill, whole = fill_training(views)
+        whole, rng = completed(views, views), np.random.default_rng(draw_seed(self.random_state))
         pretrained = self._pretrain(whole, [self])[0]
-        rng = np.random.default_rng(draw_seed(self.random_state))
         rules: list[Rule] = []
         for target in targets:
             layers = fine_tune(pretrained, whole.X, target.y, self._training(), rng)
-            encoder, codes = self._top_codes(whole, layers)
-            rules.append(EncodedSVM(Filled(fill, encoder), fit_svm(codes, target, self.C)))
+            encoder, codes = standardised(*coded(Stack(layers, self.append_raw), whole))
+            rules.append(EncodedSVM(Filled(views, encoder), fit_svm(codes, target, self.C)))
         return rules
 
     def _sweep(
-        self,
-        views: Views,
-        targets: Sequence[Target],
-        settings: Sequence[Setting],
-        splits: Sequence[Split],
+        self, views: Views, targets: Sequence[Target], settings: Sequence[Setting], splits: Splits
     ) -> Sweep:
         """Fine-tuned codes have seen labels, so the inner folds cannot share them."""
-        if any(self._with(setting).fine_tune for setting in settings):
-            return ModalClassifier._sweep(self, views, targets, settings, splits)
-        return super()._sweep(views, targets, settings, splits)
+        base = ModalClassifier if any(self._with(s).fine_tune for s in settings) else FilledSVM
+        return base._sweep(self, views, targets, settings, splits)

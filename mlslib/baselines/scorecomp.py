@@ -1,50 +1,36 @@
 """Score completion: one classifier for each modality, with the missing scores imputed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.linear_model import Ridge
 
 from mlslib._common import Array
-from mlslib.baselines.em import GaussianFill
-from mlslib.baselines.path import PathClassifier
+from mlslib.baselines.base import EncodedSVM, PathClassifier, baseline, limited
 from mlslib.baselines.solvers.group_lasso import GroupLasso
-from mlslib.grouping import Modalities
-from mlslib.models.base import Rule, class_index, warn_unless
+from mlslib.baselines.solvers.regularised_em import Gaussian, regularised_em
+from mlslib.models.base import Rule, class_index
 from mlslib.models.limits import POSITIVE
 from mlslib.models.linear import Hyperplane
-from mlslib.models.tuning import inner_splits, shared_settings
+from mlslib.models.tuning import inner_splits
 from mlslib.models.views import Target, Views
 
 
 @dataclass(frozen=True)
-class ModalityScores:
-    """One linear classifier for each modality."""
+class CompletedScores:
+    """Scores each available modality with its classifier, and imputes the other scores."""
 
-    classifiers: tuple[Hyperplane, ...]
+    classifiers: Sequence[Hyperplane]
+    fill: Gaussian
 
     def encode(self, views: Views) -> Array:
-        """Subjects × modalities, with zero where the modality is absent."""
-        pairs = zip(self.classifiers, views.blocks, strict=True)
-        return np.column_stack([model.margin(block) for model, block in pairs]) * views.observed
+        """Subjects × modalities."""
+        return self.fill.encode(_as_views(_scores(self.classifiers, views), views))
 
 
-@dataclass(frozen=True)
-class CompletedScores:
-    """Scores each available modality, imputes the other scores and fuses them."""
-
-    base: ModalityScores
-    fill: GaussianFill
-    fusion: Hyperplane
-
-    def score(self, views: Views) -> Array:
-        """The ridge classifier's margin."""
-        return self.fusion.margin(self.fill.encode(_as_views(self.base.encode(views), views)))
-
-
-def fit_base(views: Views, y: Array, costs: Sequence[float]) -> list[ModalityScores]:
+def fit_base(views: Views, y: Array, costs: Sequence[float]) -> list[Sequence[Hyperplane]]:
     """For each cost C, minimise ‖w‖₁ + C Σ log(1 + exp(−y(x·w + b))) within each modality."""
     found = []
     for block, rows in zip(views.blocks, views.observed.T, strict=True):
@@ -52,17 +38,21 @@ def fit_base(views: Views, y: Array, costs: Sequence[float]) -> list[ModalitySco
             found.append([Hyperplane(np.zeros(block.shape[1]), 0.0)] * len(costs))
             continue
         problem = GroupLasso(block[rows], y[rows], logistic=True)
-        path = problem.path([1 / (cost * rows.sum()) for cost in costs], tol=1e-3)
-        warn_unless(path.converged, "ScoreComp's base classifier", "Lower C.")
-        fits = zip(path.coef[:, 0], path.intercept[:, 0], strict=True)
-        found.append([Hyperplane(coef, float(intercept)) for coef, intercept in fits])
-    return [ModalityScores(classifiers) for classifiers in zip(*found, strict=True)]
+        coef, intercept = problem.path([1 / (cost * rows.sum()) for cost in costs], tol=1e-3)
+        found.append(list(map(Hyperplane, coef[:, 0], intercept[:, 0])))
+    return list(zip(*found, strict=True))
+
+
+def _scores(classifiers: Sequence[Hyperplane], views: Views) -> Array:
+    return np.column_stack(list(map(Hyperplane.margin, classifiers, views.blocks)))
 
 
 def _as_views(scores: Array, views: Views) -> Views:
-    return Views(scores, views.observed, np.arange(scores.shape[1] + 1))
+    """Each score as a modality of one feature."""
+    return Views(scores * views.observed, views.observed, np.arange(scores.shape[1] + 1))
 
 
+@baseline
 class ScoreComp(PathClassifier):
     """Turn each modality into one score, impute the missing scores, and fuse them.
 
@@ -72,7 +62,7 @@ class ScoreComp(PathClassifier):
 
     Parameters
     ----------
-    modalities : dict or None
+    $modalities
     C : float
         The inverse penalty of the logistic regressions.
     ridge : float
@@ -81,41 +71,21 @@ class ScoreComp(PathClassifier):
         Seeds the folds.
     """
 
-    _limits = {"C": POSITIVE, "ridge": POSITIVE}
+    C: float = limited(1.0, POSITIVE)
+    ridge: float = limited(1.0, POSITIVE)
+    random_state: Any = 0
+    _along = ("C", "ridge")
 
-    def __init__(
-        self,
-        modalities: Modalities = None,
-        C: float = 1.0,
-        ridge: float = 1.0,
-        random_state: Any = 0,
-    ) -> None:
-        self.modalities = modalities
-        self.C = C
-        self.ridge = ridge
-        self.random_state = random_state
-
-    def _fit_path(self, views: Views, target: Target, models: Sequence["ScoreComp"]) -> list[Rule]:
-        rules: dict[int, Rule] = {}
-        for _, members in shared_settings([model.get_params() for model in models], "C", "ridge"):
-            costs = sorted({models[k].C for k in members})
-            stages = models[members[0]]._stages(views, target, costs)
-            for k in members:
-                base, fill, scores = stages[costs.index(models[k].C)]
-                ridge = Ridge(models[k].ridge).fit(scores, target.y)
-                rules[k] = CompletedScores(base, fill, Hyperplane(ridge.coef_, ridge.intercept_))
-        return [rules[k] for k in range(len(models))]
-
-    def _stages(
-        self, views: Views, target: Target, costs: Sequence[float]
-    ) -> list[tuple[ModalityScores, GaussianFill, Array]]:
-        """For each cost: the classifiers, the imputer, and the completed out-of-fold scores."""
+    def _fit_path(self, views: Views, target: Target, models: Sequence[Self]) -> Iterable[Rule]:
+        costs, rules = sorted({model.C for model in models}), {}
         scores = np.zeros((len(costs), *views.observed.shape))
         for train, test in inner_splits(5, views, class_index([target]), None, self.random_state):
             fold = fit_base(views.take(train), target.y[train], costs)
-            scores[:, test] = [base.encode(views.take(test)) for base in fold]
-        stages = []
-        for base, columns in zip(fit_base(views, target.y, costs), scores, strict=True):
-            fill = GaussianFill.fit(table := _as_views(columns, views))
-            stages.append((base, fill, fill.encode(table)))
-        return stages
+            scores[:, test] = [_scores(base, views.take(test)) for base in fold]
+        for C, base, columns in zip(costs, fit_base(views, target.y, costs), scores, strict=True):
+            fill = regularised_em(table := _as_views(columns, views))
+            encoder, filled = CompletedScores(base, fill), fill.encode(table)
+            for penalty in {model.ridge for model in models}:
+                ridge = Ridge(penalty).fit(filled, target.y)
+                rules[C, penalty] = EncodedSVM(encoder, Hyperplane(ridge.coef_, ridge.intercept_))
+        return [rules[model.C, model.ridge] for model in models]

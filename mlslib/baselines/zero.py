@@ -1,22 +1,11 @@
 """The SVM on the original features: ORI on complete data, and Zero on incomplete data."""
 
-from dataclasses import dataclass
-
-from mlslib._common import Array
-from mlslib.baselines.base import Encoder, RepresentationSVM
-from mlslib.grouping import Modalities
+from mlslib.baselines.base import Learned, RepresentationSVM, baseline
+from mlslib.baselines.coding import Concatenation
 from mlslib.models.views import Views
 
 
-@dataclass(frozen=True)
-class Concatenation:
-    """The scaled features side by side."""
-
-    def encode(self, views: Views) -> Array:
-        """Absent modalities are already zero."""
-        return views.X
-
-
+@baseline
 class Zero(RepresentationSVM):
     """A linear SVM on standardised features, with zeros for anything missing.
 
@@ -25,14 +14,11 @@ class Zero(RepresentationSVM):
 
     Parameters
     ----------
-    modalities : dict or None
-    C : float
-        The SVM's cost.
+    $modalities
+    $C
     """
 
-    def __init__(self, modalities: Modalities = None, C: float = 0.01) -> None:
-        self.modalities = modalities
-        self.C = C
+    C: float = 0.01
 
-    def _represent(self, views: Views) -> tuple[Encoder, Array]:
+    def _represent(self, views: Views) -> Learned:
         return Concatenation(), views.X

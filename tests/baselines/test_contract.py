@@ -1,6 +1,8 @@
 """What every exported baseline promises."""
 
 import dataclasses
+import inspect
+import re
 import shutil
 import subprocess
 import sys
@@ -72,6 +74,13 @@ def model(request):
 def test_estimator_checks(name):
     # SAE alone is too slow to check with its defaults.
     check_estimator(build(name) if name == "SAE" else getattr(baselines, name)())
+
+
+@pytest.mark.parametrize("name", baselines.__all__)
+def test_the_docstring_describes_each_parameter_in_order(name):
+    kind = getattr(baselines, name)
+    entries = re.findall(r"^(\w[\w, ]*) : .+\n    \S", kind.__doc__, re.MULTILINE)
+    assert ", ".join(entries).split(", ") == list(inspect.signature(kind).parameters)
 
 
 def test_a_new_file_is_exported_without_further_edits(tmp_path):

@@ -12,8 +12,8 @@ from sklearn.preprocessing import StandardScaler, normalize
 from mlslib.baselines import DMF, LR, MLAN, SAE
 from mlslib.baselines.cca import canonical_weights
 from mlslib.baselines.mdcr import CoReduction
-from mlslib.baselines.mlan import Neighbourhoods, learn_graph
-from mlslib.baselines.solvers.graphs import HeatKernel
+from mlslib.baselines.mlan import learn_graph, neighbours
+from mlslib.baselines.solvers.graphs import HeatKernel, median_distance
 from mlslib.models.logistic import cost
 from mlslib.models.tuning import Tuned
 from mlslib.models.views import Views
@@ -60,16 +60,16 @@ def test_cca_matches_cca_zoo(pair):
 
 
 def test_mdcr_climbs_its_objective_with_orthonormal_projections(pair):
-    graphs = [HeatKernel.fit(X, 5).affinity().toarray() for X in pair]
-    P, record = CoReduction(pair, graphs).solve(2.0, 2, 1e-12, 200)
-    assert record.converged and record.history[-1] > record.history[0]
-    assert (np.diff(record.history) >= -1e-9).all()
+    graphs = [HeatKernel(X, 5, median_distance(X)).affinity().toarray() for X in pair]
+    P, history = CoReduction(pair, graphs).solve(2.0, 2, 1e-12, 200)
+    assert history[-1] > history[0]
+    assert (np.diff(history) >= -1e-9).all()
     codes = [X @ W for X, W in zip(pair, P, strict=True)]
     value = 2.0 / 59 * ((codes[0].T @ codes[1]) ** 2).sum()
     for W, Z, A in zip(P, codes, graphs, strict=True):
         np.testing.assert_allclose(W.T @ W, np.eye(2), atol=1e-10)
         value += np.trace(Z.T @ (A / np.sqrt(np.outer(A.sum(axis=1), A.sum(axis=1)))) @ Z)
-    assert record.history[-1] == pytest.approx(value)
+    assert history[-1] == pytest.approx(value)
 
 
 def test_uncoupled_mdcr_on_an_identity_graph_is_pca(pair):
@@ -79,18 +79,18 @@ def test_uncoupled_mdcr_on_an_identity_graph_is_pca(pair):
 
 
 def test_mlan_descends_on_the_simplex_and_prefers_agreeing_neighbours(pair):
-    near, y = Neighbourhoods.find(as_views(pair), 10), np.tile([1.0, -1.0], 30)
-    plain, guided = (learn_graph(near, y, lam, 30) for lam in (0.0, 0.1))
+    near, y = neighbours(as_views(pair), 10), np.tile([1.0, -1.0], 30)
+    plain, guided = (learn_graph(*near, y, lam, 30) for lam in (0.0, 0.1))
     assert len(guided.history) > 2 and (np.diff(guided.history) <= 1e-12).all()
     assert guided.similarity.min() >= 0
     np.testing.assert_allclose(guided.similarity.sum(axis=1), 1)
-    differ = y[near.members[:, :9]] != y[:, None]
+    differ = y[near[0][:, :9]] != y[:, None]
     assert guided.similarity[differ].sum() < 0.9 * plain.similarity[differ].sum()
 
 
 def test_mlan_weights_identical_views_equally_and_a_spread_view_less(pair):
-    near = Neighbourhoods.find(as_views([pair[0], pair[0], 2 * pair[0]]), 10)
-    weights = learn_graph(near, np.tile([1.0, -1.0], 30), 0.1, 30).view_weights
+    near = neighbours(as_views([pair[0], pair[0], 2 * pair[0]]), 10)
+    weights = learn_graph(*near, np.tile([1.0, -1.0], 30), 0.1, 30).view_weights
     np.testing.assert_allclose(weights / weights[0], [1, 1, 0.5])
 
 
@@ -109,9 +109,9 @@ def test_dmf_codes_a_new_subject_at_the_stated_minimum(make_data):
     coder, new = model.rules_[0].encoder.inner.inner, model._views(X[40:])
 
     def objective(h):
-        total = 0
-        for a, x, B, K in zip(coder.emphasis, new.blocks, coder.bases, coder.kernels, strict=True):
-            smooth = K.links(normalize(x)) @ ((h - coder.codes) ** 2).sum(axis=1)
+        total, fit = 0, coder.fit
+        for a, x, B, K in zip(fit.weights, new.blocks, fit.bases, coder.kernels, strict=True):
+            smooth = K.links(normalize(x)) @ ((h - fit.codes) ** 2).sum(axis=1)
             total += a * (((normalize(x) - h @ B) ** 2).sum() + 0.5 * smooth[0])
         return total
 

@@ -8,9 +8,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from mlslib.baselines import EM, IMSF, IMVWL, MSC, SVD, Attf, ScoreComp, Zero
-from mlslib.baselines.imvwl import UnitRange
-from mlslib.baselines.msc import CompletedLabel, select_features
-from mlslib.baselines.solvers.completion import LabelCompletion
+from mlslib.baselines.imvwl import unit_range
+from mlslib.baselines.msc import LabelCompletion, completed_label, select_features
 from mlslib.baselines.svd import iterative_svd
 from mlslib.models.logistic import cost
 from mlslib.models.tuning import inner_splits
@@ -68,7 +67,7 @@ def test_scorecomp_follows_the_only_informative_modality(make_data):
     X, y, modalities = make_data(n=200, widths=(6, 4), effect=2)
     X[:, 6:] = 0 * X[:, 6:] + np.random.default_rng(1).normal(size=(200, 4))
     model = ScoreComp(modalities, C=0.1).fit(X, y)
-    base = model.rules_[0].base.encode(model._views(X))[:, 0]
+    base = model.rules_[0].encoder.encode(model._views(X))[:, 0]
     assert np.corrcoef(base, model.decision_function(X))[0, 1] > 0.99
 
 
@@ -81,29 +80,26 @@ def test_msc_keeps_the_union_of_the_lasso_selections(make_data):
         top = np.abs(part.T @ (labels - labels.mean())).max() / len(part)
         expected[columns] |= Lasso(0.3 * top, tol=1e-10).fit(part, labels).coef_ != 0
     assert 2 < expected.sum() < 14
-    np.testing.assert_array_equal(select_features(views, target.y, [0.3])[0], expected)
+    np.testing.assert_array_equal(select_features(views, target.y, 0.3), expected)
 
 
 def test_msc_rule_reproduces_the_transductive_scores(make_data):
     X, y, modalities = make_data(n=50)
     views, (target,) = MSC(modalities)._prepare(X, y)
     problem = LabelCompletion(views.X, views.mask, target.y * (np.arange(50) < 35), 4.0)
-    fit, _ = problem.solve(4.0, tol=1e-14)
-    scores = CompletedLabel.of(fit, np.ones(14, bool), 4.0).score(views)
+    fit = problem.solve(4.0, 1e-14, 1000, None)
+    scores = completed_label(fit, np.ones(14, bool)).score(views)
     assert scores[35:].std() > 0.1
     np.testing.assert_allclose(scores[35:], fit.Z[35:, -1] + fit.bias, atol=1e-4)
 
 
 def test_imvwl_scales_by_observed_training_values_and_clips(make_data):
     X, y, modalities = make_data()
-    model = IMVWL(modalities)
-    views, _ = model._prepare(X, y)
-    scale = UnitRange.fit(views)
-    low, high = np.nanmin(X, axis=0), np.nanmax(X, axis=0)
-    np.testing.assert_allclose(
-        scale.apply(views).X, np.nan_to_num((X - low) / (high - low)), 0, 1e-9
-    )
-    assert scale.apply(model.scaler_.transform(X + 1e4)).X.max() == 1
+    model = IMVWL(modalities, n_iter=1).fit(X, y)
+    coder, low, high = model.rules_[0].encoder, np.nanmin(X, axis=0), np.nanmax(X, axis=0)
+    seen, far = (unit_range(model._views(table), coder.low, coder.span) for table in (X, X + 1e4))
+    np.testing.assert_allclose(seen.X, np.nan_to_num((X - low) / (high - low)), 0, 1e-9)
+    assert far.X.max() == 1
 
 
 @pytest.mark.parametrize("imputer", [EM, SVD, Attf])
@@ -144,15 +140,16 @@ def test_attf_without_a_shared_modality_uses_what_each_subject_has():
     np.testing.assert_allclose(filled(model, X, np.arange(40) % 2)[1], model._views(truth).X)
 
 
-def test_svd_error_falls_to_a_fixed_point_of_the_exact_truncation():
+@pytest.mark.parametrize("is_wide", [False, True])
+def test_svd_reaches_the_fixed_point_of_the_exact_truncation(is_wide):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(40, 3)) @ rng.normal(size=(3, 12)) + 0.3 * rng.normal(size=(40, 12))
     mask = rng.random(X.shape) < 0.8
-    _, record = iterative_svd(X, mask, 3, 1e-10, 500)
-    assert record.converged and (np.diff(record.history) < 1e-5 * record.history[0]).all()
+    X, mask = (X.T, mask.T) if is_wide else (X, mask)
+    mask[:, : 15 if is_wide else 2] = True
     table = X * mask
     for _ in range(200):
         left, values, right = np.linalg.svd(table, full_matrices=False)
         fit = left[:, :3] * values[:3] @ right[:3]
         table = np.where(mask, X, fit)
-    assert record.history[-1] == pytest.approx(((fit - X)[mask] ** 2).sum(), rel=1e-4)
+    np.testing.assert_allclose(iterative_svd(X, mask, 3, 1e-10, 500), table, atol=2e-3)

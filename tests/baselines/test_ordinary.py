@@ -29,5 +29,12 @@ def test_boosting_stages_equal_separate_fits(make_data):
 def test_the_final_forest_has_all_its_trees(make_data):
     X, y, modalities = make_data()
     fitted = Tuned(Forest(modalities, n_trees=12), {"min_leaf": (1, 5)}, cv=2).fit(X, y)
-    forest = fitted.rules_[0].model
-    assert isinstance(forest, RandomForestClassifier) and len(forest.estimators_) == 12
+    assert len(fitted.rules_[0].trees) == 12
+
+
+def test_the_forest_is_scikit_learns(make_data):
+    X, y, _ = make_data(n=300, missing=0)
+    ours = Forest(class_weight={0: 1, 1: 3}, min_leaf=5, n_trees=100).fit(X[:150], y[:150])
+    forest = RandomForestClassifier(100, max_features=4, min_samples_leaf=5, random_state=0)
+    theirs = forest.fit(X[:150], y[:150], 1 + 2 * y[:150]).predict_proba(X[150:])[:, 1]
+    assert np.abs(ours.decision_function(X[150:]) + 0.5 - theirs).mean() < 0.03 < theirs.std() / 4

@@ -41,7 +41,7 @@ def test_limiting_cases_are_the_plain_svm(model, make_data):
 def test_pca_and_lasso_reduce(make_data):
     X, y, _ = make_data(missing=0, effect=3)
     assert 1 <= PCA(variance=0.5).fit(X, y).rules_[0].encoder.weights.shape[1] < 7
-    kept = set(Lasso(lam=30).fit(X, y).rules_[0].encoder.columns)
+    kept = set(np.flatnonzero(Lasso(lam=30).fit(X, y).rules_[0].svm.coef))
     assert {0, 6, 11} <= kept <= {0, 5, 6, 10, 11, 13}  # the strong effects, and only real ones
 
 

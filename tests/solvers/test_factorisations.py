@@ -7,21 +7,22 @@ from hypothesis import strategies as st
 from scipy import linalg
 from scipy.optimize import lsq_linear
 
-from mlslib.baselines.solvers.aligned_nmf import AlignedNMF, align, solve_sylvester
-from mlslib.baselines.solvers.deep_nmf import deep_nmf, semi_nmf
-from mlslib.baselines.solvers.graphs import HeatKernel
-from mlslib.baselines.solvers.hull_nmf import hull_nmf, hull_rows
+from mlslib.baselines.chcnmf import hull_nmf, hull_rows
+from mlslib.baselines.daimc import align, aligned_nmf, aligned_start, solve_sylvester
+from mlslib.baselines.dmf import deep_nmf, semi_nmf
+from mlslib.baselines.imvwl import shrink_two_by_two, weak_label_nmf
+from mlslib.baselines.solvers.graphs import HeatKernel, median_distance
 from mlslib.baselines.solvers.nonnegative import (
     nonnegative_code,
     rescale,
     semi_nmf_steps,
     signed_parts,
 )
-from mlslib.baselines.solvers.weak_label import weak_label_nmf
+from mlslib.models.views import Views
+from mlslib.solvers.proximal import singular_value_threshold
 
 SEEDS = st.integers(0, 999)
 OBSERVED = np.column_stack([np.ones(30, bool), np.arange(30) >= 10])
-GROUPS = [np.arange(10), np.arange(10, 30)]
 LABELS = np.eye(2)[np.arange(30) % 2]
 
 
@@ -30,6 +31,12 @@ def views(seed, signed=True):
     codes = rng.random((30, 3))
     blocks = [codes @ rng.normal(size=(3, d)) + 0.2 * rng.normal(size=(30, d)) for d in (8, 6)]
     return blocks if signed else [np.abs(block) / np.abs(block).max() for block in blocks]
+
+
+def gapped(blocks):
+    return Views(
+        np.hstack(blocks) * OBSERVED.repeat([8, 6], axis=1), OBSERVED, np.array([0, 8, 14])
+    )
 
 
 def descends(history, slack=1e-9):
@@ -61,7 +68,7 @@ def test_multiplicative_steps_and_exact_codes_reach_bounded_least_squares():
 
 
 def dmf(blocks, H, beta, gamma, n_iter):
-    graphs = [HeatKernel.fit(X, 4).affinity() for X in blocks]
+    graphs = [HeatKernel(X, 4, median_distance(X)).affinity() for X in blocks]
     return deep_nmf(blocks, graphs, H, beta, gamma, n_iter), graphs
 
 
@@ -90,7 +97,7 @@ def test_dmf_view_weights_follow_the_errors(gamma):
         smooth = np.trace(H.T @ (np.diag(A.sum(axis=1)) - A) @ H)
         errors.append(((X - H @ np.linalg.pinv(start) @ X) ** 2).sum() + 0.1 * smooth)
     expected = np.array(errors) ** (gamma / (1 - gamma))
-    np.testing.assert_allclose(fit.emphasis, expected / expected.max())
+    np.testing.assert_allclose(fit.weights, expected / expected.max())
 
 
 def test_semi_nmf_approaches_the_error_of_the_svd():
@@ -111,22 +118,19 @@ def test_daimc_linear_steps_match_the_full_systems(seed, size, alpha):
 
 
 def daimc(blocks, alpha=1.0, **options):
-    problem = AlignedNMF(blocks, OBSERVED, GROUPS)
-    return problem.solve(problem.start(3, 0), alpha, 0.5, **options)
+    data = gapped(blocks)
+    return aligned_nmf(data, aligned_start(data, 3, 0), alpha, 0.5, **options)
 
 
 @pytest.mark.parametrize("alpha", [0.1, 1000.0])
-def test_daimc_descends_without_normalising(alpha):
-    fit = daimc(views(0), alpha, n_iter=15, tol=0, normalise=False)
+def test_daimc_descends_without_normalising(alpha, monkeypatch):
+    monkeypatch.setattr("mlslib.baselines.daimc._normalise", lambda V, U: (V, U))
+    fit = daimc(views(0), alpha, n_iter=15, tol=0)
     assert descends(fit.history) and fit.codes.min() >= 0
 
 
-def test_daimc_ignores_placeholders_and_normalises():
-    blocks = views(0)
-    fit = daimc(blocks)
-    blocks[1][:10] = np.nan
-    np.testing.assert_allclose(daimc(blocks).codes, fit.codes)
-    np.testing.assert_allclose(fit.codes.sum(axis=0), 1)
+def test_daimc_normalises():
+    np.testing.assert_allclose(daimc(views(0)).codes.sum(axis=0), 1)
 
 
 def test_daimc_without_alignment_fits_an_exact_factorisation():
@@ -139,7 +143,7 @@ def test_daimc_without_alignment_fits_an_exact_factorisation():
 
 @given(SEEDS, st.sampled_from([0.1, 10.0]), st.sampled_from([None, 0.1]))
 def test_imvwl_descends_with_nonnegative_factors(seed, alpha, beta):
-    fit = weak_label_nmf(views(seed, False), OBSERVED, LABELS, 3, alpha, beta, 15, seed)
+    fit = weak_label_nmf(gapped(views(seed, False)), LABELS, 3, alpha, beta, 15, seed)
     assert descends(fit.history, 1e-5)
     assert min(factor.min() for factor in [fit.codes, *fit.bases]) >= 0
 
@@ -148,10 +152,9 @@ def test_imvwl_without_labels_is_masked_joint_nmf():
     blocks = views(0, False)
 
     def fit(labels, alpha):
-        return weak_label_nmf(blocks, OBSERVED, labels, 3, alpha, None, 3000, 0)
+        return weak_label_nmf(gapped(blocks), labels, 3, alpha, None, 3000, 0)
 
     plain, X, mask = fit(LABELS, 0.0), np.hstack(blocks), OBSERVED.repeat([8, 6], axis=1)
-    blocks[1][:10] = np.nan
     np.testing.assert_allclose(fit(0 * LABELS, 5.0).codes, plain.codes, atol=1e-5)
     V, U = plain.codes, np.vstack(plain.bases)
     misfit = mask * (V @ U.T - X)
@@ -159,13 +162,18 @@ def test_imvwl_without_labels_is_masked_joint_nmf():
     assert np.abs(V * (misfit @ U)).max() < 5e-3 and np.abs(U * (misfit.T @ V)).max() < 5e-3
 
 
-def test_imvwl_fits_only_the_labelled_rows():
-    labels = LABELS * (np.arange(30) < 20)[:, None]
-    fit = weak_label_nmf(views(0, False), OBSERVED, labels, 4, 100.0, None, 500, 0)
-    predicted = fit.codes @ fit.predictor
-    np.testing.assert_allclose(predicted[:20], LABELS[:20], atol=0.1)
-    # Rows of zeros are not targets.
-    assert np.abs(predicted[20:]).mean() > 0.2
+@pytest.mark.parametrize("beta", [None, 0.1])
+def test_imvwl_with_a_large_alpha_fits_the_labels(beta):
+    fit = weak_label_nmf(gapped(views(0, False)), LABELS, 4, 100.0, beta, 500, 0)
+    np.testing.assert_allclose(fit.codes @ fit.weights, LABELS, atol=0.1)
+
+
+@given(st.lists(st.integers(-3, 3), min_size=4, max_size=4), st.floats(0, 5))
+def test_the_closed_form_thresholds_singular_values(entries, threshold):
+    matrix = np.reshape(entries, (2, 2)) / 1.0
+    found, norm = shrink_two_by_two(matrix, threshold)
+    np.testing.assert_allclose(found, singular_value_threshold(matrix, threshold), atol=1e-12)
+    assert norm == pytest.approx(np.linalg.norm(found, "nuc"))
 
 
 def test_the_hull_is_the_corners_in_any_order():
@@ -182,9 +190,9 @@ def test_hull_nmf_descends_on_the_simplex(seed, lam):
     X = views(seed)[0]
     S = X[hull_rows(X)]
     fit = hull_nmf(X, S, 3, lam, 10, seed)
-    assert descends(fit.history) and fit.codes.min() >= 0 and fit.mixing.min() >= 0
-    np.testing.assert_allclose(fit.mixing.sum(axis=1), 1)
-    value = ((X - fit.codes @ fit.mixing @ S) ** 2).sum() / 2 + lam * fit.codes.sum()
+    assert descends(fit.history) and fit.codes.min() >= 0 and fit.weights.min() >= 0
+    np.testing.assert_allclose(fit.weights.sum(axis=1), 1)
+    value = ((X - fit.codes @ fit.weights @ S) ** 2).sum() / 2 + lam * fit.codes.sum()
     assert fit.history[-1] == pytest.approx(value)
 
 

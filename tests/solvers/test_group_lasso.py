@@ -26,10 +26,10 @@ def test_one_task_matches_scikit_learn(logistic):
             **cost(1 / 3), l1_ratio=1, solver="saga", tol=1e-10, max_iter=10**5
         )
     oracle.fit(X, y)
-    path = GroupLasso(X, y, logistic=logistic).path([0.05], tol=1e-8)
-    assert 0 < np.count_nonzero(path.coef) < 8
-    np.testing.assert_allclose(path.coef.ravel(), oracle.coef_.ravel(), atol=1e-5)
-    np.testing.assert_allclose(path.intercept.item(), oracle.intercept_, atol=1e-5)
+    coef, intercept = GroupLasso(X, y, logistic=logistic).path([0.05], tol=1e-8)
+    assert 0 < np.count_nonzero(coef) < 8
+    np.testing.assert_allclose(coef.ravel(), oracle.coef_.ravel(), atol=1e-5)
+    np.testing.assert_allclose(intercept.item(), oracle.intercept_, atol=1e-5)
 
 
 @given(st.integers(0, 999), st.booleans(), st.floats(0.02, 1.2))
@@ -39,13 +39,13 @@ def test_group_optimality(seed, logistic, share):
     X[task == 1, 5:] = 0
     solver = GroupLasso(X, y, task, logistic)
     lam = share * solver.threshold
-    path = solver.path([lam], tol=1e-7)
-    W = path.coef[0]
-    scores = (X * W[task]).sum(axis=1) + path.intercept[0, task]
+    coef, intercept = solver.path([lam], tol=1e-7)
+    W = coef[0]
+    scores = (X * W[task]).sum(axis=1) + intercept[0, task]
     slope = -y * expit(-y * scores) if logistic else scores - y
     by_task = np.eye(3)[task].T * slope / (3 * np.bincount(task)[:, None])
     gradient, sizes = by_task @ X, np.linalg.norm(W, axis=0)
-    assert path.converged and not W[1, 5:].any() and sizes.any() == (share < 1)
+    assert not W[1, 5:].any() and sizes.any() == (share < 1)
     np.testing.assert_allclose(by_task.sum(axis=1), 0, atol=1e-5)
     used = sizes > 0
     np.testing.assert_allclose(gradient[:, used], -lam * W[:, used] / sizes[used], atol=1e-5)

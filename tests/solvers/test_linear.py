@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import Lasso
 from sklearn.svm import LinearSVC
 
-from mlslib.baselines.solvers.lasso import lasso_path
+from mlslib.baselines.lasso import lasso_path
 from mlslib.solvers.erm import exclusive_shrink, solve_erm
 from mlslib.solvers.svm import svm_path
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from mlslib.baselines.solvers.simplex import project_simplex
+from mlslib.baselines.solvers.nonnegative import project_simplex
 
 
 @given(arrays(float, st.tuples(st.just(3), st.integers(1, 8)), elements=st.floats(-50, 50)))

@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logit
 
 from mlslib._common import Array
 from mlslib.solvers.kernel import kernel
-
-Output = Literal["linear", "sigmoid", "logistic"]
 
 
 @dataclass(frozen=True)
@@ -42,24 +40,21 @@ class Network:
     """Sigmoid layers under an output layer, with all parameters in one vector.
 
     The objective is the mean loss + (ω/2)‖weights‖² + κ Σ_j KL(ρ ‖ ā_j), where ā_j is the mean
-    activation of hidden unit j. The loss is ½‖output − target‖², after a sigmoid for
-    ``"sigmoid"``, or the cross-entropy for ``"logistic"``.
+    activation of hidden unit j. The loss is ½‖output − target‖² for ``"linear"``, the same after
+    a sigmoid for ``"sigmoid"``, or the cross-entropy for ``"logistic"``.
     """
 
-    def __init__(self, layers: Sequence[Layer], output: Output, dtype: type = np.float32) -> None:
+    def __init__(self, layers: Sequence[Layer], output: str, dtype: type = np.float32) -> None:
         parts = [layer.weights for layer in layers] + [layer.bias for layer in layers]
         self.output = output
         self.parameters: Array = np.concatenate([part.ravel() for part in parts]).astype(dtype)
         self.gradient = np.zeros_like(self.parameters)
-        ends = np.cumsum([part.size for part in parts])
-        self._n_weights = ends[len(layers) - 1]
+        ends, depth = np.cumsum([part.size for part in parts]), len(layers)
+        self._n_weights = ends[depth - 1]
 
         def windows(vector: Array) -> list[Layer]:
-            pieces = np.split(vector, ends[:-1])
-            return [
-                Layer(pieces[k].reshape(parts[k].shape), pieces[len(layers) + k])
-                for k in range(len(layers))
-            ]
+            pieces = list(map(np.reshape, np.split(vector, ends[:-1]), map(np.shape, parts)))
+            return list(map(Layer, pieces[:depth], pieces[depth:]))
 
         self.layers, self._slopes = windows(self.parameters), windows(self.gradient)
 
@@ -107,7 +102,7 @@ def glorot(n_inputs: int, bias: Array, rng: np.random.Generator) -> Layer:
 
 
 def train_autoencoder(
-    X: Array, width: int, output: Output, how: Training, rng: np.random.Generator
+    X: Array, width: int, output: str, how: Training, rng: np.random.Generator
 ) -> list[Layer]:
     """The encoder and the decoder of one hidden layer that reconstructs ``X``."""
     mean = _logit(X.mean(axis=0)) if output == "sigmoid" else X.mean(axis=0)

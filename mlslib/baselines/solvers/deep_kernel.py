@@ -5,79 +5,93 @@ Each layer mixes four kernels of the layer below, all scaled to a unit diagonal:
 the SVM's leave-one-out error.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.linalg import lapack
 from scipy.special import expit
 from sklearn import config_context
 from sklearn.svm import SVC
+from sklearn.utils import gen_batches
 
 from mlslib._common import Array
-from mlslib.baselines.solvers.graphs import squared_distances
+from mlslib.models.linear import Hyperplane
 
 _STEEPNESS = 5.0
 _JITTER = 1e-3
 _COST = 10.0
 _FIRST_MOVE = 0.1
 _SMALLEST_MOVE = 0.01
+# A batch's layers then fit in the processor's cache.
+_BATCH_ENTRIES = 2**14
 
 
-class KernelSVM(NamedTuple):
-    """The score K[:, support]·coef + intercept."""
-
-    support: Array
-    coef: Array
-    intercept: float
-
-
-def kernel_svm(kernel: Array, y: Array, cost: float) -> KernelSVM:
-    """Fit a hinge-loss SVM to labels ±1."""
+def kernel_svm(kernel: Array, y: Array, cost: float) -> tuple[Array, Hyperplane]:
+    """A hinge-loss SVM for labels ±1: its support vectors, and its score of their kernel values."""
     # A constant does not change the fit, but would swamp a flat kernel in libsvm's float32 cache.
     centred = kernel - kernel.mean()
     with config_context(assume_finite=True, skip_parameter_validation=True):
         svm = SVC(C=cost, kernel="precomputed", random_state=0).fit(centred, y)
-    return KernelSVM(svm.support_, svm.dual_coef_[0], float(svm.intercept_[0]))
+    return svm.support_, Hyperplane(svm.dual_coef_[0], float(svm.intercept_[0]))
 
 
-def kernel_variance(kernel: Array) -> float:
-    """The subjects' mean squared distance from their centre in the kernel's feature space.
+class Products:
+    """The inner products of rows with reference rows, from which the layers are built.
 
-    It is 1 for a kernel that is constant to within rounding.
+    The layers are made a few rows at a time, since in full they take four matrices each. If the
+    rows are the reference, the kernels are symmetric, and each batch stops at the diagonal.
     """
-    variance = float(kernel.diagonal().mean() - kernel.mean())
-    return variance if variance > 1e-11 * kernel.max() else 1.0
 
+    def __init__(self, rows: Array, reference: Array, width: float) -> None:
+        self._inner, self._width, self._symmetric = rows @ reference.T, width, rows is reference
+        self._ours, self._theirs = (rows**2).sum(axis=1)[:, None], (reference**2).sum(axis=1)
 
-def first_kernels(rows: Array, reference: Array, width: float) -> Array:
-    """The first layer's four kernels: 4 × rows × reference rows."""
-    inner = rows @ reference.T
-    ours, theirs = (rows**2).sum(axis=1), (reference**2).sum(axis=1)
-    gaussian = np.exp(-squared_distances(rows, reference) / (2 * width**2))
-    affine = (inner + 1) / np.outer(np.sqrt(ours + 1), np.sqrt(theirs + 1))
-    cosine = inner / np.outer(np.sqrt(ours + 1e-10), np.sqrt(theirs + 1e-10))
-    return np.stack([gaussian, affine * affine, affine * affine * affine, cosine])
+    def layers(self, weights: Array) -> Iterator[tuple[slice, Array]]:
+        """Batches of rows with their kernels, as layers × 4 × rows × reference rows."""
+        for rows in gen_batches(len(self._ours), max(_BATCH_ENTRIES // len(self._theirs), 1)):
+            end = rows.stop if self._symmetric else None
+            below, ours, theirs = self._inner[rows, :end], self._ours[rows], self._theirs[:end]
+            stacks = np.empty((len(weights), 4, *below.shape))
+            for k, (gaussian, square, cube, linear) in enumerate(stacks):
+                if k:
+                    # A mixture's diagonal is the sum of its weights.
+                    below = np.tensordot(weights[k - 1], stacks[k - 1], 1)
+                    ours = theirs = weights[k - 1].sum()
+                np.exp((below - (ours / 2 + theirs / 2)) * self._width**-2, out=gaussian)
+                affine = (below + 1) * ((ours + 1) ** -0.5 * (theirs + 1) ** -0.5)
+                np.multiply(affine, np.square(affine, out=square), out=cube)
+                np.multiply(below, (ours + 1e-12) ** -0.5 * (theirs + 1e-12) ** -0.5, out=linear)
+            yield rows, stacks
 
+    def kernel(self, weights: Array) -> Array:
+        """The last layer's mixture."""
+        kernel = np.empty_like(self._inner)
+        for rows, stacks in self.layers(weights):
+            kernel[rows, : stacks.shape[-1]] = np.tensordot(weights[-1], stacks[-1], 1)
+            if self._symmetric:
+                kernel[: rows.start, rows] = kernel[rows, : rows.start].T
+        return kernel
 
-def layer_kernels(first: Array, weights: Array, width: float) -> list[Array]:
-    """Every layer's four kernels. A mixture's diagonal is the sum of its weights."""
-    stacks = [first]
-    for theta in weights[:-1]:
-        below, diagonal = np.tensordot(theta, stacks[-1], 1), theta.sum()
-        stack = np.empty_like(first)
-        affine = (below + 1) * (1 / (diagonal + 1))
-        np.exp((below - diagonal) * width**-2, out=stack[0])
-        np.multiply(affine, affine, out=stack[1])
-        np.multiply(affine, stack[1], out=stack[2])
-        np.multiply(below, 1 / diagonal, out=stack[3])
-        stacks.append(stack)
-    return stacks
-
-
-def deep_kernel(first: Array, weights: Array, width: float) -> Array:
-    """The last layer's mixture."""
-    return np.tensordot(weights[-1], layer_kernels(first, weights, width)[-1], 1)
+    def gradient(self, slope: Array, weights: Array) -> Array:
+        """Carry a derivative by the final, symmetric kernel back to the weights."""
+        gradient = np.zeros_like(weights)
+        for rows, stacks in self.layers(weights):
+            part = np.hstack([2 * slope[rows, : rows.start], slope[rows, rows]]).ravel()
+            for k, stack in reversed(list(enumerate(stacks.reshape(len(weights), 4, -1)))):
+                gradient[k] += stack @ part
+                if k:
+                    (gaussian, square, _, linear), theta = stack, weights[k]
+                    diagonal = weights[k - 1].sum()
+                    affine = (diagonal * linear + 1) / (diagonal + 1)
+                    by_gaussian = theta[0] / self._width**2 * gaussian
+                    by_affine = (2 * theta[1] * affine + 3 * theta[2] * square) / (diagonal + 1)
+                    by_linear = theta[3] / diagonal
+                    # Every weight below also moves the diagonal by which this layer is scaled.
+                    gradient[k - 1] -= part @ (
+                        by_gaussian + by_affine * affine + by_linear * linear
+                    )
+                    part = part * (by_gaussian + by_affine + by_linear)
+        return gradient
 
 
 class Span:
@@ -86,73 +100,52 @@ class Span:
     B is [[K + diag(1/α), 1], [1ᵀ, 0]], with 1e-3 added to its diagonal.
     """
 
-    def __init__(self, kernel: Array, svm: KernelSVM) -> None:
-        self._support, self._size = svm.support, len(kernel)
-        softness = 1 / np.abs(svm.coef)
-        block = kernel[svm.support][:, svm.support]
+    def __init__(self, kernel: Array, support: Array, dual: Hyperplane) -> None:
+        self._support, self._size = support, len(kernel)
+        softness = 1 / np.abs(dual.coef)
+        block = kernel[support].take(support, axis=1)
         block.flat[:: len(block) + 1] += softness + _JITTER
         # Eliminating the border leaves a definite matrix, which inverts in a third of the time.
-        lower = lapack.dpotri(lapack.dpotrf(block.T, lower=True)[0], lower=True)[0]
-        inverse = lower + np.tril(lower, -1).T
+        lower = lapack.dpotrf(block.T, lower=True, overwrite_a=True)[0]
+        self._inverse = inverse = lapack.dpotri(lower, lower=True, overwrite_c=True)[0].T
+        inverse += np.triu(inverse, 1).T
         border = inverse.sum(axis=0)
-        self._inverse = inverse + np.outer(border, border / (_JITTER - border.sum()))
-        self._errors = expit(_STEEPNESS * (1 / self._inverse.diagonal() - softness))
+        inverse += np.outer(border, border / (_JITTER - border.sum()))
+        self._errors = expit(_STEEPNESS * (1 / inverse.diagonal() - softness))
         self.value = float(self._errors.sum())
 
     def slope(self) -> Array:
         """The derivative by each entry of the kernel, with the SVM held fixed."""
         rate = _STEEPNESS * self._errors * (1 - self._errors)
-        half = self._inverse * (np.sqrt(rate) / self._inverse.diagonal())
-        slope = np.zeros((self._size, self._size))
-        slope[np.ix_(self._support, self._support)] = half @ half.T
-        return slope
+        half = np.zeros((self._size, len(rate)))
+        half[self._support] = self._inverse * (np.sqrt(rate) / self._inverse.diagonal())
+        return half @ half.T
 
 
-def weight_gradient(slope: Array, stacks: Sequence[Array], weights: Array, width: float) -> Array:
-    """Carry a derivative by the final kernel back to the weights."""
-    gradient = np.zeros_like(weights)
-    for k in reversed(range(len(weights))):
-        gradient[k] += np.tensordot(stacks[k], slope, 2)
-        if k:
-            (gaussian, square, _, linear), theta = stacks[k], weights[k]
-            diagonal = weights[k - 1].sum()
-            affine = (diagonal * linear + 1) / (diagonal + 1)
-            by_gaussian = theta[0] / width**2 * gaussian
-            by_affine = (2 * theta[1] * affine + 3 * theta[2] * square) / (diagonal + 1)
-            by_linear = theta[3] / diagonal
-            # Every weight below also moves the diagonal by which this layer is scaled.
-            gradient[k - 1] -= np.vdot(slope, by_gaussian + by_affine * affine + by_linear * linear)
-            slope = slope * (by_gaussian + by_affine + by_linear)
-    return gradient
-
-
-def learn_weights(
-    first: Array, y: Array, n_layers: int, width: float, n_iter: int
-) -> tuple[Array, Array]:
+def learn_weights(products: Products, y: Array, n_layers: int, n_iter: int) -> tuple[Array, Array]:
     """The weights, and the span estimate after each accepted step.
 
     A step first moves the most affected weight by 0.1, and is halved until the estimate falls
     with the SVM refitted. The descent ends when no move of 0.01 or more helps.
     """
-
-    def assess(weights: Array) -> tuple[list[Array], Span]:
-        stacks = layer_kernels(first, weights, width)
-        kernel = np.tensordot(weights[-1], stacks[-1], 1)
-        return stacks, Span(kernel, kernel_svm(kernel, y, _COST))
-
-    weights, move = np.full((n_layers, 4), 0.25), _FIRST_MOVE
-    stacks, span = assess(weights)
-    history = [span.value]
-    while len(history) <= n_iter and move >= _SMALLEST_MOVE:
-        gradient = weight_gradient(span.slope(), stacks, weights, width)
-        gradient[(weights == 0) & (gradient > 0)] = 0
-        gradient /= max(np.abs(gradient).max(), 1e-300)
-        while move >= _SMALLEST_MOVE:
-            trial = np.maximum(weights - move * gradient, 0)
-            trial[-1] /= max(trial[-1].sum(), 1)
-            if trial.any(axis=1).all() and (found := assess(trial))[1].value < span.value - 1e-4:
-                weights, (stacks, span) = trial, found
-                history.append(span.value)
-                break
+    weights = trial = np.full((n_layers, 4), 0.25)
+    history, move = [np.inf], _FIRST_MOVE
+    while len(history) <= n_iter + 1 and move >= _SMALLEST_MOVE:
+        if trial.any(axis=1).all() and (found := _assess(products, y, trial, history[-1] - 1e-4)):
+            weights, (value, gradient) = trial, found
+            history.append(value)
+            gradient[(weights == 0) & (gradient > 0)] = 0
+            gradient /= max(np.abs(gradient).max(), 1e-300)
+        else:
             move /= 2
-    return weights, np.array(history)
+        trial = np.maximum(weights - move * gradient, 0)
+        trial[-1] /= max(trial[-1].sum(), 1)
+    return weights, np.array(history[1:])
+
+
+def _assess(products: Products, y: Array, weights: Array, bar: float) -> tuple[float, Array] | None:
+    """The span estimate and its gradient, if the estimate is below the bar."""
+    kernel = products.kernel(weights)
+    span = Span(kernel, *kernel_svm(kernel, y, _COST))
+    del kernel  # the slope needs its memory
+    return (span.value, products.gradient(span.slope(), weights)) if span.value < bar else None

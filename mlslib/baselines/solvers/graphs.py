@@ -1,7 +1,6 @@
 """Distances, nearest neighbours and heat-kernel graphs."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -37,8 +36,6 @@ def nearest(distances: Array, count: int, skip_self: bool = False) -> Array:
     if skip_self:
         np.fill_diagonal(rounded, np.inf)
     count = min(count, rounded.shape[1] - skip_self)
-    if count == 0:
-        return np.empty((len(rounded), 0), dtype=np.intp)
     # Sort only those within each row's cut-off. A tie goes to the earlier column.
     cutoff = np.partition(rounded, count - 1, axis=1)[:, count - 1, None]
     rows, columns = np.nonzero(rounded <= cutoff)
@@ -48,16 +45,11 @@ def nearest(distances: Array, count: int, skip_self: bool = False) -> Array:
 
 @dataclass(frozen=True)
 class HeatKernel:
-    """Links a subject to their nearest reference subjects with weight exp(−d² / 2σ²)."""
+    """Links a subject to their nearest reference subjects with weight exp(−d² / 2·width²)."""
 
     reference: Array
     n_neighbors: int
     width: float
-
-    @classmethod
-    def fit(cls, X: Array, n_neighbors: int) -> Self:
-        """Take σ as the median distance."""
-        return cls(X, n_neighbors, median_distance(X))
 
     def links(self, rows: Array | None = None) -> sparse.csr_array:
         """Rows × reference subjects. By default, each reference subject's links to the others."""

@@ -9,21 +9,12 @@ A feature that is zero throughout a task keeps a zero weight there.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from mlslib._common import Array
+from mlslib.models.base import warn_unless
 from mlslib.solvers.kernel import kernel
-
-
-@dataclass(frozen=True)
-class GroupLassoPath:
-    """``coef`` is penalties × tasks × features, and ``intercept`` penalties × tasks."""
-
-    coef: Array
-    intercept: Array
-    converged: bool
 
 
 def null_score(y: Array, logistic: bool) -> float:
@@ -34,10 +25,7 @@ def null_score(y: Array, logistic: bool) -> float:
 class GroupLasso:
     """The problem for labels ±1. ``task`` numbers each subject's task from zero.
 
-    Attributes
-    ----------
-    threshold : float
-        The smallest λ at which every weight is zero.
+    ``threshold`` is the smallest λ at which every weight is zero.
     """
 
     def __init__(self, X: Array, y: Array, task: Array | None = None, logistic: bool = False):
@@ -57,34 +45,27 @@ class GroupLasso:
 
     def path(
         self, lams: Sequence[float], tol: float = 1e-4, max_iter: int = 20_000
-    ) -> GroupLassoPath:
+    ) -> tuple[Array, Array]:
         """Solve for each λ, from the largest down, by accelerated proximal gradient.
 
         A fit stops when no feature's gradient mapping exceeds ``tol`` times the threshold.
+        Returns the weights, penalties × tasks × features, and the intercepts, penalties × tasks.
         """
         found = np.repeat(self._null[None], len(lams), axis=0)
         data = (self._X, self._task, self._y, self._share, self._logistic)
-        W, converged, enough = self._null, True, max(tol * self.threshold, 1e-12)
+        W, enough = self._null, max(tol * self.threshold, 1e-12)
         for k in np.argsort(lams)[::-1]:
             if lams[k] < self.threshold:
-                W, done = _descend(*data, W, float(lams[k]), enough, max_iter)
-                found[k], converged = W, converged and done
+                W, done = _descend(data, W, float(lams[k]), enough, max_iter)
+                warn_unless(done, "The sparse linear model", "Raise its penalty, or max_steps.")
+                found[k] = W
         coef = found[..., :-1]
-        return GroupLassoPath(coef, found[..., -1] - (coef * self._means).sum(axis=2), converged)
+        return coef, found[..., -1] - (coef * self._means).sum(axis=2)
 
 
 @kernel(fastmath=True)
-def _descend(
-    X: Array,
-    task: Array,
-    y: Array,
-    share: Array,
-    logistic: bool,
-    W: Array,
-    lam: float,
-    tol: float,
-    max_iter: int,
-) -> tuple[Array, bool]:
+def _descend(data: tuple, W: Array, lam: float, tol: float, max_iter: int) -> tuple[Array, bool]:
+    X, task, y, share, logistic = data
     scores = _scores(X, task, W)
     ahead, ahead_scores, step, age = W, scores, 1.0, 0
     slope, unused = np.empty(len(y)), np.empty(len(y))

@@ -1,6 +1,8 @@
 """Steps that the non-negative factorisations share."""
 
 import warnings
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
@@ -12,6 +14,17 @@ from mlslib._common import Array
 from mlslib.solvers.kernel import kernel
 
 FLOOR = 1e-10
+
+
+@dataclass(frozen=True)
+class Factors:
+    """The subjects' codes, each view's basis, the objective at each iteration, and any further
+    weights that the solver learns."""
+
+    codes: Array
+    bases: list[Array]
+    history: Array
+    weights: Any = None
 
 
 def nonnegative_code(gram: Array, linear: Array, shift: Array | float = 0.0) -> Array:
@@ -37,10 +50,11 @@ def least_squares(codes: Array, X: Array) -> Array:
     return lapack.dposv(gram, codes.T @ X)[1]
 
 
-def signed_parts(values: Array) -> tuple[Array, Array]:
-    """A⁺ and A⁻, both non-negative, with A = A⁺ − A⁻."""
-    positive = np.maximum(values, 0)
-    return positive, positive - values
+def signed_parts(values: Array) -> Array:
+    """A⁺ stacked on A⁻, both non-negative, with A = A⁺ − A⁻."""
+    parts = np.empty((2, *values.shape), values.dtype)
+    np.subtract(np.maximum(values, 0, out=parts[0]), values, out=parts[1])
+    return parts
 
 
 def rescale(codes: Array, pull: Array, push: Array) -> Array:
@@ -49,9 +63,7 @@ def rescale(codes: Array, pull: Array, push: Array) -> Array:
 
 
 @kernel(fastmath=True, error_model="numpy")
-def semi_nmf_steps(
-    codes: Array, linear: tuple[Array, Array], gram: tuple[Array, Array], n_steps: int
-) -> None:
+def semi_nmf_steps(codes: Array, linear: Array, gram: Array, n_steps: int) -> None:
     """Repeat ``rescale`` in place on tr(V·gram·Vᵀ) − 2⟨V, linear⟩, given their signed parts."""
     flat, gain, loss = codes.ravel(), linear[0].ravel(), linear[1].ravel()
     for _ in range(n_steps):
@@ -60,10 +72,21 @@ def semi_nmf_steps(
             flat[i] *= np.sqrt((gain[i] + pull[i]) / max(loss[i] + push[i], FLOOR))
 
 
+def project_simplex(values: Array) -> Array:
+    """For each row v, the nearest point s with s ≥ 0 and Σs = 1.
+
+    The answer is (v − θ)₊, where θ is the largest of (sum of the j biggest entries − 1) / j.
+    """
+    # Shifting changes nothing, and keeps the 1 from being lost beside huge entries.
+    shifted = values - values.max(axis=1, keepdims=True)
+    totals = np.cumsum(np.sort(shifted, axis=1)[:, ::-1], axis=1)
+    level = ((totals - 1) / np.arange(1, values.shape[1] + 1)).max(axis=1, keepdims=True)
+    return np.maximum(shifted - level, 0)
+
+
 def cluster_start(X: Array, n_clusters: int, seed: int) -> tuple[Array, Array]:
     """The indicator matrix and the centroids of k-means."""
-    with warnings.catch_warnings():
-        # With fewer distinct rows than clusters some stay empty, which a start can bear.
-        warnings.simplefilter("ignore", ConvergenceWarning)
+    # With fewer distinct rows than clusters some stay empty, which a start can bear.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         clusters = KMeans(n_clusters, n_init=1, random_state=seed).fit(X)
     return np.eye(n_clusters)[clusters.labels_], clusters.cluster_centers_

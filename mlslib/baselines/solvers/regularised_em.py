@@ -1,12 +1,14 @@
 """Regularised expectation maximisation for Gaussian data with gaps (Schneider 2001)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
 
 from mlslib._common import Array
+from mlslib.baselines.solvers.axes import compact, principal_axes
+from mlslib.grouping import exact_groups
+from mlslib.models.base import warn_unless
+from mlslib.models.views import Views
 
 # The residual keeps at least this share of the variance, which bounds the ridge from below.
 _UNEXPLAINED = 0.05
@@ -17,97 +19,83 @@ _SQUARED_RIDGES = np.logspace(-4, 6, 401)
 class Gaussian:
     """A mean and a covariance, which impute by ridge regression on the correlation scale.
 
-    ``ridge`` is h in B = (C_aa + h²I)⁻¹C_am, for available variables a and missing ones m. With
-    ``None``, generalised cross-validation on ``dof`` degrees of freedom chooses it.
+    The covariance is held as C = rootᵀ·root, so that wide data never form a features × features
+    matrix. ``ridge`` is h in B = (C_aa + h²I)⁻¹C_am, for available variables a and missing ones m.
+    With ``None``, generalised cross-validation on ``dof`` degrees of freedom chooses it.
     """
 
     mean: Array
-    covariance: Array
+    root: Array
     dof: int
     ridge: float | None = None
 
-    def regression(self, known: Array) -> tuple[Array, Array]:
-        """The coefficients of the other variables on the ``known`` ones, and their residual
-        covariance."""
-        spread = np.sqrt(self.covariance.diagonal())
+    def regression(self, known: Array, centred: Array) -> tuple[Array, Array]:
+        """Predict the other variables from ``centred`` values of the ``known`` ones.
+
+        Also returns a root of the residual covariance.
+        """
+        spread = np.linalg.norm(self.root, axis=0)
         spread = np.where(spread > 1e-8, spread, 1)
-        correlation = self.covariance / np.outer(spread, spread)
-        values, vectors = _spectrum(correlation[np.ix_(known, known)], self.dof)
-        values, vectors = values[values > 1e-10], vectors[:, values > 1e-10]
-        cross, block = vectors.T @ correlation[known][:, ~known], correlation[~known][:, ~known]
+        given, wanted = self.root[:, known] / spread[known], self.root[:, ~known]
+        values, axes = principal_axes(given)
+        values, axes = values[values > 1e-10], axes[:, values > 1e-10]
+        cross = (scores := given @ axes).T @ wanted
         if self.ridge is None:
-            penalty = _cross_validate(values, (cross**2).sum(axis=1), block.trace(), self.dof)
+            energy, variance = (np.square(part) @ spread[~known] ** -2 for part in (cross, wanted))
+            penalty = _cross_validate(values, energy, variance.sum(), self.dof)
         else:
             penalty = self.ridge**2
-        coef = vectors @ (cross / (values + penalty)[:, None])
-        residual = block - (cross.T * _explained(values, penalty)) @ cross
-        scale = spread[~known]
-        return coef * scale / spread[known, None], residual * np.outer(scale, scale)
+        coef = cross / (values + penalty)[:, None]
+        return centred / spread[known] @ axes @ coef, wanted - scores @ coef
 
-    def complete(self, X: Array, mask: Array, groups: Sequence[Array]) -> tuple[Array, Array]:
-        """Fill the cells where ``mask`` is false. Also sum the subjects' residual covariances.
-
-        Each of ``groups`` lists rows that have the same mask.
-        """
-        filled, unseen = X.copy(), np.zeros_like(self.covariance)
-        for rows in groups:
-            if not (known := mask[rows[0]]).all():
-                coef, residual = self.regression(known)
-                centred = X[np.ix_(rows, known)] - self.mean[known]
-                filled[np.ix_(rows, ~known)] = self.mean[~known] + centred @ coef
-                unseen[np.ix_(~known, ~known)] += len(rows) * residual
+    def complete(self, views: Views) -> tuple[Array, list[Array]]:
+        """Fill absent modalities. Also give a root of each pattern's summed residual covariance."""
+        filled, unseen = views.X.copy(), []
+        for group in exact_groups(views.observed):
+            rows = group.members
+            if not (known := views.take(rows[:1]).mask[0]).all():
+                guess, residual = self.regression(known, (filled[rows] - self.mean)[:, known])
+                filled[np.ix_(rows, ~known)] = self.mean[~known] + guess
+                residual = np.sqrt(len(rows)) * compact(residual)
+                unseen.append(np.zeros((len(residual), len(known))))
+                unseen[-1][:, ~known] = residual
         return filled, unseen
+
+    def encode(self, views: Views) -> Array:
+        """The features with every absent modality filled in."""
+        return self.complete(views)[0]
 
 
 def regularised_em(
-    X: Array,
-    mask: Array,
-    groups: Sequence[Array],
-    ridge: float | None = None,
-    tol: float = 1e-2,
-    max_iter: int = 200,
-    ddof: int = 1,
-) -> tuple[Gaussian, bool]:
-    """Estimate the Gaussian, and say whether the imputed values settled to within ``tol``.
+    views: Views, ridge: float | None = None, tol: float = 1e-2, max_steps: int = 500, ddof: int = 1
+) -> Gaussian:
+    """Estimate the Gaussian, and warn unless the imputed values settle to within ``tol``.
 
     Each step imputes, then sets C = (scatter + Σ residual covariances) / (n − ddof).
     """
-    mean = np.where(mask, X, 0).sum(axis=0) / np.maximum(mask.sum(axis=0), 1)
-    filled, dof = np.where(mask, X, mean), max(len(X) - ddof, 1)
+    mask, dof = views.mask, max(len(views) - ddof, 1)
+    filled = np.where(mask, views.X, views.X.sum(axis=0) / np.maximum(mask.sum(axis=0), 1))
 
-    def estimate(filled: Array, unseen: Array | float) -> Gaussian:
-        centred = filled - filled.mean(axis=0)
-        return Gaussian(filled.mean(axis=0), (centred.T @ centred + unseen) / dof, dof, ridge)
+    def estimate(filled: Array, unseen: list[Array]) -> Gaussian:
+        root = compact(np.vstack([filled - filled.mean(axis=0), *unseen]))
+        return Gaussian(filled.mean(axis=0), root / np.sqrt(dof), dof, ridge)
 
-    model = estimate(filled, 0)
-    for _ in range(max_iter):
-        last, (filled, unseen) = filled, model.complete(filled, mask, groups)
+    model = estimate(filled, [])
+    for _ in range(max_steps):
+        last, (filled, unseen) = filled, model.complete(views)
         model = estimate(filled, unseen)
         # Imputations that shrink to the mean have no size to compare with, hence the floor.
         size = max(np.linalg.norm(filled[~mask]), 1e-2 * np.linalg.norm(filled))
-        if np.linalg.norm(filled - last) <= tol * size:
-            return model, True
-    return model, False
-
-
-def _spectrum(matrix: Array, dof: int) -> tuple[Array, Array]:
-    """Eigenvalues and vectors. With far more features than subjects, only those of the range."""
-    if len(matrix) <= 2 * dof:
-        return np.linalg.eigh(matrix)
-    upper, order, rank, _ = lapack.dpstrf(matrix, tol=1e-12)
-    root = np.triu(upper[:rank])[:, np.argsort(order)]
-    _, singular, vectors = np.linalg.svd(root, full_matrices=False)
-    return singular**2, vectors.T
-
-
-def _explained(values: Array, penalty: Array | float) -> Array:
-    return (values + 2 * penalty) / (values + penalty) ** 2
+        if settled := bool(np.linalg.norm(filled - last) <= tol * size):
+            break
+    warn_unless(settled, "EM imputation", "Raise max_steps.")
+    return model
 
 
 def _cross_validate(values: Array, energy: Array, variance: float, dof: int) -> float:
     """The h² that minimises tr S / (dof − Σ e / (e + h²))²."""
     penalties = _SQUARED_RIDGES[:, None]
-    residual = variance - _explained(values, penalties) @ energy
+    residual = variance - (values + 2 * penalties) / (values + penalties) ** 2 @ energy
     free = dof - (values / (values + penalties)).sum(axis=1)
     allowed = (residual >= _UNEXPLAINED * variance) & (free > 0)
     score = np.divide(residual, free**2, out=np.full(len(free), np.inf), where=allowed)
