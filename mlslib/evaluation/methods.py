@@ -12,38 +12,19 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
+from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags
 
+from mlslib import baselines as b
 from mlslib._common import InputError, listing
-from mlslib.baselines.attf import Attf
-from mlslib.baselines.cca import CCA
-from mlslib.baselines.chcnmf import CHCNMF
-from mlslib.baselines.clip import Clip
-from mlslib.baselines.concat import FeatConcatEnsemble
-from mlslib.baselines.daimc import DAIMC
-from mlslib.baselines.dmf import DMF
-from mlslib.baselines.dmkl import DMKL
-from mlslib.baselines.em import EM
-from mlslib.baselines.imsf import IMSF
-from mlslib.baselines.imvwl import IMVWL
-from mlslib.baselines.knn import KNN
-from mlslib.baselines.lasso import Lasso
-from mlslib.baselines.lr import LR
-from mlslib.baselines.mdcr import MDCR
-from mlslib.baselines.mlan import MLAN
-from mlslib.baselines.msc import MSC
+from mlslib.baselines.base import RepresentationSVM
 from mlslib.baselines.ordinary import Boosting, Forest, KernelSVM, Logistic
-from mlslib.baselines.pca import PCA
-from mlslib.baselines.sae import SAE
-from mlslib.baselines.scorecomp import ScoreComp
-from mlslib.baselines.svd import SVD
-from mlslib.baselines.zero import Zero
 from mlslib.evaluation.profiles import Profile, get_profile
 from mlslib.grouping import Modalities
 from mlslib.models.base import ModalClassifier
@@ -52,6 +33,8 @@ from mlslib.models.hlrr.cv import HLRRCV
 from mlslib.models.imls.cv import IMLSCV
 from mlslib.models.linear import COSTS
 from mlslib.models.tuning import Tuned
+
+Builder: TypeAlias = Callable[[Modalities, Profile], Any]
 
 
 @dataclass(frozen=True)
@@ -63,7 +46,7 @@ class Method:
 
     name: str
     family: str
-    build: Callable[[Modalities, Profile], Any]
+    build: Builder
     reduced: str = ""
 
 
@@ -75,9 +58,10 @@ def build(
     Parameters
     ----------
     names : str or sequence of str
-        Rows of ``METHODS`` in any letter case, or your own classes as ``package.module:Class``.
-        One string may hold several, with commas between them.
+        Rows of ``METHODS``, in which letter case, spaces and hyphens do not matter, or your own
+        classes as ``package.module:Class``. One string may hold several, with commas between them.
     modalities : dict or None
+        The columns of each modality.
     profile : Profile or str
         Sets the size of the grids.
 
@@ -90,27 +74,42 @@ def build(
 
 
 def method_names(names: str | Iterable[str]) -> list[str]:
-    """The keys that ``build`` would give."""
+    """The keys that ``build`` would give.
+
+    Parameters
+    ----------
+    names : str or sequence of str
+        As for ``build``.
+
+    Examples
+    --------
+    >>> method_names("hlrr, rbf-svm")
+    ['hLRR', 'RBF SVM']
+    """
     return [row.name for row in find_methods(names)]
 
 
 def find_methods(names: str | Iterable[str]) -> list[Method]:
     """The row for each name, once. See ``build`` for the forms of a name."""
-    rows = {name.lower(): row for name, row in METHODS.items()}
+    rows = {_plain(name): row for name, row in (METHODS | _ALSO_CALLED).items()}
     found: dict[str, Method] = {}
     for name in map(str.strip, names.split(",") if isinstance(names, str) else names):
         if ":" in name:
             row = _imported(name)
-            taken = row.name.lower() in rows or row.name in {r.name for r in found.values()}
+            taken = _plain(row.name) in rows or row.name in {r.name for r in found.values()}
             found.setdefault(name, Method(name, row.family, row.build) if taken else row)
-        elif name.lower() in rows:
-            found.setdefault(name.lower(), rows[name.lower()])
+        elif known := rows.get(_plain(name)):
+            found.setdefault(known.name, known)
         else:
             raise InputError(
                 f"{listing([name])} is not a method. Choose from {', '.join(METHODS)}, "
                 "or name a class of your own as package.module:Class."
             )
     return list(found.values())
+
+
+def _plain(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))
 
 
 def _imported(address: str) -> Method:
@@ -165,97 +164,6 @@ def imls(modalities: Modalities, profile: Profile) -> IMLSCV:
     return IMLSCV(modalities, **path)
 
 
-def cca(modalities: Modalities, profile: Profile) -> Tuned:
-    """Zhou's ridges, with the sizes that CMLS searches."""
-    ridges, sizes = powers(-4, 2), range(10, 81, 10)
-    return with_svm(
-        CCA(modalities),
-        ridge=profile.pick((0.01, 1.0, 10.0, 100.0), ridges, ridges),
-        n_components=profile.pick((10, 20, 40, 80), sizes, sizes),
-    )
-
-
-def svd(modalities: Modalities, profile: Profile) -> Tuned:
-    """Dong's ranks barely constrain 93 missing values from 90 observed ones, so lower ones join."""
-    ranks = (5, 10, 20, 40, 80, 85, 90, 95)
-    return with_svm(SVD(modalities), rank=profile.pick(ranks[:5], ranks, ranks))
-
-
-def mlan(modalities: Modalities, profile: Profile) -> Tuned:
-    """The published nine neighbours give a noisy vote. A λ above 0.1 makes most votes unanimous."""
-    lams = profile.pick(
-        (0.0, 0.02, 0.1), (0.0, 0.02, 0.04, 0.1, 0.2, 1.0), [k / 50 for k in range(51)]
-    )
-    return Tuned(MLAN(modalities), {"n_neighbors": (9, 25, 50, 100), "lam": lams})
-
-
-def dmf(modalities: Modalities, profile: Profile) -> Tuned:
-    """The authors' lower layer. What matters in γ is its side of 1, where it is undefined."""
-    return with_svm(
-        DMF(modalities, n_hidden=100),
-        n_components=profile.pick((10, 30), (10, 30, 50), range(10, 51, 10)),
-        beta=profile.pick((1.0,), (1.0,), powers(-5, 2)),
-        gamma=profile.pick((0.1,), (0.1, 10.0), powers(-5, -1) + powers(1, 2)),
-    )
-
-
-def mdcr(modalities: Modalities, profile: Profile) -> Tuned:
-    """Zhou's λ runs from 0 to 4 in halves."""
-    return with_svm(
-        MDCR(modalities),
-        n_components=profile.pick((10, 20), (10, 20, 40), range(10, 81, 10)),
-        lam=profile.pick((0.5, 2.0), (0.0, 0.5, 1.0, 2.0, 4.0), [k / 2 for k in range(9)]),
-    )
-
-
-def sae(modalities: Modalities, profile: Profile, noise: float = 0.0) -> Tuned:
-    """The bottom layer takes most of the time, so the thinned grids share one."""
-    bottom = profile.pick((300,), (300,), (100, 300, 500))
-    middle = profile.pick((50,), (50,), (50, 100))
-    top = profile.pick((30,), (20, 30), (10, 20, 30))
-    return with_svm(SAE(modalities, noise=noise), widths=list(product(bottom, middle, top)))
-
-
-def imsf(modalities: Modalities, loss: str) -> Tuned:
-    """Penalties as shares of the one that removes every feature."""
-    return Tuned(IMSF(modalities, loss), {"lam": (0.6, 0.3, 0.2, 0.1, 0.03, 0.01, 1e-3, 1e-4)})
-
-
-def msc(modalities: Modalities, profile: Profile) -> Tuned:
-    """κ changes little, and the weakest selection costs most."""
-    grid = {
-        "lam": profile.pick((0.3, 0.1), (0.3, 0.1), (0.3, 0.1, 0.01)),
-        "kappa": profile.pick((1.0,), (1.0, 4.0), (1.0, 4.0, 16.0)),
-        "tau": profile.pick((0.4, 0.2), (0.4, 0.2, 0.05), (0.4, 0.2, 0.05, 0.01)),
-    }
-    return Tuned(MSC(modalities), grid)
-
-
-def daimc(modalities: Modalities, profile: Profile) -> Tuned:
-    """The number of components matters far more than either penalty."""
-    return with_svm(
-        DAIMC(modalities),
-        n_components=profile.pick((10, 20, 40), (10, 20, 40), (2, 10, 20, 40)),
-        alpha=profile.pick((10.0,), (0.1, 1000.0), powers(-1, 3, 2)),
-        beta=profile.pick((1.0,), (1.0,), powers(-1, 1)),
-    )
-
-
-def imvwl(modalities: Modalities, profile: Profile) -> Tuned:
-    """Many components memorise the labels, so the grids start low."""
-    grid = {
-        "n_components": profile.pick((5,), (5, 10), (5, 10, 20, 40)),
-        "alpha": profile.pick((3.0,), powers(0, 1), powers(-2, 2)),
-        "refit_predictor": (True, False),
-    }
-    return Tuned(IMVWL(modalities, beta=0.1), grid)
-
-
-def dmkl(modalities: Modalities, profile: Profile) -> Tuned:
-    """A third layer doubles the time and hardly changes the kernel."""
-    return with_svm(DMKL(modalities), n_layers=profile.pick((2,), (1, 2), (1, 2, 3)))
-
-
 def hlrr(modalities: Modalities, profile: Profile) -> HLRRCV:
     """The widest grid is the published one, less the values that repeat its new ends.
 
@@ -270,106 +178,144 @@ def hlrr(modalities: Modalities, profile: Profile) -> HLRRCV:
     )
 
 
-def concatenation(modalities: Modalities, profile: Profile) -> Tuned:
-    """Zhou's forty classifiers without the latent space, at their optimum."""
-    lams = profile.pick(powers(-2, 3), powers(-2, 3), powers(-6, 3))
-    return Tuned(FeatConcatEnsemble(modalities, n_classifiers=40, growth=1.1), {"lam": lams[::-1]})
+class _By(NamedTuple):
+    """The values that each profile tries for one parameter."""
+
+    quick: Sequence[Any]
+    standard: Sequence[Any]
+    paper: Sequence[Any]
 
 
-def ordinary(kind: type, **grid: Sequence[Any]) -> Callable[[Modalities, Profile], Tuned]:
-    """One of scikit-learn's classifiers, on the same grid in every profile."""
-    return lambda modalities, _: Tuned(kind(modalities), grid)
+def _tuned(estimator: ModalClassifier, **grid: Sequence[Any]) -> Builder:
+    """Tune over this grid, and over the SVM's cost if the method has two steps."""
+
+    def tuned(modalities: Modalities, profile: Profile) -> Tuned:
+        own = {name: profile.pick(*v) if isinstance(v, _By) else v for name, v in grid.items()}
+        model = clone(estimator).set_params(modalities=modalities)
+        return with_svm(model, **own) if isinstance(model, RepresentationSVM) else Tuned(model, own)
+
+    return tuned
 
 
-# Families: proposed, plain, imputation, fusion, incomplete (learners for incomplete data), deep
-# and ordinary. Where the papers have two names for one estimator, both are rows.
-_ROWS = (
-    Method("Fusion", "proposed", lambda m, _: FusionClassifier(m)),
-    Method("CMLS", "proposed", imls),
-    Method("IMLS", "proposed", imls),
-    Method("hLRR", "proposed", hlrr),
-    Method("ORI", "plain", lambda m, _: with_svm(Zero(m))),
-    Method("PCA", "plain", lambda m, _: with_svm(PCA(m), variance=(0.3, 0.5, 0.7, 0.8, 0.9, 0.95))),
-    Method(
-        "Lasso",
-        "plain",
-        # Zhou's decades, and the steps where the selection changes most.
-        lambda m, _: with_svm(Lasso(m), lam=sorted([*powers(-4, 2), 3, 20, 30], reverse=True)),
-    ),
-    Method("LR", "plain", lambda m, _: Tuned(LR(m), {"C": COSTS})),
-    Method("FeatConcat", "plain", concatenation),
-    Method("Clip", "plain", lambda m, _: with_svm(Clip(m), level=(None, 3.0, 2.0, 1.5, 1.0))),
-    Method("Zero", "imputation", lambda m, _: with_svm(Zero(m))),
-    Method(
-        "KNN",
-        "imputation",
-        lambda m, _: with_svm(KNN(m, weights="distance"), n_neighbors=(5, 10, 15, 20, 25)),
-    ),
-    Method(
-        "KNN-mean",
-        "imputation",
-        lambda m, _: with_svm(KNN(m), n_neighbors=(3, 5, 7, 9, 11, 15, 20)),
-    ),
-    # With half of a block missing, generalised cross-validation (None) can settle on the mean.
-    Method("EM", "imputation", lambda m, _: with_svm(EM(m), ridge=(None, 3.0, 1.0))),
-    Method("SVD", "imputation", svd),
-    Method(
-        "Attf",
-        "imputation",
-        lambda m, _: with_svm(Attf(m), ridge=(0.0, *powers(0, 3))),
-        reduced="It is rebuilt from its abstract, and has no second cohort to draw on.",
-    ),
-    Method("CCA", "fusion", cca),
-    Method(
-        "MLAN",
-        "fusion",
-        mlan,
-        reduced="New subjects join the graph one at a time, which leaves a neighbour vote.",
-    ),
-    Method("DMF", "fusion", dmf),
-    Method("MDCR", "fusion", mdcr),
-    Method(
-        "CH-CNMF",
-        "fusion",
-        lambda m, _: with_svm(CHCNMF(m), n_components=(5, 10, 20, 40)),
-        reduced="It has no convolution, because subjects have no order in time.",
-    ),
-    Method("iMSF-R", "incomplete", lambda m, _: imsf(m, "square")),
-    Method("iMSF-L", "incomplete", lambda m, _: imsf(m, "logistic")),
-    Method("iMSF-1", "incomplete", lambda m, _: imsf(m, "logistic")),
-    Method("iMSF-2", "incomplete", lambda m, _: imsf(m, "square")),
-    Method(
-        "MSC",
-        "incomplete",
-        msc,
-        reduced="It selects features for one target only, and does not select subjects.",
-    ),
-    Method("DAIMC", "incomplete", daimc),
-    Method(
-        "iMVWL",
-        "incomplete",
-        imvwl,
-        reduced="It is rebuilt from its abstract, and has one label in place of many.",
-    ),
-    Method(
-        "ScoreComp",
-        "incomplete",
-        lambda m, _: Tuned(ScoreComp(m), {"C": (0.03, 0.1, 0.3, 1.0, 10.0), "ridge": (1.0, 100.0)}),
-    ),
-    Method("SAE", "deep", sae),
-    Method("DSAE", "deep", partial(sae, noise=0.2)),
-    Method("DMKL", "deep", dmkl),
-    Method(
-        "Logistic",
-        "ordinary",
-        ordinary(Logistic, C=(1e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0, 10.0, 100.0)),
-    ),
-    Method(
-        "RBF SVM",
-        "ordinary",
-        ordinary(KernelSVM, gamma=(0.03, 0.2, 1.0), C=(0.1, 1.0, 10.0, 100.0)),
-    ),
-    Method("Forest", "ordinary", ordinary(Forest, breadth=(1.0, 3.0), min_leaf=(5, 1))),
-    Method("Boosting", "ordinary", ordinary(Boosting, depth=(1, 3), n_trees=(25, 50, 100, 200))),
+_SIZES = range(10, 81, 10)
+_FIFTIETHS = [k / 50 for k in range(51)]
+_RANKS = (5, 10, 20, 40, 80, 85, 90, 95)
+# The bottom layer takes most of the time, so the thinned grids share one.
+_WIDTHS = _By(
+    [(300, 50, 30)],
+    [(300, 50, 20), (300, 50, 30)],
+    list(product((100, 300, 500), (50, 100), (10, 20, 30))),
 )
-METHODS = {row.name: row for row in _ROWS}
+_IMSF_SHARES = (0.6, 0.3, 0.2, 0.1, 0.03, 0.01, 1e-3, 1e-4)
+
+# Where the papers have two names for one estimator, both are rows.
+_FAMILIES: dict[str, dict[str, Builder]] = {
+    "proposed": {
+        "Fusion": lambda m, _: FusionClassifier(m),
+        "CMLS": imls,
+        "IMLS": imls,
+        "hLRR": hlrr,
+    },
+    "plain": {
+        "ORI": _tuned(b.Zero()),
+        "PCA": _tuned(b.PCA(), variance=(0.3, 0.5, 0.7, 0.8, 0.9, 0.95)),
+        # Zhou's decades, and the steps where the selection changes most.
+        "Lasso": _tuned(b.Lasso(), lam=sorted([*powers(-4, 2), 3, 20, 30], reverse=True), C=COSTS),
+        "LR": _tuned(b.LR(), C=COSTS),
+        "FeatConcat": _tuned(
+            b.FeatConcatEnsemble(n_classifiers=40, growth=1.1),
+            lam=_By(powers(-2, 3)[::-1], powers(-2, 3)[::-1], powers(-6, 3)[::-1]),
+        ),
+        "Clip": _tuned(b.Clip(), level=(None, 3.0, 2.0, 1.5, 1.0)),
+    },
+    "imputation": {
+        "Zero": _tuned(b.Zero()),
+        "KNN": _tuned(b.KNN(weights="distance"), n_neighbors=(5, 10, 15, 20, 25)),
+        "KNN-mean": _tuned(b.KNN(), n_neighbors=(3, 5, 7, 9, 11, 15, 20)),
+        # With half of a block missing, generalised cross-validation (None) can settle on the mean.
+        "EM": _tuned(b.EM(), ridge=(None, 3.0, 1.0)),
+        # Dong's ranks barely constrain 93 missing values from 90 observed, so lower ones join.
+        "SVD": _tuned(b.SVD(), rank=_By(_RANKS[:5], _RANKS, _RANKS)),
+        "Attf": _tuned(b.Attf(), ridge=(0.0, *powers(0, 3))),
+    },
+    "fusion": {
+        "CCA": _tuned(
+            b.CCA(),
+            ridge=_By((0.01, 1.0, 10.0, 100.0), powers(-4, 2), powers(-4, 2)),
+            n_components=_By((10, 20, 40, 80), _SIZES, _SIZES),
+        ),
+        # The published nine neighbours give a noisy vote. A λ above 0.1 makes most votes unanimous.
+        "MLAN": _tuned(
+            b.MLAN(),
+            n_neighbors=(9, 25, 50, 100),
+            lam=_By((0.0, 0.02, 0.1), (0.0, 0.02, 0.04, 0.1, 0.2, 1.0), _FIFTIETHS),
+        ),
+        # The authors' lower layer. What matters in γ is its side of 1, where it is undefined.
+        "DMF": _tuned(
+            b.DMF(n_hidden=100),
+            n_components=_By((10, 30), (10, 30, 50), _SIZES[:5]),
+            beta=_By((1.0,), (1.0,), powers(-5, 2)),
+            gamma=_By((0.1,), (0.1, 10.0), powers(-5, -1) + powers(1, 2)),
+        ),
+        "MDCR": _tuned(
+            b.MDCR(),
+            n_components=_By((10, 20), (10, 20, 40), _SIZES),
+            lam=_By((0.5, 2.0), (0.0, 0.5, 1.0, 2.0, 4.0), [k / 2 for k in range(9)]),
+        ),
+        "CH-CNMF": _tuned(b.CHCNMF(), n_components=(5, 10, 20, 40)),
+    },
+    "incomplete": {
+        "iMSF-R": _tuned(b.IMSF(loss="square"), lam=_IMSF_SHARES),
+        "iMSF-L": _tuned(b.IMSF(loss="logistic"), lam=_IMSF_SHARES),
+        "iMSF-1": _tuned(b.IMSF(loss="logistic"), lam=_IMSF_SHARES),
+        "iMSF-2": _tuned(b.IMSF(loss="square"), lam=_IMSF_SHARES),
+        # κ changes little, and the weakest selection costs most.
+        "MSC": _tuned(
+            b.MSC(),
+            lam=_By((0.3, 0.1), (0.3, 0.1), (0.3, 0.1, 0.01)),
+            kappa=_By((1.0,), (1.0, 4.0), (1.0, 4.0, 16.0)),
+            tau=_By((0.4, 0.2), (0.4, 0.2, 0.05), (0.4, 0.2, 0.05, 0.01)),
+        ),
+        # The number of components matters far more than either penalty.
+        "DAIMC": _tuned(
+            b.DAIMC(),
+            n_components=_By((10, 20, 40), (10, 20, 40), (2, 10, 20, 40)),
+            alpha=_By((10.0,), (0.1, 1000.0), powers(-1, 3, 2)),
+            beta=_By((1.0,), (1.0,), powers(-1, 1)),
+        ),
+        # Many components memorise the labels, so the grids start low.
+        "iMVWL": _tuned(
+            b.IMVWL(beta=0.1),
+            n_components=_By((5,), (5, 10), (5, 10, 20, 40)),
+            alpha=_By((3.0,), powers(0, 1), powers(-2, 2)),
+            refit_predictor=(True, False),
+        ),
+        "ScoreComp": _tuned(b.ScoreComp(), C=(0.03, 0.1, 0.3, 1.0, 10.0), ridge=(1.0, 100.0)),
+    },
+    "deep": {
+        "SAE": _tuned(b.SAE(), widths=_WIDTHS),
+        "DSAE": _tuned(b.SAE(noise=0.2), widths=_WIDTHS),
+        # A third layer doubles the time and hardly changes the kernel.
+        "DMKL": _tuned(b.DMKL(), n_layers=_By((2,), (1, 2), (1, 2, 3)), C=COSTS),
+    },
+    "ordinary": {
+        "Logistic": _tuned(Logistic(), C=sorted([*powers(-4, 2), 3e-3, 0.03, 0.3])),
+        "RBF SVM": _tuned(KernelSVM(), gamma=(0.03, 0.2, 1.0), C=(0.1, 1.0, 10.0, 100.0)),
+        "Forest": _tuned(Forest(), breadth=(1.0, 3.0), min_leaf=(5, 1)),
+        "Boosting": _tuned(Boosting(), depth=(1, 3), n_trees=(25, 50, 100, 200)),
+    },
+}
+_REDUCED = {
+    "Attf": "It is rebuilt from its abstract, and has no second cohort to draw on.",
+    "MLAN": "New subjects join the graph one at a time, which leaves a neighbour vote.",
+    "CH-CNMF": "It has no convolution, because subjects have no order in time.",
+    "MSC": "It selects features for one target only, and does not select subjects.",
+    "iMVWL": "It is rebuilt from its abstract, and has one label in place of many.",
+}
+METHODS = {
+    name: Method(name, family, builder, _REDUCED.get(name, ""))
+    for family, rows in _FAMILIES.items()
+    for name, builder in rows.items()
+}
+# The classes' own names, where they differ from a row's by more than case and hyphens.
+_ALSO_CALLED = {"IMSF": METHODS["iMSF-L"], "FeatConcatEnsemble": METHODS["FeatConcat"]}

@@ -1,10 +1,13 @@
+import re
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from mlslib import InputError
+from mlslib import InputError, baselines
+from mlslib.baselines.filled import FilledClassifier, FilledSVM
 from mlslib.cli import main
 from mlslib.evaluation import METHODS, Experiment, build, evaluate, method_names
 from mlslib.models.tuning import Tuned
@@ -36,6 +39,24 @@ def own_module(tmp_path, monkeypatch):
 def test_names_differ_in_any_letter_case():
     assert len({name.lower() for name in METHODS}) == len(METHODS)
     assert method_names("hlrr, ZERO,hLRR") == ["hLRR", "Zero"]
+
+
+def test_the_methods_page_and_the_table_name_the_same_methods():
+    page = (Path(__file__).parents[2] / "book" / "methods.md").read_text("utf-8")
+    terms = ", ".join(re.findall(r"^(.+)\n: ", page, re.MULTILINE))
+    marks = dict(re.findall(r"(\w[\w -]*?)([ †‡]*) \(\w+\)", terms))
+    assert set(marks) == {name for name, row in METHODS.items() if row.family != "proposed"}
+    for name, mark in marks.items():
+        assert method_names([name.lower(), name.upper(), re.sub("[ -]", "", name)]) == [name]
+        assert ("‡" in mark) == bool(METHODS[name].reduced)
+        model = build(name, None)[name].estimator
+        assert ("†" in mark) == isinstance(model, FilledSVM | FilledClassifier)
+
+
+@pytest.mark.parametrize("name", baselines.__all__)
+def test_a_class_name_selects_a_row_that_builds_it(name):
+    (model,) = build(name, None).values()
+    assert type(model.estimator).__name__ == name
 
 
 def test_a_users_class_is_tuned_over_its_grid_and_never_takes_our_name(own_module):
