@@ -18,6 +18,9 @@ from mlslib.evaluation.store import Store
 from mlslib.identity import Identifier
 from mlslib.models.tuning import TunedClassifier, expand, shared_settings
 
+_PATHS = ("C", "alpha_ratio")
+_MOST_PIECES = 32
+
 
 class Estimate(NamedTuple):
     """Outer folds still to run, the models that they fit, and their seconds on one core."""
@@ -29,12 +32,12 @@ class Estimate(NamedTuple):
     def __str__(self) -> str:
         return (
             f"{self.folds:,} outer folds to run, with {self.fits:,} fits. "
-            f"Estimate: {self.seconds / 3600:,.1f} core-hours, from one setting of each method."
+            f"Estimate: {self.seconds / 3600:,.1f} core-hours, from a sample of each method."
         )
 
 
 def estimate(experiments: Sequence[Experiment], store: Store | None, n_jobs: int = -1) -> Estimate:
-    """Time one fold of each method, on one middling setting, and scale up."""
+    """Time one fold of each method, on a few middling settings, and scale up."""
     alike: dict[str, list[Job]] = {}
     kinds = {id(m): _kind(m) for e in experiments for m in e.estimators.values()}
     identify = Identifier()
@@ -79,10 +82,15 @@ def _sample(
     model, train = clone(model), split[0]
     views, targets = model._prepare(X.iloc[train], y[train])
     settings = expand(model._grid(views))
-    # A whole path of costs or of α is one piece of work.
-    pieces = [members for _, members in shared_settings(settings, "C", "alpha_ratio")]
-    piece = [settings[k] for k in pieces[len(pieces) // 2]]
-    start = time.process_time()
+    template = model._template()
+    # A whole path of costs or of α is one piece of work. The pieces in a group share a start.
+    groups = shared_settings(settings, *_PATHS, *getattr(template, "_along", ()))
+    group = [settings[k] for k in groups[len(groups) // 2][1]]
+    pieces = [members for _, members in shared_settings(group, *_PATHS)]
+    sample = [group[k] for piece in pieces[:: -(-len(pieces) // _MOST_PIECES)] for k in piece]
     with warnings.catch_warnings(action="ignore"):
-        model._template()._sweep(views, targets, piece, inner)
-    return len(settings) * len(inner) + 1, len(pieces) * (time.process_time() - start)
+        template._sweep(views, targets, sample[:1], inner[:1])  # compiling is paid for only once
+        start = time.process_time()
+        template._sweep(views, targets, sample, inner)
+    seconds = (time.process_time() - start) * len(settings) / len(sample)
+    return len(settings) * len(inner) + 1, seconds
