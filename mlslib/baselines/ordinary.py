@@ -87,7 +87,6 @@ class Forest(Baseline):
     min_leaf: int = limited(1, COUNT)
     n_trees: int = limited(300, COUNT)
 
-    @config_context(skip_parameter_validation=True)
     def _fit_binary(self, views: Views, target: Target) -> Rule:
         X, y, (n, width) = np.asfortranarray(views.X, np.float32), target.y > 0, views.X.shape
         tried, rng = min(width, round(self.breadth * width**0.5)), np.random.RandomState(0)
@@ -98,7 +97,8 @@ class Forest(Baseline):
             counts = np.bincount(rng.choice(n, n, p=chance), minlength=n)
             rng.seed(seed)
             tree = DecisionTreeRegressor(random_state=rng, **options)
-            trees.append(tree.fit(X, y, counts, check_input=False))
+            with config_context(skip_parameter_validation=True):
+                trees.append(tree.fit(X, y, counts, check_input=False))
         return TreeMean(trees)
 
     def _sweep(

@@ -10,6 +10,7 @@ from mlslib import InputError, baselines
 from mlslib.baselines.filled import FilledClassifier, FilledSVM
 from mlslib.cli import main
 from mlslib.evaluation import METHODS, Experiment, build, evaluate, method_names
+from mlslib.identity import Identifier
 from mlslib.models.tuning import Tuned
 
 OWN = """
@@ -57,6 +58,13 @@ def test_the_methods_page_and_the_table_name_the_same_methods():
 def test_a_class_name_selects_a_row_that_builds_it(name):
     (model,) = build(name, None).values()
     assert type(model.estimator).__name__ == name
+
+
+def test_every_row_can_be_stored_and_only_synonyms_share_a_key():
+    identify = Identifier()
+    keys = {name: identify(model).whole for name, model in build(METHODS, None).items()}
+    pairs = {(a, b) for a in keys for b in keys if a < b and keys[a] == keys[b]}
+    assert pairs == {("CMLS", "IMLS"), ("ORI", "Zero"), ("iMSF-1", "iMSF-L"), ("iMSF-2", "iMSF-R")}
 
 
 def test_a_users_class_is_tuned_over_its_grid_and_never_takes_our_name(own_module):
