@@ -29,4 +29,4 @@ def init(folder: Path) -> None:
         say(describe(read(str(path))))
     except InputError as error:
         warn(f"Edit the draft before you evaluate or fit. {error}")
-    say(f"Next: mlslib inspect {shlex.quote(str(folder))}")
+    say(f"Next: mlslib inspect {shlex.quote(folder.as_posix())}")

@@ -22,7 +22,7 @@ def test_inspect_accounts_for_everyone(clinic, run):
     clinic.mri = clinic.mri.drop("0001")
     shown = run("inspect", clinic.write(), "--out", "who.csv").stdout
     assert re.search(r"mri \+ csf +20 +21 +41", shown) and re.search(r"Everyone +28 +30 +58", shown)
-    who = pd.read_csv("who.csv", dtype=str, index_col=0)
+    who = pd.read_csv("who.csv", dtype=str).set_index("subject")
     assert len(who) == 60 and who.loc["0006", "modalities"] == "mri + csf"
     reasons = who.loc[who["included"] == "no", "reason"].to_dict()
     assert reasons == {"0001": "no value in any modality", "0007": "no diagnosis"}
