@@ -25,12 +25,16 @@ from mlslib.solvers.kernel import kernel
 
 _PARTNER_DRAWS = 8
 _SUBSAMPLE = 0.7
+_MULTIPLIER, _MODULUS = 48271, 2**31 - 1
+# Only other kernels call these, so the wrapper for Python need not be compiled.
+_inner = kernel(no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 class Growth(NamedTuple):
     """Features tried at a node, the limits on a tree's size, and the curvature added to a split.
 
-    ``min_leaf`` counts people: ``person_share`` is the part of a person that each row is.
+    ``min_leaf`` counts people: ``person_share`` is the part of a person that each row is. Features
+    are drawn from ``urn``, so one that is in it twice is tried twice as often.
     """
 
     n_tried: int
@@ -38,6 +42,7 @@ class Growth(NamedTuple):
     min_leaf: int
     damping: float
     person_share: Array
+    urn: Array
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,9 @@ class Trees:
 
     def predict(self, X: Array) -> Array:
         """The sum of each row's steps. ``X`` has NaN for anything missing."""
-        return _walk(np.ascontiguousarray(X), self.roots, self.links, self.splits)
+        total, pending = np.zeros(len(X)), np.empty((len(self.links), 2))
+        _walk(np.ascontiguousarray(X), self.roots, self.links, self.splits, pending, total)
+        return total
 
 
 def grow_forest(
@@ -106,36 +113,57 @@ def grow_boosted(
 def _tree(
     Xt: Array, rows: Array, r: Array, h: Array, growth: Growth, rng: np.random.Generator
 ) -> Trees:
-    return Trees(np.zeros(1, dtype=np.int64), *_grow(Xt, rows, r, h, growth, rng))
+    """The kernels allocate nothing and draw their own numbers, so that they compile quickly."""
+    links = np.full((2 * len(rows) + 1, 2), -1, dtype=np.int32)
+    splits = np.zeros((len(links), 3), dtype=np.float32)
+    spans = np.zeros((len(links), 3), dtype=np.int64)
+    size = _grow(Xt, rows, r, h, growth, rng.integers(1, _MODULUS, 1), links, splits, spans)
+    return Trees(np.zeros(1, dtype=np.int64), links[:size], splits[:size])
 
 
 @kernel()
 def _grow(
-    Xt: Array, rows: Array, r: Array, h: Array, growth: Growth, rng: np.random.Generator
-) -> tuple[Array, Array]:
-    """Grow breadth first. Reorders ``rows``, and takes the steps out of ``r``."""
-    links = np.full((2 * len(rows) + 1, 2), -1, dtype=np.int32)
-    splits = np.zeros((len(links), 3), dtype=np.float32)
-    features = np.arange(len(Xt))
-    nodes, node = [(0, len(rows), 0)], -1
-    while node + 1 < len(nodes):
+    Xt: Array,
+    rows: Array,
+    r: Array,
+    h: Array,
+    growth: Growth,
+    seed: Array,
+    links: Array,
+    splits: Array,
+    spans: Array,
+) -> int:
+    """Grow breadth first, and count the nodes. Reorders ``rows``, and takes the steps out of ``r``.
+
+    A row of ``spans`` is where a node's members start and stop in ``rows``, and its depth.
+    """
+    spans[0, 1], node, size = len(rows), -1, 1
+    while node + 1 < size:
         node += 1
-        first, last, depth = nodes[node]
+        first, last, depth = spans[node, 0], spans[node, 1], spans[node, 2]
         members = rows[first:last]
         if depth == growth.depth or len(members) < 2 * growth.min_leaf or _pure(members, r, h):
             continue
-        feature, cut, share, gap = _best_split(Xt, members, r, h, features, growth, rng)
+        feature, cut, share, gap = _best_split(Xt, members, r, h, growth, seed)
         if feature < 0:
             continue
-        middle = first + _partition(Xt[feature], members, r, h, cut, share, gap, rng)
-        links[node, 0], links[node, 1] = feature, len(nodes) - node
+        middle = first + _partition(Xt[feature], members, r, h, cut, share, gap, seed)
+        links[node, 0], links[node, 1] = feature, size - node
         splits[node, 0], splits[node, 1], splits[node, 2] = cut, share, gap
-        nodes.append((first, middle, depth + 1))
-        nodes.append((middle, last, depth + 1))
-    return links[: len(nodes)].copy(), splits[: len(nodes)].copy()
+        spans[size, 0], spans[size, 1], spans[size, 2] = first, middle, depth + 1
+        spans[size + 1, 0], spans[size + 1, 1], spans[size + 1, 2] = middle, last, depth + 1
+        size += 2
+    return size
 
 
-@kernel()
+@_inner
+def _uniform(seed: Array) -> float:
+    """The next number in (0, 1) from Park and Miller's generator."""
+    seed[0] = seed[0] * _MULTIPLIER % _MODULUS
+    return seed[0] / _MODULUS
+
+
+@_inner
 def _pure(rows: Array, r: Array, h: Array) -> bool:
     first = r[rows[0]] / h[rows[0]]
     for i in rows:  # noqa: SIM110 (Numba compiles no generator)
@@ -144,23 +172,16 @@ def _pure(rows: Array, r: Array, h: Array) -> bool:
     return True
 
 
-@kernel()
+@_inner
 def _best_split(
-    Xt: Array,
-    rows: Array,
-    r: Array,
-    h: Array,
-    features: Array,
-    growth: Growth,
-    rng: np.random.Generator,
+    Xt: Array, rows: Array, r: Array, h: Array, growth: Growth, seed: Array
 ) -> tuple[int, float, float, float]:
     """The best of one random cut in each of a few random features."""
     best_gain, best, n = 0.0, (-1, 0.0, 0.0, 0.0), growth.person_share
-    for k in range(min(growth.n_tried, len(features))):
-        pick = k + int(rng.random() * (len(features) - k))
-        features[k], features[pick] = features[pick], features[k]
-        x = Xt[features[k]]
-        cut = _random_cut(x, rows, rng)
+    for _ in range(growth.n_tried):
+        feature = growth.urn[int(_uniform(seed) * len(growth.urn))]
+        x = Xt[feature]
+        cut = _random_cut(x, rows, seed)
         if np.isnan(cut):
             continue
         n_low = n_high = r_low = r_high = h_low = h_high = 0.0
@@ -177,24 +198,24 @@ def _best_split(
         gap = excess / (share * h_high + growth.damping)
         # Ties are common in small nodes, and rounding must not be what breaks them.
         if excess * gap > best_gain * (1 + 1e-9) + 1e-12:
-            best_gain, best = excess * gap, (features[k], cut, share, gap)
+            best_gain, best = excess * gap, (feature, cut, share, gap)
     return best
 
 
-@kernel()
-def _random_cut(x: Array, rows: Array, rng: np.random.Generator) -> float:
+@_inner
+def _random_cut(x: Array, rows: Array, seed: Array) -> float:
     """A point between the values of two random subjects, or NaN if a few draws find no two."""
     a = np.nan
     for _ in range(_PARTNER_DRAWS + 1):
-        b = x[rows[int(rng.random() * len(rows))]]
+        b = x[rows[int(_uniform(seed) * len(rows))]]
         if a < b or b < a:
-            return np.float64(np.float32(a + (b - a) * rng.random()))
+            return np.float64(np.float32(a + (b - a) * _uniform(seed)))
         if np.isnan(a):
             a = b
     return np.nan
 
 
-@kernel()
+@_inner
 def _partition(
     x: Array,
     rows: Array,
@@ -203,14 +224,14 @@ def _partition(
     cut: float,
     share: float,
     gap: float,
-    rng: np.random.Generator,
+    seed: Array,
 ) -> int:
     """Move the low side to the front of ``rows``, and return its size."""
     n_low = 0
     for position in range(len(rows)):
         i = rows[position]
         if np.isnan(x[i]):
-            low = rng.random() < share
+            low = _uniform(seed) < share
         else:
             low = x[i] <= cut
             r[i] -= h[i] * gap * (low - share)
@@ -221,24 +242,24 @@ def _partition(
 
 
 @kernel()
-def _walk(X: Array, roots: Array, links: Array, splits: Array) -> Array:
-    total = np.zeros(len(X))
-    pending = [(0, 1.0)]
-    pending.clear()
+def _walk(
+    X: Array, roots: Array, links: Array, splits: Array, pending: Array, total: Array
+) -> None:
+    """Add each row's steps to ``total``. ``pending`` is room for the branches that gaps leave open."""
     for root in roots:
         for i in range(len(X)):
-            node, mass = root, 1.0
-            while links[node, 0] >= 0 or pending:
+            node, mass, n_open = root, 1.0, 0
+            while links[node, 0] >= 0 or n_open:
                 if links[node, 0] < 0:
-                    node, mass = pending.pop()
+                    n_open -= 1
+                    node, mass = int(pending[n_open, 0]), pending[n_open, 1]
                     continue
                 x, share = X[i, links[node, 0]], np.float64(splits[node, 1])
                 low_child = node + links[node, 1]
                 if np.isnan(x):
-                    pending.append((low_child + 1, mass * (1 - share)))
-                    node, mass = low_child, mass * share
+                    pending[n_open, 0], pending[n_open, 1] = low_child + 1, mass * (1 - share)
+                    node, mass, n_open = low_child, mass * share, n_open + 1
                 else:
                     low = x <= splits[node, 0]
                     total[i] += mass * splits[node, 2] * (low - share)
                     node = low_child + 1 - low
-    return total

@@ -18,8 +18,9 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from mlslib._common import InputError
 from mlslib.models.fusion.estimator import FusionClassifier
+from mlslib.models.fusion.learners import screened
 from mlslib.models.fusion.shapley import shapley_values
-from mlslib.models.views import Views
+from mlslib.models.views import Target, Views
 
 BLOCKS = {"a": list(range(6)), "b": list(range(6, 26))}
 
@@ -84,18 +85,21 @@ def test_each_pattern_is_calibrated_for_new_subjects_with_random_gaps(exceptions
         assert np.polyfit(p[rows], y[1000:][rows], 1)[0] == pytest.approx(1, abs=0.25)
 
 
-@pytest.mark.parametrize("n_classes", [3, 4, 5])
+@pytest.mark.parametrize("n_classes", [2, 3, 4, 5])
 @pytest.mark.parametrize("ordered", [False, True])
-def test_more_classes_are_calibrated_as_well_as_by_logistic_regression(n_classes, ordered):
-    X, _, rng = noise(3300, n_classes, width=12)
-    y = rng.integers(0, n_classes, len(X))
-    X += (np.outer(range(n_classes), [0.4] * 12) if ordered else rng.normal(0, 0.6, (5, 12)))[y]
-    p, rival = (
-        model.fit(X[:300], y[:300]).predict_proba(X[300:])
-        for model in (FusionClassifier(cv=3), LogisticRegression())
-    )
-    assert p.max(axis=1).mean() == pytest.approx((p.argmax(axis=1) == y[300:]).mean(), abs=0.04)
-    assert log_loss(y[300:], p) < log_loss(y[300:], rival) + 0.03
+def test_classes_are_calibrated_as_well_as_by_logistic_regression(n_classes, ordered):
+    overconfidence = []  # one training set of this size leaves about 0.025 of it to luck
+    for seed in range(n_classes, n_classes + 3):
+        X, _, rng = noise(3300, seed, width=12)
+        y = rng.integers(0, n_classes, len(X))
+        X += (np.outer(range(5), [0.4] * 12) if ordered else rng.normal(0, 0.6, (5, 12)))[y]
+        p, rival = (
+            model.fit(X[:300], y[:300]).predict_proba(X[300:])
+            for model in (FusionClassifier(cv=3), LogisticRegression())
+        )
+        overconfidence.append(p.max(axis=1).mean() - (p.argmax(axis=1) == y[300:]).mean())
+        assert log_loss(y[300:], p) < log_loss(y[300:], rival) + 0.03
+    assert np.mean(overconfidence) == pytest.approx(0, abs=0.03)
 
 
 def test_gaps_that_encode_one_of_three_classes_give_chance():
@@ -133,6 +137,42 @@ def test_three_markers_are_not_drowned_by_a_thousand():
     X[:, :3] += y[:, None]
     modalities = {"csf": [0, 1, 2], "proteins": list(range(3, 1003))}
     assert held_out_auc(X, y, 100, modalities) > roc_auc_score(y, X[:, :3].sum(axis=1)) - 0.05
+
+
+def test_a_few_thresholds_are_found_among_thousands_of_features_that_are_mostly_zero():
+    X, _, rng = noise(1200, 0, width=2000)
+    X = np.where(X > 0.6, np.exp(2 * X), 0)
+    truth = (X[:, :3] > 0).sum(axis=1)
+    y = 3 * truth + rng.logistic(size=1200) > 2
+    assert held_out_auc(X, y, 200, None) > roc_auc_score(y[200:], truth[200:]) - 0.04
+
+
+def test_screening_favours_a_step_and_ignores_gaps_that_follow_the_label():
+    X, y, rng = noise(400, 0, width=200)
+    X[:, 0] = np.where(y & (rng.random(400) < 0.4), 1, X[:, 0].clip(max=0.7))
+    X[(y == 1) & (rng.random(400) < 0.8), 100:] = np.nan
+    X[:, 100:] += 3
+    counts = np.bincount(screened(X, Target(2.0 * y - 1, np.ones(400))))
+    assert counts.min() == 1 and counts[0] > counts[1:].sum()
+
+
+def test_a_small_cohort_with_a_rare_class_is_scored_as_well_as_by_a_linear_model():
+    leads = []
+    for seed in range(10):
+        X, y = noise(1000, seed)[0], np.arange(1000) % 10 == 0
+        X += 0.35 * y[:, None]
+        rival = LogisticRegression(C=0.1).fit(X[:120], y[:120]).decision_function(X[120:])
+        leads.append(held_out_auc(X, y, 120) - roc_auc_score(y[120:], rival))
+    assert np.mean(leads) > -0.02
+
+
+def test_a_weak_modality_alone_is_scored_around_the_prevalence():
+    X, y, _ = noise(2400, 0)
+    X[:, 0] *= 1 + 3 * y
+    X[:, [0, 6]] += np.outer(y, [5, 0.4])
+    X[400:, :6] = np.nan
+    p = FusionClassifier(BLOCKS, cv=3).fit(X[:400], y[:400]).predict_proba(X[400:])
+    assert p[:, 1].mean() == pytest.approx(0.5, abs=0.03)
 
 
 def test_finds_an_interaction_between_modalities():

@@ -48,14 +48,15 @@ class FusionClassifier(ModalClassifier):
     """Class probabilities from whichever modalities a subject has, with nothing to tune.
 
     Four learners are fitted to all modalities together, and to each alone: ridge regression on
-    normal scores with a penalty for each modality, a lasso, a forest and boosted trees. For a
-    subject with availability pattern P, the log odds are::
+    normal scores with a penalty for each modality, an elastic net, a forest, and boosted trees that
+    favour the features that pass a screening. For a subject with availability pattern P, the log
+    odds are::
 
         b + Σ_k u_Pk f_k(x) + Σ_k v_Pk Σ_{m in P} g_km(x_m)
 
     Here f_k is learner k on all modalities and g_km on modality m. The weights u, v ≥ 0 are
     fitted to out-of-fold scores, which calibrates them. Each pattern's weights are shrunk towards
-    shared ones, which also serve patterns not seen in training, and those towards equal weights.
+    shared ones, which also serve patterns not seen in training, and those towards fixed weights.
 
     Which scans a subject has often tells the site or a clinician's suspicion, and would not carry
     over to new subjects. So b is the same for every pattern, no learner can see a gap, and u
@@ -183,7 +184,8 @@ class FusionClassifier(ModalClassifier):
         observed, rules, evidence, tested = views.observed[rows], [], [], []
         for target in targets:
             by_subject = _scaled(Target(target.y, target.weight * visit), visit.sum())
-            even = _scaled(balanced(by_subject), visit.sum())
+            # These sum to 4p(1 − p) of the people, so a rare class leaves the priors more say.
+            even = balanced(Target(target.y, visit))
             fits = [fit_panel(own, *inputs, even, people, splits, rng) for own in _scopes(views)]
             panels, held_out = zip(*fits, strict=True)
             stack = Stack.fit(held_out, observed, _tested(even, rows))

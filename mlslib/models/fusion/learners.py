@@ -10,24 +10,23 @@ from typing import Self
 
 import numpy as np
 from scipy.special import ndtri, softmax
+from sklearn.linear_model import enet_path
 
 from mlslib._common import Array, Split
 from mlslib.models.anonymity import FEWEST, shares
-from mlslib.models.base import warn_unless
 from mlslib.models.views import Target, Views
-from mlslib.solvers.imls.objective import IMLSData
-from mlslib.solvers.imls.path import ReducedProblem
 from mlslib.solvers.ridge import block_penalties, solve_ridge
 from mlslib.solvers.trees import Growth, Trees, grow_boosted, grow_forest
 
-LEARNERS = ("ridge", "lasso", "forest", "boosting")
+# Each learner's share of the weight before any is fitted. Ridge is the safest in a small cohort.
+LEARNERS = {"ridge": 0.4, "lasso": 0.16, "forest": 0.22, "boosting": 0.22}
 # Roughly the log odds for each unit of a ±1 regression.
 LOG_ODDS_SCALE = 2.4
 
-_FOREST_TREES = 160
-_BOOSTED_TREES, _BOOSTING_RATE = 60, 0.1
-_LASSO_RATIOS = np.geomspace(0.7, 0.002, 13)
-_LASSO_PATIENCE = 3
+_FOREST_TREES = 180
+_BOOSTING_STEPS, _BOOSTING_DAMPING = (60, 0.12), 2.0
+_SCREENING_STEPS = -0.8, 0.0, 0.8
+_LASSO_RATIOS, _L1_SHARE = np.geomspace(0.7, 0.02, 9), 0.5
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ class Linear:
 
 @dataclass(frozen=True)
 class Panel:
-    """The four learners, fitted to some of the modalities."""
+    """The four learners, fitted to some of the modalities. Only ``lasso`` reads plain values."""
 
     modalities: tuple[int, ...]
     ridge: Linear
@@ -118,59 +117,41 @@ def fit_panel(
 
 
 def _ridge(ranks: Views, target: Target, folds: Sequence[Split]) -> tuple[Linear, Array]:
-    def regression(rows: Array) -> tuple[Array, Array, Array]:
-        X, part = ranks.X[rows], target.take(rows)
-        centre, root = _centre(X, part.weight), np.sqrt(part.weight)
-        y = part.y - _centre(part.y[:, None], part.weight)
-        return centre, _centred(X, centre) * root[:, None], y * root
-
     def fit(centre: Array, X: Array, y: Array) -> Linear:
         return Linear(centre, solve_ridge(X, y, penalty) if len(y) else 0 * centre)
 
-    centre, X, y = regression(np.arange(len(ranks)))
+    centre, X, y = _regression(ranks.X, target)
     block = np.arange(ranks.observed.shape[1]).repeat(np.diff(ranks.bounds))
     penalty = block_penalties(X, y, block, target.weight.sum())
-    return fit(centre, X, y), _held_out([fit(*regression(a)) for a, _ in folds], ranks.X, folds)
-
-
-class _LassoPath:
-    """A squared-hinge lasso that steps down its path: IMLS's reduced problem on one modality."""
-
-    _KAPPA = 1e3
-
-    def __init__(self, X: Array, target: Target) -> None:
-        self.centre = _centre(X, target.weight)
-        self.start: Array | None = None
-        self.top = 0.0
-        if len(np.unique(target.y)) == 2:
-            layout = np.ones((len(X), 1), dtype=bool), np.array([0, X.shape[1]])
-            data = IMLSData(_centred(X, self.centre), *layout, target.y, target.weight)
-            self.problem = ReducedProblem(data)
-            self.top = self.problem.alpha_max(self._KAPPA)
-
-    def step(self, ratio: float) -> Linear:
-        if self.top < 1e-9:
-            return Linear(self.centre, 0 * self.centre)
-        path = self.problem.path(self._KAPPA, [ratio * self.top], self.start, tol=1e-2)
-        warn_unless(bool(path.converged[0]), "FusionClassifier's lasso", "Scores may be coarse.")
-        self.start = np.append(path.coef[0], path.intercept[0])
-        return Linear(self.centre, path.coef[0])
+    parts = [fit(*_regression(ranks.X[a], target.take(a))) for a, _ in folds]
+    return fit(centre, X, y), _held_out(parts, ranks.X, folds)
 
 
 def _lasso(X: Array, target: Target, folds: Sequence[Split]) -> tuple[Linear, Array]:
     """Average the path by held-out likelihood, which is steadier than choosing one point."""
-    paths = [_LassoPath(X[train], target.take(train)) for train, _ in folds]
+    scores = _held_out([_lasso_path(X[a], target.take(a)) for a, _ in folds], X, folds)
     tested = target.take(np.concatenate([test for _, test in folds]))
-    scores, losses = [], []
-    for k, ratio in enumerate(_LASSO_RATIOS):
-        scores.append(_held_out([path.step(ratio) for path in paths], X, folds))
-        losses.append(tested.weight @ np.logaddexp(0, -LOG_ODDS_SCALE * tested.y * scores[-1]))
-        if k - np.argmin(losses) >= _LASSO_PATIENCE:
-            break
-    weights = softmax(-np.array(losses) / 2)
-    whole = _LassoPath(X, target)
-    coefs = [whole.step(ratio).coef for ratio in _LASSO_RATIOS[: len(weights)]]
-    return Linear(whole.centre, weights @ coefs), weights @ scores
+    losses = tested.weight @ np.logaddexp(0, -LOG_ODDS_SCALE * tested.y[:, None] * scores)
+    weights, whole = softmax(-losses / 2), _lasso_path(X, target)
+    return Linear(whole.centre, whole.coef @ weights), scores @ weights
+
+
+def _lasso_path(X: Array, target: Target) -> Linear:
+    """An elastic net with a column of coefficients for each penalty, from the sparsest down."""
+    centre, X, y = _regression(X, target)
+    top = np.abs(y @ X).max() / max(len(y), 1) / _L1_SHARE
+    if top < 1e-9:
+        return Linear(centre, np.zeros((len(centre), len(_LASSO_RATIOS))))
+    alphas = top * _LASSO_RATIOS
+    path = enet_path(X, y, l1_ratio=_L1_SHARE, alphas=alphas, tol=1e-2, random_state=0)
+    return Linear(centre, path[1])
+
+
+def _regression(X: Array, target: Target) -> tuple[Array, Array, Array]:
+    """The columns' centres, and X and y centred and scaled for weighted least squares."""
+    centre, root = _centre(X, target.weight), np.sqrt(target.weight)
+    y = target.y - _centre(target.y[:, None], target.weight)
+    return centre, _centred(X, centre) * root[:, None], y * root
 
 
 def _forest(
@@ -178,10 +159,10 @@ def _forest(
 ) -> tuple[Trees, Array]:
     """The folds' trees together are the forest, so held-out scores cost nothing extra."""
     # Leaves grow with a large cohort, which bounds the size of the saved model.
-    limits = int(2 * X.shape[1] ** 0.5) + 1, 30, max(FEWEST, int(share.sum()) // 500), 0.0
-    size = -(-_FOREST_TREES // len(folds))
+    limits = int(X.shape[1] ** 0.5) + 2, 30, max(FEWEST, int(share.sum()) // 500), 0.0
+    size, urn = -(-_FOREST_TREES // len(folds)), np.arange(X.shape[1])
     parts = [
-        grow_forest(X[a], target.y[a], target.weight[a], size, Growth(*limits, share[a]), rng)
+        grow_forest(X[a], target.y[a], target.weight[a], size, Growth(*limits, share[a], urn), rng)
         for a, _ in folds
     ]
     return Trees.sum(parts, 1 / len(parts)), _held_out(parts, X, folds)
@@ -190,16 +171,31 @@ def _forest(
 def _boosting(
     X: Array, target: Target, share: Array, folds: Sequence[Split], rng: np.random.Generator
 ) -> tuple[Trees, Array]:
-    steps, limits = (
-        (_BOOSTED_TREES, _BOOSTING_RATE),
-        (int(3 * X.shape[1] ** 0.5) + 1, 3, FEWEST, 1.0),
-    )
-    parts = [
-        grow_boosted(X[a], target.y[a], target.weight[a], *steps, Growth(*limits, share[a]), rng)
-        for a, _ in folds
-    ]
+    """Each fold screens the features on its own training subjects."""
+    parts, n_tried = [], int(3 * X.shape[1] ** 0.5) + 1
+    for train, _ in folds:
+        own, part = X[train], target.take(train)
+        growth = Growth(n_tried, 3, FEWEST, _BOOSTING_DAMPING, share[train], screened(own, part))
+        parts.append(grow_boosted(own, part.y, part.weight, *_BOOSTING_STEPS, growth, rng))
     # Half the log odds is the scale of a ±1 regression.
     return Trees.sum(parts, 0.5 / len(parts)), _held_out(parts, X, folds) / 2
+
+
+def screened(ranks: Array, target: Target) -> Array:
+    """An urn that holds each feature in proportion to (z² + ½)³, and at least once.
+
+    z is the feature's largest score statistic, for a trend or for a step at one of three normal
+    scores. Drawn evenly, a few strong features among thousands would hardly ever be tried.
+    """
+    seen, weight, signed = ~np.isnan(ranks), target.weight, target.weight * target.y
+    total, balance, strength = weight @ seen + 1e-9, signed @ seen, np.zeros(ranks.shape[1])
+    scale = weight @ weight / (weight.sum() + 1e-9)
+    for X in (np.where(seen, ranks, 0), *(1.0 * (ranks > step) for step in _SCREENING_STEPS)):
+        mean = weight @ X / total
+        variance = scale * (weight @ X**2 - total * mean**2)
+        strength = np.maximum(strength, (signed @ X - balance * mean) ** 2 / (variance + 1e-6))
+    odds = (strength + 0.5) ** 3
+    return np.arange(len(odds)).repeat(1 + (10 * odds / odds.mean() + 1e-6).astype(int))
 
 
 def _held_out(models: Sequence[Linear | Trees], X: Array, folds: Sequence[Split]) -> Array:

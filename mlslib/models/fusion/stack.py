@@ -11,12 +11,12 @@ from scipy.special import expit, log_softmax
 from mlslib._common import Array
 from mlslib.grouping import exact_groups
 from mlslib.models.base import warn_unless
-from mlslib.models.fusion.learners import LOG_ODDS_SCALE
+from mlslib.models.fusion.learners import LEARNERS, LOG_ODDS_SCALE
 from mlslib.models.views import Target
 
 # Precisions of the priors: on differences between the weights, on their common level, on a
 # pattern's departure from them, and on the log odds ratio of having a modality.
-_DIFFERENCE, _LEVEL, _PATTERN, _GAP = 2.0, 10.0, 10.0, 1.0
+_DIFFERENCE, _LEVEL, _PATTERN, _GAP = 1.5, 10.0, 30.0, 1.0
 # The same for the mixing of classes: on its common scale, and on each departure from it.
 _SCALE, _MIXING = 3.0, 30.0
 
@@ -37,20 +37,24 @@ class Stack:
 
     @classmethod
     def fit(cls, panels: Sequence[Array], observed: Array, target: Target) -> Self:
-        """Logistic regression on the panels' held-out evidence, shrunk towards equal weights.
+        """Logistic regression on the panels' held-out evidence, shrunk towards fixed weights.
 
         Each pattern with both classes is then fitted again, shrunk towards the shared weights.
         """
         shifts = _shifts(panels, observed, target)
         evidence = _side_by_side(panels) + observed @ shifts
         size = evidence.shape[1]
-        start = np.append(np.full(size, LOG_ODDS_SCALE / size), 0)
+        usual = np.resize(list(LEARNERS.values()), size)
+        start = np.append(LOG_ODDS_SCALE * usual / usual.sum(), 0)
         precision = np.eye(size + 1) * _DIFFERENCE
-        precision[:size, :size] += (_LEVEL - _DIFFERENCE) / size
+        precision[:size, :size] += (_LEVEL - _DIFFERENCE) * np.outer(usual, usual) / (usual @ usual)
         slopes, level = gap_model(observed, target)
         even = _overlap(target, expit(observed @ slopes + level))
         found = logistic(_with_ones(evidence), even, start, precision, n_positive=size)
         shared, offset = found[:-1], float(found[-1])
+        moved = offset * np.outer(_owed(panels, observed), shared) / (shared @ shared + 0.01)
+        shifts, evidence = shifts + moved, evidence + observed @ moved
+        offset -= float(moved.sum(axis=0) @ shared)
 
         groups = [g.members for g in exact_groups(observed) if np.ptp(target.y[g.members])]
         weights = np.zeros((len(groups), size))
@@ -191,6 +195,16 @@ def _shift(evidence: Array, target: Target) -> Array:
     difference = np.maximum(sides[0].mean(axis=0) - sides[1].mean(axis=0), 1e-12)
     variance = evidence.var(axis=0) * sum(1 / len(side) for side in sides)
     return (prevalence(target) - 0.5) * np.maximum(difference - 4 * variance / difference, 0)
+
+
+def _owed(panels: Sequence[Array], observed: Array) -> Array:
+    """The share of the offset that goes with each modality: its share of the evidence's variance.
+
+    The offset corrects for lopsided evidence, and would swamp a new subject who has little. Only
+    modalities that everyone had in training take any, since the others would give the gaps away.
+    """
+    variance = np.array([own.sum(axis=1).var() for own in panels[1:]] or [0.0])
+    return observed.all(axis=0) * variance / max(variance.sum(), 1e-300)
 
 
 def _with_ones(X: Array) -> Array:
