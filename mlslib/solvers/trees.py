@@ -245,7 +245,7 @@ def _partition(
 def _walk(
     X: Array, roots: Array, links: Array, splits: Array, pending: Array, total: Array
 ) -> None:
-    """Add each row's steps to ``total``. ``pending`` is room for the branches that gaps leave open."""
+    """Add each row's steps to ``total``. ``pending`` holds the branches that gaps leave open."""
     for root in roots:
         for i in range(len(X)):
             node, mass, n_open = root, 1.0, 0

@@ -122,7 +122,10 @@ class FusionClassifier(ModalClassifier):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Fit. Rows that share a value in ``groups`` stay in one fold, and weigh as one subject."""
+        """Fit to ``X``, with NaN for anything missing, and the classes ``y``.
+
+        Rows that share a value in ``groups`` stay in one fold, and weigh as one subject.
+        """
         self.rules_ = self._fit(*self._prepare(X, y), groups)
         return self
 
