@@ -9,8 +9,8 @@
 # %% [markdown]
 # # What the gaps give away
 #
-# **Does the pattern of missing modalities alone predict the diagnosis or the site? And how far can a
-# prediction be trusted for each pattern?**
+# **Can the diagnosis be guessed just from which tests a person had? And is the model as good for people
+# who had fewer tests?**
 
 # %% tags=["parameters"]
 cohort = ["simulated", "craig-schapiro"]
@@ -26,7 +26,7 @@ out = "build"
 # (audit-gaps)=
 # ## The gaps alone
 #
-# Modalities are seldom missing at random. One clinic may take cerebrospinal fluid only from patients,
+# A {term}`modality` is seldom missing at random. One clinic may take spinal fluid only from patients,
 # and another may have no PET scanner. A model can then learn who was measured instead of what was
 # found, and fail where the habits differ.
 #
@@ -44,8 +44,9 @@ guesses, skipped = GAPS.plan(tasks, None, chapter.profile, seed)
 guesses = chapter.plan("audit.gaps", guesses)
 
 # %% [markdown]
-# The verdict comes from a test on the table of counts, with one row for each person. The default cohorts
-# have no gaps that a clinic made. The `bader` cohort has, so a default build adds its stored results.
+# A statistical test then asks whether pattern and diagnosis go together more than chance allows. The
+# book's default cohorts have no gaps that a clinic made. The real `bader` cohort has, so a default build
+# adds its stored results.
 
 # %%
 from mlslib.plotting.audits import audit_figures
@@ -62,6 +63,7 @@ chapter.figure(
     "interval. The line is chance.",
 )
 for audit in audits:
+    chapter.note(*audit.warnings)
     for table in audit.tables():
         chapter.table(*table, folded=True)
 
@@ -100,44 +102,39 @@ results = chapter.run(experiments)
 by_pattern = [PATTERNS.audit(each, results) for each in gapped]
 
 # %% [markdown]
-# Each person counts once, however many visits or repeats there are. The intervals are Wilson's for
-# accuracy and Newcombe's for AUC. They cover the choice of test subjects, and take the fitted models as
-# given. Patterns hold different people, so the distance between two of them is not the worth of a
-# modality: {ref}`audit-gains` measures that.
+# Each person counts once, however many visits there are. The patterns hold different people, so the
+# distance between two of them is not the worth of a modality: {ref}`audit-gains` measures that.
+# [The report on your own cohort](manual/report.md) uses the same code to divide its predictions by sex, age and
+# site as well.
 
 # %%
 chapter.figure(
     "audit-patterns",
-    audit_figures(by_pattern, ["patterns"], {"AUC": "AUC (%)", "ACC": "Accuracy (%)"}),
-    "AUC and accuracy for everyone and within each pattern, with 95% intervals.",
+    audit_figures(by_pattern, ["patterns"], {"AUC": "AUC (%)"}, 50),
+    "The AUC within each pattern, with its 95% interval. The line is chance.",
 )
 
 # %% [markdown]
 # (audit-calibration)=
 # ## Calibration for each pattern
 #
-# Of the subjects who are given a probability of 80%, four in five should be positive, whichever
-# modalities they have. The figure sorts a pattern's subjects into bins by their probability, and sets
+# Of the subjects who are given a probability of 80%, four in five should be patients, whichever
+# modalities they have. Such probabilities are called *calibrated*. The figure sorts a pattern's subjects into bins by their probability, and sets
 # each bin's share of positives against it.
 
 # %%
 from mlslib.plotting import panel
-from mlslib.plotting.style import FAINT, INK, shorten
+from mlslib.plotting.audits import plot_reliability
+from mlslib.plotting.style import shorten
 
 
 def reliability(cells):
-    rows = list(cells.groupby("row", sort=False))
-    rows = (rows[1:] or rows)[:4]  # everyone's curve comes first
+    rows = list(cells.groupby("row", sort=False))[:4]
     shape = {"nrows": (len(rows) + 1) // 2, "ncols": min(len(rows), 2), "squeeze": False}
     task, source = cells.iloc[0][["task", "source"]]
     figure, axes = panel(task, source, None, 0.2 + 1.6 * shape["nrows"], **shape)
     for ax, (pattern, own) in zip(axes.flat, rows, strict=False):
-        predicted = 100 * own.query("measure == 'Predicted'")["estimate"]
-        observed = 100 * own.query("measure == 'Observed'")[["estimate", "low", "high"]]
-        ax.plot([0, 100], [0, 100], color=FAINT)
-        ax.vlines(predicted, observed["low"], observed["high"], color=INK, linewidth=0.9)
-        ax.plot(predicted, observed["estimate"], "o-", color=INK, markersize=3.5, linewidth=0.7)
-        ax.set(title=shorten(pattern, 24), xlabel="Predicted (%)", ylabel="Observed (%)")
+        plot_reliability(own, ax).set_title(shorten(pattern, 24))
     for ax in axes.flat[len(rows) :]:
         ax.set_visible(False)
     return figure
@@ -152,31 +149,42 @@ chapter.figure(
 )
 
 # %% [markdown]
-# The table tests two ways to miss: a mean prediction that differs from the observed share, and a slope
-# of the outcome on the predicted log odds that differs from one. Below one, the model is too sure.
-# Fusion assumes the same share of patients in every pattern, because a clinic's habits do not carry
-# over to the next. Where the gaps follow the diagnosis, expect the means to differ.
+# The table's last column compares a pattern's mean prediction with its real share of patients. Fusion
+# assumes the same share in every pattern, because one clinic's habits do not carry over to the next. So
+# where the gaps follow the diagnosis, expect the two to differ.
 
 # %%
 for audit in by_pattern:
+    chapter.note(*audit.warnings)
     for table in audit.tables():
         chapter.table(*table)
 
 # %% tags=["answer"]
-warnings = [sentence for audit in audits for sentence in audit.warnings]
-calm = [sentence for audit in audits for sentence in audit.conclusions]
-if warnings:
-    lead = "Yes, the gaps can give the diagnosis or the site away, so audit them before you trust a model."
+from mlslib.evaluation.prose import join
+
+tests = [(a, cell) for a in audits for cell in a.cells("gaps", "p") if cell.task]
+tied = {a.name: (a, cell.task) for a, cell in reversed(tests) if cell.p < 0.05}
+guesses = [
+    f"{area.estimate:.0%} in {name}"
+    for name, (a, task) in tied.items()
+    for area in a.cells("gaps", "AUC")
+    if area.task == task
+]
+if guesses:
+    lead = (
+        "Yes, the gaps can give the diagnosis away. Knowing only which tests a person had gives an "
+        f"AUC of {join(guesses)}, where chance gives 50%. Check this before you trust a model."
+    )
 else:
-    lead = "The gaps are not shown to give anything away here." if calm else ""
-areas = [[c for c in a.cells("patterns", "AUC")[1:] if not c.status] for a in by_pattern]
-if any(one.low > other.high for own in areas for one in own for other in own):
-    advice = "Accuracy depends on the pattern, so quote each subject that of their own."
+    lead = "The gaps are not shown to give the diagnosis away here." * bool(tests)
+areas = [[c for c in a.cells("patterns", "AUC") if not c.status] for a in by_pattern]
+unequal = [
+    a.conclusions[0]
+    for a, own in zip(by_pattern, areas, strict=True)
+    if any(cell.p < 0.05 for cell in own)
+]
+if unequal:
+    advice = f"Accuracy depends on the pattern, so report it for each. {unequal[0]}"
 else:
     advice = "Whether accuracy depends on the pattern cannot be told here." * any(areas)
-chapter.answer(
-    " ".join([lead, *warnings]).strip(),
-    " ".join(calm),
-    advice,
-    *(" ".join(audit.conclusions + audit.warnings) for audit in by_pattern),
-)
+chapter.answer(lead, advice)

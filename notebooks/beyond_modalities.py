@@ -9,8 +9,8 @@
 # %% [markdown]
 # # What each modality is worth
 #
-# **What does a modality add for the same subjects? Are incomplete subjects worth keeping? Which
-# features would be found again?**
+# **How much does one more kind of test improve a diagnosis? Should people who lack a test be left out of
+# training? And which features would a second study find again?**
 
 # %% tags=["parameters"]
 cohort = ["simulated", "craig-schapiro"]
@@ -24,7 +24,10 @@ out = "build"
 
 # %% [markdown]
 # One model answers all three questions. IMLS suits them because it is quick, takes any set of
-# modalities and selects features. `model` is a name and a function that builds an estimator. To try
+# modalities and selects features. [The report on your own cohort](manual/report.md) asks the first two with the
+# same code, about the model that you would save.
+#
+# `model` is a name and a function that builds an estimator. To try
 # other settings, replace it by something like
 # `Method("Mine", "added", lambda m, _: IMLSCV(m, kappas=(10.0,)))`.
 
@@ -62,11 +65,11 @@ gains = [GAINS.audit(each, results) for each in chapter.cohorts]
 # %% [markdown]
 # Gains are measured in the {ref}`adjusted AUC <audit-adjusted-auc>`, so a modality earns nothing by
 # revealing the site. Without sites, covariates or gaps, that is the ordinary area under the ROC curve
-# (AUC). A gain is clear if p < 0.05 after Holm's correction within its task. One that is not clear may
-# still matter; the interval shows how large it could be.
+# (AUC). We call a gain *clear* if p < 0.05 after Holm's correction, which allows for the number of
+# comparisons in its task. One that is not clear may still matter; the interval shows how large it could be.
 
 # %%
-from mlslib.audit.paired import ACC_GAIN, AUC_GAIN
+from mlslib.audit.paired import AUC_GAIN
 from mlslib.plotting.audits import audit_figures
 
 chapter.figure(
@@ -98,11 +101,12 @@ pairs = chapter.plan("audit.incomplete", pairs)
 chapter.note(*skipped)
 results = chapter.run(pairs)
 kept = [INCOMPLETE.audit(each, results) for each in gapped]
-measures = {AUC_GAIN: "Adjusted AUC\n(points)", ACC_GAIN: "ACC\n(points)"}
+measures = {AUC_GAIN: "Gain in adjusted AUC (points)"}
 chapter.figure(
     "audit-incomplete",
     audit_figures(kept, ["incomplete"], measures, 0, "Gain from keeping incomplete subjects"),
-    "Keeping minus discarding, in adjusted AUC and in accuracy (ACC), with 95% intervals.",
+    "The adjusted AUC when incomplete subjects are kept, minus that when they are discarded, with its "
+    "95% interval.",
 )
 for audit in kept:
     for table in audit.tables():
@@ -112,11 +116,13 @@ for audit in kept:
 # (audit-features)=
 # ## Stable features
 #
-# Ordinary folds share most of their training subjects, so they agree even about noise. Here each
-# cohort's first task is split into two halves many times, and the model is tuned and fitted on every
-# half. A tuned fit keeps many weak features, so only its largest weights count as *leading*. Their
-# number is set so that at most about one feature would be stable by chance, if the irrelevant ones
-# were interchangeable (the bound of Meinshausen and Bühlmann, 2010).
+# A feature is worth reporting only if another sample would pick it too. Ordinary folds cannot show that:
+# they share most of their training subjects, so they agree even about noise. Here each cohort's first
+# task is split into two halves many times, and the model is tuned and fitted on every half.
+#
+# A fit keeps many weak features, so only its largest weights count as *leading*. A feature is *stable* if
+# it leads in four fits out of five. The number of leaders is set so that about one feature at most would
+# be stable by chance {cite:p}`meinshausen2010`.
 
 # %% tags=["experiment"]
 halves, skipped = STABILITY.plan(tasks, model, chapter.profile, seed)
@@ -161,6 +167,7 @@ chapter.figure(
     "names first.",
 )
 for audit in stable:
+    chapter.note(*audit.conclusions, *audit.warnings)
     for table in audit.tables():
         chapter.table(*table, folded=True)
 
@@ -178,21 +185,22 @@ for audit in stable:
 
 # %% tags=["answer"]
 def clear(audits, table):
-    """The gains that survive Holm's correction."""
-    cells = [cell for audit in audits for cell in audit.cells(table, AUC_GAIN)]
-    return [cell.estimate for cell in cells if cell.p < 0.05]
+    """The gains that survive Holm's correction, from the largest down."""
+    found = [(c.estimate, c, a.name) for a in audits for c in a.cells(table, AUC_GAIN)]
+    return [(cell, name) for _, cell, name in sorted(found, reverse=True) if cell.p < 0.05]
 
 
-def words(lead, audits):
-    found = [sentence for audit in audits for sentence in audit.conclusions + audit.warnings]
-    return " ".join([lead, *found]) if found else ""
-
-
-if any(gain > 0 for gain in clear(gains, "gains")):
-    adding = "Measure a modality for the questions where it clearly adds; elsewhere it is unproven."
+helping = [(cell, name) for cell, name in clear(gains, "gains") if cell.estimate > 0]
+n_tried = sum(len(audit.cells("gains", AUC_GAIN)) for audit in gains)
+if helping:
+    best, name = helping[0]
+    adding = (
+        f"A modality clearly helps in {len(helping)} of {n_tried} comparisons. The largest gain is "
+        f"{100 * best.estimate:.0f} points of AUC, for {best.row} ({best.task} in {name})."
+    )
 else:
-    adding = "No modality is shown to add to the others here."
-if any(gain < 0 for gain in clear(kept, "incomplete")):
+    adding = "No modality is shown to add to the others here." * bool(n_tried)
+if any(cell.estimate < 0 for cell, _ in clear(kept, "incomplete")):
     keeping = "Find out how the incomplete subjects differ before keeping them, for they do harm."
 elif clear(kept, "incomplete"):
     keeping = "Keep the incomplete subjects: they improve the predictions for the complete ones."
@@ -201,8 +209,17 @@ else:
         "Keep the incomplete subjects, so that the model serves them too. Whether that also helps "
         "the complete ones cannot be told here."
     )
+shares = [
+    f"{found.text()} of {total.text()} in {audit.name}"
+    for audit in stable
+    for found, total in zip(
+        *(audit.cells("stability", m) for m in ("Stable", "Features")), strict=True
+    )
+    if not found.status
+]
 chapter.answer(
-    words(adding, gains),
-    words(keeping, kept),
-    words("Report only the features that are selected stably.", stable),
+    adding,
+    keeping * any(audit.exhibits for audit in kept),
+    f"Report only the features that are chosen again and again: {', '.join(shares)}."
+    * bool(shares),
 )

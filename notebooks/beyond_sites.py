@@ -76,9 +76,10 @@ for name, analysis in analyses.items():
     skipped += reasons
 
 # %% [markdown]
-# Two real cohorts join the invented ones, from stored results that were made with IMLS. `bader` has
-# proteins in the cerebrospinal fluid of people with and without Alzheimer's disease. `abide` has MRI of
-# people with and without autism, from 20 sites, and is adjusted for age too.
+# Two real cohorts join the invented ones, from stored results for Fusion, the model that
+# [the report](manual/report.md) describes. `bader` has proteins in the spinal fluid of people with and without
+# Alzheimer's disease {cite:p}`bader2020`. `abide` has MRI of people with and without autism, from 20 sites
+# {cite:p}`dimartino2014`, and is adjusted for age too.
 
 # %%
 from mlslib.evaluation.tables import plan_table
@@ -123,7 +124,8 @@ show_tables("sites")
 # (audit-adjustment)=
 # ## Adjusting the features
 #
-# Within each training fold, each feature $j$ of subject $i$ is fitted by
+# One remedy is to take each site's mark out of the features, along with the effects of *covariates* such
+# as age. Within each training fold, each feature $j$ of subject $i$ is fitted by
 #
 # $$x_{ij} = \mu_j + \delta_{y_i j} + (c_i - \bar c)^\top \beta_j + \gamma_{s_i j}
 # + \sigma_{s_i j}\,\varepsilon_{ij}.$$
@@ -144,8 +146,9 @@ show_tables("sites")
 #
 # No adjustment is perfect, so the evaluation does not rely on one. A logistic regression estimates
 # each person's chance $e$ of being a patient from the site, the covariates and the gaps. The *adjusted
-# AUC* then gives a patient the weight $1 - e$ and a control the weight $e$. These are the overlap
-# weights of Li, Morgan and Zaslavsky (2018). Under them the two classes are alike in all that the
+# AUC* then gives a patient the weight $1 - e$ and a control the weight $e$. So a patient from a clinic
+# full of patients counts little, and a control from there counts much. These are *overlap weights*
+# {cite:p}`li2018`. Under them the two classes are alike in all that the
 # regression saw, so recognising the site earns nothing. People who have no counterpart in the other
 # class hardly count, which widens the interval. The weights cannot balance a confounder that the study
 # does not name.
@@ -166,8 +169,8 @@ show_tables("adjustment")
 #
 # Folds that mix the sites estimate accuracy for a new subject at a known site. Holding out a whole site
 # estimates it for a new clinic, here on each cohort's first task. The held-out site's effect cannot be
-# learned, so it stays in. A shift of all its scores leaves its AUC alone but can spoil its accuracy. A
-# site with one class has no AUC.
+# learned, so it stays in. A shift of all its scores leaves its AUC alone, but can spoil its decisions. To
+# see those, run `mlslib evaluate` with `--hold-out site=NAME`. A site with one class has no AUC.
 
 # %%
 from mlslib.audit.adjustment import CORRECTED, RAW
@@ -206,7 +209,7 @@ def first(name, table, *measures):
 
 
 guessed = first("sites", "site-audit", "AUC", "p")
-tied = [f"{name}, with AUC {area.text('%')}" for name, area, test in guessed if test.p < 0.05]
+tied = [f"{name} (AUC {area.estimate:.0%})" for name, area, test in guessed if test.p < 0.05]
 free = [name for name, _, test in guessed if test.p >= 0.05]
 if any(audit.warnings for audit in audits["sites"]):
     lead = (
@@ -220,27 +223,26 @@ elif guessed:
 else:
     lead = "This cannot be told here, for want of two or more named sites with enough subjects."
 falls = [
-    f"from {plain.estimate:.0%} to {adjusted.text('%')} in {name}"
+    (plain.estimate - adjusted.estimate, name, plain, adjusted)
     for name, plain, adjusted in first("adjustment", "adjustment-auc", "AUC", "Adjusted AUC")
     if not adjusted.status
 ]
-held_out = first("new_sites", "site-summary", f"AUC, {CORRECTED}", "Gain from adjusting")
-abroad = [f"{area.text('%')} in {name}" for name, area, _ in held_out if not area.status]
-changed = [f"{gain.text()} points in {name}" for name, _, gain in held_out if gain.p < 0.05]
+held_out = first("new_sites", "site-summary", f"AUC, {CORRECTED}")
+abroad = [f"{area.estimate:.0%} in {name}" for name, area in held_out if not area.status]
 chapter.answer(
     lead,
     *(
-        f"In {name}, nobody is like anybody in the other class, so the disease cannot be told from "
-        "the site, the covariates and the gaps."
+        f"In {name}, the disease cannot be told from the site, the covariates and the gaps."
         for name, adjusted in first("adjustment", "adjustment-auc", "Adjusted AUC")
         if adjusted.status == "undefined"
     ),
-    f"The site alone predicts the diagnosis in {'; '.join(tied)}. " * bool(tied)
-    + f"It is not shown to in {join(free)}." * bool(tied and free),
-    f"With no credit for site or covariates, the AUC on the features as measured goes "
-    f"{'; '.join(falls)}." * bool(falls),
-    f"At a held-out site, the mean AUC is {'; '.join(abroad)}. Adjusting the features "
-    f"{f'changes that by {join(changed)}' if changed else 'makes no clear difference there'}."
-    * bool(abroad),
-    "These figures are for each cohort's first task." * bool(falls and len(tasks) > len(cohorts)),
+    f"The site alone predicts the diagnosis in {join(tied)}. " * bool(tied)
+    + f"It is not shown to in {join(free)}. " * bool(tied and free)
+    + "".join(
+        f"In {name}, the AUC falls from {plain.estimate:.0%} to {adjusted.estimate:.0%} once the "
+        "site earns no credit."
+        for fall, name, plain, adjusted in sorted(falls)[-1:]
+        if fall > 0.01
+    ),
+    f"At a site that the model has never seen, the mean AUC is {join(abroad)}." * bool(abroad),
 )

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from mlslib.cli import main
 
-BOOK = "matplotlib seaborn nilearn papermill jupytext jupyter_book IPython nbformat"
+BOOK = "seaborn nilearn papermill jupytext jupyter_book IPython nbformat"
 
 
 def run_without(packages, commands, folder):

@@ -9,7 +9,7 @@ import mlslib
 
 ROOT = Path(mlslib.__file__).parent
 # Each imports only those before it.
-ORDER = "_common identity outputs grouping solvers models baselines cohort readers saved evaluation audit plotting publish commands cli".split()  # noqa: E501, SIM905
+ORDER = "_common identity outputs grouping solvers models baselines cohort readers saved evaluation audit plotting report publish commands cli".split()  # noqa: E501, SIM905
 FILES = [path for path in sorted(ROOT.rglob("*.py")) if path != ROOT / "__init__.py"]
 
 

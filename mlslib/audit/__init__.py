@@ -10,6 +10,7 @@ from mlslib.audit.patterns import PATTERNS
 from mlslib.audit.run import ANALYSES, audit_study
 from mlslib.audit.sites import SITES
 from mlslib.audit.stability import STABILITY
+from mlslib.audit.trial import Trial
 from mlslib.audit.visits import VISITS
 
 __all__ = [
@@ -25,5 +26,6 @@ __all__ = [
     "VISITS",
     "Analysis",
     "Audit",
+    "Trial",
     "audit_study",
 ]

@@ -18,14 +18,19 @@ from mlslib.evaluation.results import Results
 from mlslib.evaluation.statistics import UNKNOWN, Effect, holm
 
 TOO_FEW, UNDEFINED, FAILED = "too few", "undefined", "failed"
+COUNTS = (
+    f"People. A count below {SMALLEST_CELL} is hidden, and so is one from which a total would "
+    "give it away."
+)
 _FORMS = {"count": (1, ".0f"), "percent": (100, ".1f"), "points": (100, "+.1f"), "p": (1, ".2g")}
+_FORMS["mean"] = 1, ".1f"
 
 
 class Cell(NamedTuple):
     """One cell of one table.
 
-    ``kind`` is ``count``, ``percent``, ``points``, ``number`` or ``p``; percentages and points
-    are held as fractions. ``status`` says why there is no estimate.
+    ``kind`` is ``count``, ``percent``, ``points``, ``number``, ``mean`` or ``p``; percentages and
+    points are held as fractions. ``status`` says why there is no estimate.
     """
 
     table: str
@@ -89,11 +94,10 @@ def row_for(table: str, results: Results, name: str, *methods: str) -> Row:
 
 
 def predictions(results: Results, method: str) -> pd.DataFrame:
-    """A method's out-of-fold predictions, with the ``person`` and whether each is ``right``."""
+    """Out-of-fold predictions, with the ``person`` and who is called positive or negative."""
     found = results.predictions(method)
-    cutoffs = np.array([fold.arrays.get("accuracy_cutoff", 0) for fold in results.folds[method]])
-    right = (found["score"] > cutoffs[found["fold"]]) == found["y"]
-    return found.assign(person=people(results.cohort)[found["row"]], right=right)
+    person, called = people(results.cohort)[found["row"]], found["score"] > 0
+    return found.assign(person=person, positive=called, negative=~called)
 
 
 def weights(group: pd.DataFrame) -> Array:
@@ -101,21 +105,25 @@ def weights(group: pd.DataFrame) -> Array:
     return 1 / group.groupby("person")["person"].transform("size").to_numpy()
 
 
-def guarded(row: Row, group: pd.DataFrame) -> tuple[Row, Row]:
-    """The row for measures of a whole group of predictions, and for those that compare classes."""
+def guarded(row: Row, group: pd.DataFrame) -> Row:
+    """The row for a measure that compares the classes within a group of predictions."""
     sizes = group.groupby("y")["person"].nunique()
-    whole = row.unless(group["person"].nunique() < SMALLEST_GROUP, TOO_FEW)
-    by_class = whole.unless(len(sizes) < 2, UNDEFINED).unless(sizes.min() < SMALLEST_CELL, TOO_FEW)
-    failed = group["score"].isna().any()
-    return whole.unless(failed, FAILED), by_class.unless(failed, FAILED)
+    row = row.unless(group["person"].nunique() < SMALLEST_GROUP, TOO_FEW)
+    row = row.unless(len(sizes) < 2, UNDEFINED).unless(sizes.min() < SMALLEST_CELL, TOO_FEW)
+    return row.unless(group["score"].isna().any(), FAILED)
 
 
-def performance(row: Row, group: pd.DataFrame, suffix: str = "") -> Iterator[Cell]:
-    """AUC and accuracy within a group of predictions."""
-    whole, by_class = guarded(row, group)
-    y, scores, weight = group["y"].to_numpy(), group["score"].to_numpy(), weights(group)
-    yield by_class.cell(f"AUC{suffix}", "percent", auc(y, scores, weight))
-    yield whole.cell(f"ACC{suffix}", "percent", share(group["right"].to_numpy(), weight))
+def area_of(group: pd.DataFrame) -> Effect:
+    """The AUC within a group of predictions."""
+    return auc(group["y"].to_numpy(), group["score"].to_numpy(), weights(group))
+
+
+def rate(row: Row, measure: str, group: pd.DataFrame, hits: pd.Series) -> Cell:
+    """The share of a group of predictions for which ``hits`` is true."""
+    row = row.unless(group.empty, UNDEFINED)
+    row = row.unless(group["person"].nunique() < SMALLEST_GROUP, TOO_FEW)
+    found = UNKNOWN if row.status else share(hits[group.index].to_numpy(), weights(group))
+    return row.cell(measure, "percent", found)
 
 
 def crosstab(table: str, rows: Array, columns: Array, person: Array) -> Iterator[Cell]:
@@ -138,5 +146,5 @@ def as_family(cells: Iterable[Cell]) -> list[Cell]:
 
 def pooled(names: Array, person: Array, rest: str) -> Array:
     """Category names, with ``rest`` in place of those that too few people have."""
-    sizes = pd.Series(person).groupby(names).transform("nunique").to_numpy()
-    return np.where(sizes < SMALLEST_GROUP, rest, names)
+    sizes = pd.Series(person).groupby(names).nunique()
+    return np.where(np.isin(names, sizes.index[sizes < SMALLEST_GROUP]), rest, names)

@@ -2,33 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
-from mlslib.audit.analysis import (
-    Analysis,
-    Audit,
-    Exhibit,
-    adjusted_experiment,
-)
-from mlslib.audit.cells import (
-    Cell,
-    as_family,
-    row_for,
-)
+from mlslib.audit.analysis import Analysis, Audit, Exhibit, Setup
+from mlslib.audit.cells import Cell, as_family, row_for
 from mlslib.audit.paired import AUC_GAIN, KEY, changes, gain, too_few_complete
 from mlslib.cohort.cohort import Cohort
 from mlslib.evaluation.balance import people
 from mlslib.evaluation.claims import ERROR_RATE
 from mlslib.evaluation.experiment import Experiment
-from mlslib.evaluation.methods import Method
 from mlslib.evaluation.metrics import ADJUSTED_AUC
-from mlslib.evaluation.profiles import Profile
 from mlslib.evaluation.prose import count
 from mlslib.evaluation.results import Results
 from mlslib.grouping import pattern_name
 
 
-def _design(
-    task: Cohort, method: Method, profile: Profile, seed: int
-) -> Iterator[Experiment | str]:
+def _design(task: Cohort, setup: Setup) -> Iterator[Experiment | str]:
     """Each modality added to the first, and to all the others, on subjects who have them all."""
     first, *others = names = list(task.modalities)
     if not others:
@@ -37,12 +24,12 @@ def _design(
     sets = [([first, other], [other]) for other in others if len(others) > 1] + [(names, names)]
     for present, dropped in sets:
         same = task.select(present).complete()
-        models = {method.name: method.build(same.modalities, profile)}
-        for name in dropped:
-            rest = {other: same.modalities[other] for other in present if other != name}
-            models[f"without {name}"] = method.build(rest, profile)
-        experiment = adjusted_experiment(same, models, profile, seed)
-        yield too_few_complete(task, experiment) or experiment
+        smaller = {
+            f"without {name}": setup.build({m: same.modalities[m] for m in present if m != name})
+            for name in dropped
+        }
+        experiment = setup.experiment(same, smaller)
+        yield too_few_complete(experiment) or experiment
 
 
 def _measure(_: Cohort, all_results: Sequence[Results]) -> Iterator[Cell]:
@@ -61,7 +48,7 @@ def _measure(_: Cohort, all_results: Sequence[Results]) -> Iterator[Cell]:
                     row.count(people(results.cohort)),
                     row.cell("Adjusted AUC without", "percent", areas[model]),
                     row.cell("Adjusted AUC with", "percent", areas[full]),
-                    *gain(row, results, model, full),
+                    gain(row, results, model, full),
                 ]
             )
     for cells in by_task.values():

@@ -2,43 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 
-from mlslib.audit.analysis import (
-    Analysis,
-    Audit,
-    Exhibit,
-    lacks_sites,
-    site_names,
-)
-from mlslib.audit.cells import (
-    Cell,
-    Row,
-    as_family,
-    crosstab,
-    pooled,
-)
+from mlslib.audit.analysis import Analysis, Audit, Exhibit, Setup, lacks_sites, site_names
+from mlslib.audit.cells import COUNTS, Cell, Row, as_family, crosstab, pooled
 from mlslib.audit.guess import KEY, LINK, guess, guessed, link, verdict
 from mlslib.cohort.cohort import Cohort
 from mlslib.evaluation.balance import people
 from mlslib.evaluation.claims import ERROR_RATE
-from mlslib.evaluation.disclosure import SMALLEST_CELL
 from mlslib.evaluation.experiment import Experiment
-from mlslib.evaluation.methods import Method
-from mlslib.evaluation.profiles import Profile
 from mlslib.evaluation.results import Results
 from mlslib.grouping import pattern_codes, pattern_names
 
-_COUNTS = (
-    f"People. A count below {SMALLEST_CELL} is hidden, and so is one from which a total would "
-    "give it away."
-)
 
-
-def _design(task: Cohort, _: Method, profile: Profile, seed: int) -> Iterator[Experiment | str]:
+def _design(task: Cohort, setup: Setup) -> Iterator[Experiment | str]:
     observed = task.availability.to_numpy()
     if observed.all():
         yield "Nobody lacks a modality, so there is no pattern to audit."
     else:
-        yield guess(task, pattern_codes(observed), profile, seed)
+        yield from guess(task, pattern_codes(observed), setup)
 
 
 def _measure(cohort: Cohort, all_results: Sequence[Results]) -> Iterator[Cell]:
@@ -70,8 +50,8 @@ def _describe(audit: Audit) -> Iterator[Exhibit]:
         conclusions.append(f"In {audit.name}, the gaps are not shown to predict the site {found}.")
     caption = f"The cross-validated AUC (%) of a guess from the pattern alone. {KEY}"
     yield Exhibit("gaps", "What the gaps alone predict", "Target", caption, conclusions, warnings)
-    yield Exhibit("gaps-diagnosis", "Patterns by diagnosis", "Pattern", _COUNTS)
-    yield Exhibit("gaps-sites", "Patterns by site", "Site", _COUNTS)
+    yield Exhibit("gaps-diagnosis", "Patterns by diagnosis", "Pattern", COUNTS)
+    yield Exhibit("gaps-sites", "Patterns by site", "Site", COUNTS)
 
 
 GAPS = Analysis("Audit of gaps", _design, _measure, _describe)

@@ -7,14 +7,13 @@ import pandas as pd
 from sklearn.naive_bayes import CategoricalNB
 
 from mlslib._common import Array
-from mlslib.audit.analysis import Audit
+from mlslib.audit.analysis import Audit, Setup
 from mlslib.audit.cells import Cell, Row, row_for
 from mlslib.audit.statistics import association
 from mlslib.cohort.cohort import Cohort
 from mlslib.evaluation.balance import people
 from mlslib.evaluation.claims import ERROR_RATE
 from mlslib.evaluation.experiment import Experiment
-from mlslib.evaluation.profiles import Profile
 from mlslib.evaluation.results import Results
 
 GUESS, LINK = "Guess", "Cramér's V"
@@ -24,7 +23,7 @@ KEY = (
 )
 
 
-def guess(task: Cohort, codes: Array, profile: Profile, seed: int) -> Experiment:
+def guess(task: Cohort, codes: Array, setup: Setup) -> list[Experiment]:
     """Predict from a subject's category, by its smoothed share of each class in training.
 
     The category replaces the features, so the folds do not balance it. If they did, each test
@@ -33,7 +32,7 @@ def guess(task: Cohort, codes: Array, profile: Profile, seed: int) -> Experiment
     X = pd.DataFrame({"category": codes}, index=task.X.index)
     bare = replace(task, X=X, modalities={"category": ["category"]}, pair=())
     model = CategoricalNB(min_categories=int(codes.max(initial=0)) + 1)
-    return Experiment(bare, {GUESS: model}, profile, seed)
+    return [Experiment(own, {GUESS: model}, setup.profile, setup.seed) for own in bare.by_task()]
 
 
 def guessed(table: str, results: Results) -> Iterator[Cell]:

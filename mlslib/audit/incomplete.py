@@ -4,48 +4,34 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mlslib.audit.analysis import (
-    Analysis,
-    Audit,
-    Exhibit,
-    holding_out,
-    with_method,
-)
-from mlslib.audit.cells import (
-    Cell,
-    as_family,
-    row_for,
-)
+from mlslib.audit.analysis import Analysis, Audit, Exhibit, Setup, holding_out, in_pairs
+from mlslib.audit.cells import Cell, as_family, row_for
 from mlslib.audit.paired import AUC_GAIN, KEY, changes, gain, side_by_side, too_few_complete
 from mlslib.cohort.cohort import Cohort
 from mlslib.evaluation.balance import people
 from mlslib.evaluation.disclosure import count_text
 from mlslib.evaluation.experiment import Experiment
-from mlslib.evaluation.methods import Method
 from mlslib.evaluation.metrics import ADJUSTED_AUC
-from mlslib.evaluation.profiles import Profile
 from mlslib.evaluation.results import Results
 
 
-def _design(
-    task: Cohort, method: Method, profile: Profile, seed: int
-) -> Iterator[Experiment | str]:
+def _design(task: Cohort, setup: Setup) -> Iterator[Experiment | str]:
     """Train on complete subjects, and then on everyone; test both on the same complete ones."""
     complete = np.flatnonzero(task.availability.all(axis=1))
-    small = with_method(task.take(complete), method, profile, seed)
+    small = setup.experiment(task.take(complete))
     if len(complete) == len(task):
         yield f"Every subject of {small.task.name} is complete, so there is nobody to discard."
-    elif reason := too_few_complete(task, small):
+    elif reason := too_few_complete(small):
         yield reason
     else:
         splits = [holding_out(task, complete[test]) for _, test in small.splits]
-        yield from (small, with_method(task, method, profile, seed, custom_splits=splits))
+        yield from (small, setup.experiment(task, custom_splits=splits))
 
 
 def _measure(_: Cohort, all_results: Sequence[Results]) -> list[Cell]:
     """The tasks are one family of tests."""
     cells: list[Cell] = []
-    for small, large in zip(all_results[::2], all_results[1::2], strict=True):
+    for small, large in in_pairs(all_results):
         # The smaller training set comes first, since it gives the more cautious interval.
         both = side_by_side({"discarding": small, "keeping": large})
         row = row_for("incomplete", both, both.task.name, *both.methods)
@@ -55,7 +41,7 @@ def _measure(_: Cohort, all_results: Sequence[Results]) -> list[Cell]:
         cells += map(row.count, groups.values(), groups, texts)
         for name, area in both.table(ADJUSTED_AUC).mean(skipna=False).items():
             cells.append(row.cell(f"Adjusted AUC {name}", "percent", area))
-        cells += gain(row, both, *both.methods)
+        cells.append(gain(row, both, *both.methods))
     return as_family(cells)
 
 

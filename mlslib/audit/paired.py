@@ -1,22 +1,20 @@
 """The measure and the wording of a change to a model that is tested on the same folds."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from mlslib.audit.cells import Cell, Row
-from mlslib.cohort.cohort import Cohort
 from mlslib.evaluation.claims import ERROR_RATE, NEGLIGIBLE
 from mlslib.evaluation.experiment import Experiment
 from mlslib.evaluation.metrics import ADJUSTED_AUC
 from mlslib.evaluation.prose import join
 from mlslib.evaluation.results import Results
 
-AUC_GAIN, ACC_GAIN = "Gain in adjusted AUC", "Gain in ACC"
+AUC_GAIN = "Gain in adjusted AUC"
 KEY = (
-    "The adjusted AUC gives no credit for site, covariates or gaps. Gains in it and in accuracy "
-    "(ACC) are in points, with 95% intervals. A star marks p < 0.05 after Holm's correction."
+    "The adjusted AUC gives no credit for site, covariates or gaps. Gains are in percentage "
+    "points, with 95% intervals. A star marks p < 0.05 after Holm's correction."
 )
 
 
@@ -26,15 +24,14 @@ def side_by_side(named: Mapping[str, Results]) -> Results:
     return Results(next(iter(named.values())).experiment, folds)
 
 
-def gain(row: Row, results: Results, before: str, after: str) -> Iterator[Cell]:
-    """One model's lead over another. Only that in the adjusted AUC is tested."""
-    yield row.cell(AUC_GAIN, "points", results.difference(after, before, ADJUSTED_AUC))
-    yield row.cell(ACC_GAIN, "points", replace(results.difference(after, before, "ACC"), p=np.nan))
+def gain(row: Row, results: Results, before: str, after: str) -> Cell:
+    """One model's lead over another in the adjusted AUC."""
+    return row.cell(AUC_GAIN, "points", results.difference(after, before, ADJUSTED_AUC))
 
 
-def too_few_complete(task: Cohort, experiment: Experiment) -> str:
+def too_few_complete(experiment: Experiment) -> str:
     """Why an experiment on the people who have some modalities cannot run, or nothing if it can."""
-    names, name = join(experiment.cohort.modalities), task.tasks[0].name
+    names, name = join(experiment.cohort.modalities), experiment.task.name
     if not len(experiment.cohort):
         return f"Nobody in {name} has {names} together."
     return f"Too few people in {name} have {names} together." * bool(experiment.obstacle)

@@ -8,17 +8,16 @@ import numpy as np
 import pandas as pd
 
 from mlslib._common import Array
-from mlslib.audit.analysis import Audit, Exhibit, framed, site_codes, with_method
+from mlslib.audit.analysis import Audit, Exhibit, Setup, framed, site_codes
 from mlslib.audit.cells import Cell, Row
 from mlslib.audit.statistics import exceedance
 from mlslib.cohort.cohort import PROGRESSION, Cohort
 from mlslib.evaluation.balance import people, propensity
 from mlslib.evaluation.claims import ERROR_RATE
 from mlslib.evaluation.experiment import Experiment
-from mlslib.evaluation.methods import Method
 from mlslib.evaluation.metrics import ADJUSTED_AUC
-from mlslib.evaluation.profiles import Profile
 from mlslib.evaluation.prose import caveats
+from mlslib.evaluation.results import Results
 from mlslib.evaluation.runner import evaluate
 from mlslib.evaluation.store import Store
 from mlslib.grouping import pattern_codes
@@ -49,37 +48,37 @@ def shuffled(cohort: Cohort, chance: Array, rng: np.random.Generator) -> Cohort:
 
 
 def permutation_test(
-    task: Cohort,
-    method: Method,
-    profile: Profile,
-    seed: int,
-    permutations: int,
-    store: Store | None,
-    running: dict[str, Any],
+    task: Cohort, setup: Setup, permutations: int, store: Store | None, running: dict[str, Any]
 ) -> Audit:
     """The adjusted AUC against those with shuffled diagnoses (Ojala and Garriga 2010).
 
     Every run, the real one too, is one repeat of the cross-validation with folds drawn for its own
     labels. Shuffle k does not depend on their number, so asking for more reuses the stored ones.
+    For a model of every diagnosis, the statistic is the mean over the cohort's tasks.
     """
-    real = with_method(task, method, replace(profile, repeats=1), seed)
+    real = replace(setup, profile=replace(setup.profile, repeats=1)).experiment(task)
     if real.obstacle:
         return Audit(notes=[f"Permutation test: left out for {task.name}. {real.obstacle}"])
-    chance = propensity(task, real.y)
+    chance = propensity(task, task.is_labelled(task.tasks[0].positive).astype(int))
 
     def run(k: int) -> Experiment:
-        return replace(real, cohort=shuffled(task, chance, np.random.default_rng([seed, k])))
+        return replace(real, cohort=shuffled(task, chance, np.random.default_rng([setup.seed, k])))
 
     first = evaluate([real], store, **running)
-    areas = [first[0].table(ADJUSTED_AUC).to_numpy().mean()]
+    areas = [_area(first[0])]
     for start in range(1, permutations + 1, _BATCH):
         batch = evaluate(
             [run(k) for k in range(start, permutations + 1)[:_BATCH]], store, **running
         )
-        areas += [results.table(ADJUSTED_AUC).to_numpy().mean() for results in batch]
-    cells = list(_measure(Row("permutation", real.task.name, method.name), areas[0], areas[1:]))
-    frame = framed(cells, task, first)
+        areas += map(_area, batch)
+    row = Row("permutation", real.task.name, setup.method.name)
+    cells = list(_measure(row, areas[0], areas[1:]))
+    frame = framed(cells, task, setup.profile, setup.method.name)
     return Audit(frame, [_describe(Audit(frame).name, cells[-1], permutations)], caveats(first))
+
+
+def _area(results: Results) -> float:
+    return float(np.mean([own.table(ADJUSTED_AUC).to_numpy() for own in results.by_task()]))
 
 
 def _measure(row: Row, observed: float, null: list[float]) -> Iterator[Cell]:

@@ -2,27 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from mlslib.audit.analysis import (
-    Analysis,
-    Audit,
-    Exhibit,
-    lacks_sites,
-    site_codes,
-)
-from mlslib.audit.cells import (
-    Cell,
-    as_family,
-)
+from mlslib.audit.analysis import Analysis, Audit, Exhibit, Setup, lacks_sites, site_codes
+from mlslib.audit.cells import Cell, as_family
 from mlslib.audit.guess import KEY, guess, guessed, verdict
 from mlslib.cohort.cohort import Cohort
 from mlslib.evaluation.experiment import Experiment
-from mlslib.evaluation.methods import Method
-from mlslib.evaluation.profiles import Profile
 from mlslib.evaluation.results import Results
 
 
-def _design(task: Cohort, _: Method, profile: Profile, seed: int) -> Iterator[Experiment | str]:
-    yield lacks_sites(task) or guess(task, site_codes(task) + 1, profile, seed)
+def _design(task: Cohort, setup: Setup) -> Iterator[Experiment | str]:
+    reason = lacks_sites(task)
+    yield from [reason] if reason else guess(task, site_codes(task) + 1, setup)
 
 
 def _measure(_: Cohort, all_results: Sequence[Results]) -> list[Cell]:

@@ -7,22 +7,11 @@ import numpy as np
 import pandas as pd
 
 from mlslib.audit import statistics
-from mlslib.audit.analysis import (
-    Analysis,
-    Audit,
-    Exhibit,
-    with_method,
-)
-from mlslib.audit.cells import (
-    Cell,
-    Row,
-    row_for,
-)
+from mlslib.audit.analysis import Analysis, Audit, Exhibit, Setup
+from mlslib.audit.cells import Cell, Row, row_for
 from mlslib.cohort.cohort import Cohort
 from mlslib.evaluation.experiment import Experiment
-from mlslib.evaluation.methods import Method
 from mlslib.evaluation.metrics import ADJUSTED_AUC
-from mlslib.evaluation.profiles import Profile
 from mlslib.evaluation.prose import count, join
 from mlslib.evaluation.results import Results
 
@@ -31,14 +20,13 @@ STABLE = 0.8
 _LISTED = 15
 
 
-def _design(task: Cohort, method: Method, profile: Profile, seed: int) -> Iterator[Experiment]:
+def _design(task: Cohort, setup: Setup) -> Iterator[Experiment]:
     """Repeated twofold splits: complementary pairs of halves (Shah and Samworth 2013).
 
     Ordinary folds share most of their training subjects, and so agree even on noise.
     """
-    yield with_method(
-        task, method, replace(profile, outer=2, repeats=profile.pick(10, 25, 50)), seed
-    )
+    halves = replace(setup.profile, outer=2, repeats=setup.profile.pick(10, 25, 50))
+    yield replace(setup, profile=halves).experiment(task)
 
 
 def _measure(cohort: Cohort, all_results: Sequence[Results]) -> Iterator[Cell]:
@@ -48,7 +36,7 @@ def _measure(cohort: Cohort, all_results: Sequence[Results]) -> Iterator[Cell]:
     features, at most q²/((2π − 1)p) are then expected to reach a share π of the fits by chance
     (Meinshausen and Bühlmann 2010), and q is set so that this is one.
     """
-    (results,), (method,) = all_results, all_results[0].methods
+    results, (method,) = all_results[0], all_results[0].methods
     fits = results.weights(method)
     q = max(1, int(np.sqrt((2 * STABLE - 1) * fits.shape[1])))
     leading = fits.where(fits.abs().rank(axis=1, ascending=False, method="first") <= q, 0)

@@ -4,13 +4,15 @@ Where a function takes ``weight``, each person's weights sum to one. Repeats of 
 cross-validation and repeated visits then add no false precision.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import optimize, special, stats
 from sklearn.linear_model import LogisticRegression
 
 from mlslib._common import Array
-from mlslib.evaluation.metrics import ordered_pairs, sampling_variance
+from mlslib.evaluation.metrics import ordered_pairs, sampling_variance, weight_below
 from mlslib.evaluation.statistics import UNKNOWN, Effect, score_interval, t_effect
 from mlslib.models.logistic import cost
 
@@ -31,6 +33,55 @@ def auc(y: Array, scores: Array, weight: Array) -> Effect:
         return UNKNOWN
     right, pairs = ordered_pairs(y, scores, weight)
     return score_interval(right / pairs, lambda theta: sampling_variance("AUC", theta, m, n))
+
+
+def auc_difference(y: Array, first: Array, second: Array, weight: Array, person: Array) -> Effect:
+    """One fixed model's weighted AUC minus another's on the same people, with DeLong's variance.
+
+    Each row's placement is the share of the other class that it is rightly ordered against. A
+    person's placements are summed, as in Obuchowski's (1997) form for clustered data.
+    """
+    variance, gap = 0.0, np.nan
+    for side, sign in ((1, 1), (0, -1)):
+        own, other = y == side, y != side
+        if not (weight[own].any() and weight[other].any()) or len(set(person[own])) < 2:
+            return UNKNOWN
+        ahead, behind = (weight_below(s[own], s[other], weight[other]) for s in (first, second))
+        lead = sign * (ahead - behind) / weight[other].sum()
+        part = weight[own] / weight[own].sum()
+        gap, k = float(part @ lead), len(set(person[own]))
+        variance += k / (k - 1) * (np.bincount(person[own], part * (lead - gap)) ** 2).sum()
+    found = t_effect(round(gap, 12) + 0.0, variance**0.5, len(set(person)) - 2)
+    return Effect(found.estimate, max(found.low, -1), min(found.high, 1), found.p)
+
+
+def net_benefit(y: Array, treated: Array, threshold: float, weight: Array) -> float:
+    """(TP − FP · t/(1 − t))/n, where t is the risk from which one would act (Vickers 2006)."""
+    worth = np.where(y, 1, -threshold / (1 - threshold))
+    return float(np.average(treated * worth, weights=weight))
+
+
+def kappa(table: Array, ordered: bool) -> Effect:
+    """Cohen's κ for a square table of people, with quadratic weights if the classes are ordered.
+
+    It is one minus the disagreement over that expected by chance. The interval is the bootstrap's.
+    """
+    steps = np.subtract.outer(*[np.arange(len(table))] * 2)
+    cost, shares, n = steps**2 if ordered else steps != 0, table / table.sum(), round(table.sum())
+    drawn = np.random.default_rng(0).multinomial(n, shares.ravel(), _TABLES) / n
+    tables = np.r_[shares[None], drawn.reshape(-1, *table.shape)]
+    chance = np.einsum("bi,ij,bj->b", tables.sum(axis=2), cost, tables.sum(axis=1))
+    values = 1 - (tables * cost).sum(axis=(1, 2)) / np.maximum(chance, 1e-12)
+    low, high = np.quantile(values[1:], [0.025, 0.975])
+    return Effect(float(values[0]), float(low), float(high), np.nan)
+
+
+def calibration_intercept(y: Array, probability: Array, weight: Array) -> Effect:
+    """The a in logit P(y = 1) = a + logit p, with Wald's interval. Below zero, p is too high."""
+    x = special.logit(np.clip(probability, _CERTAIN, 1 - _CERTAIN))
+    shift = optimize.brentq(lambda a: weight @ (y - special.expit(x + a)), -50, 50)
+    information = weight @ (special.expit(x + shift) * special.expit(-x - shift))
+    return replace(t_effect(shift, float(information**-0.5), weight.sum() - 1), p=np.nan)
 
 
 def calibration_gap(y: Array, probability: Array, weight: Array) -> Effect:

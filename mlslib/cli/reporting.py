@@ -5,7 +5,22 @@ from typing import Any
 
 import click
 
-from mlslib.cli.options import SOURCES, adjusting
+from mlslib.cli.models import deciding, planning
+from mlslib.cli.options import PATH, SOURCES, adjusting
+
+_grouping = click.option(
+    "--subgroup",
+    "subgroups",
+    multiple=True,
+    metavar="COLUMN",
+    help="Also report the results by this column or feature. Demographics, covariates, the site "
+    "and the available modalities always are. Repeatable.",
+)
+
+
+def _out(default: str, text: str) -> Any:
+    folder = click.Path(file_okay=False, path_type=Path)
+    return click.option("--out", type=folder, default=default, show_default=True, help=text)
 
 
 @click.command(epilog=SOURCES)
@@ -16,7 +31,8 @@ from mlslib.cli.options import SOURCES, adjusting
     multiple=True,
     metavar="NAME",
     help="Any of the book's methods, or a class of your own as package.module:Class. Repeat it "
-    "for several; each is tested against the first. Your own alone join the default ones. "
+    "for several; each is tested against the first. Your own alone join the default ones. The "
+    "report is on the first that fit can save. "
     "[default: fusion, imls, zero; and hlrr, knn up to 2,000 subjects]",
 )
 @click.option(
@@ -24,7 +40,8 @@ from mlslib.cli.options import SOURCES, adjusting
     "tasks",
     multiple=True,
     metavar="NAME",
-    help='A task that inspect lists, such as "AD vs NC". Repeat it for several. [default: all]',
+    help='A task that inspect lists, such as "AD vs NC". Repeat it for several; the report is on '
+    "the first. [default: compare on all, and report on a model of every diagnosis]",
 )
 @click.option(
     "--profile",
@@ -33,7 +50,23 @@ from mlslib.cli.options import SOURCES, adjusting
     show_default=True,
     help="5 folds, 10 folds 3 times, or 10 folds 10 times.",
 )
+@click.option(
+    "--hold-out",
+    multiple=True,
+    metavar="COLUMN=VALUE",
+    help="Train on everyone else and test on these people, such as site=Berlin or phase=ADNI3, in "
+    "place of cross-validation. Repeat it to hold out more.",
+)
 @adjusting
+@deciding
+@_grouping
+@planning
+@click.option(
+    "--report/--no-report",
+    default=True,
+    show_default=True,
+    help="Without the report, only the methods are compared.",
+)
 @click.option(
     "--findings/--no-findings",
     default=True,
@@ -45,31 +78,48 @@ from mlslib.cli.options import SOURCES, adjusting
     type=click.IntRange(0),
     default=0,
     metavar="N",
-    help="Test IMLS against chance on the first task, refitting it on N shuffles of the labels.",
+    help="Test the model against chance, refitting it on N shuffles of the labels.",
 )
 @click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Seeds the folds.")
-@click.option(
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    default="evaluation",
-    show_default=True,
-    help="For the CSV files, and the fitted folds from which a later run resumes.",
-)
+@_out("evaluation", "For the report, the CSV files, and the folds from which a later run resumes.")
 @click.option(
     "--jobs", type=click.IntRange(1), metavar="N", help="Processes to use. [default: all cores]"
 )
 def evaluate(jobs: int | None, **options: Any) -> None:
-    """Compare methods by nested cross-validation.
+    """Measure the model that fit would save, and write a report.
 
-    Prints each method's accuracy on each task with 95% intervals, and warns of anything in the
-    study that makes those figures misleading.
+    The report, report.html, opens with the result and anything that threatens it. The model is
+    cross-validated, and compared with other methods on the same folds.
     """
-    if options["permutations"] and not options["findings"]:
-        raise click.UsageError("--permutations is one of the findings, so drop --no-findings.")
+    if options["permutations"] and not (options["findings"] and options["report"]):
+        raise click.UsageError("--permutations needs the findings and the report.")
+    if options["hold_out"] and (
+        options["permutations"] or options["methods"][1:] or options["tasks"][1:]
+    ):
+        raise click.UsageError("--hold-out tests one method on one task, without --permutations.")
+    if options["hold_out"] and not options["report"]:
+        raise click.UsageError("--hold-out compares no methods, so drop --no-report.")
     from mlslib.commands.evaluate import Request
     from mlslib.commands.evaluate import evaluate as run
 
     run(Request(jobs=jobs or -1, **options))
 
 
-COMMANDS = (evaluate,)
+@click.command(epilog=SOURCES)
+@click.argument("model", type=PATH)
+@click.argument("source")
+@_grouping
+@planning
+@_out("validation", "For the report and the CSV files.")
+def validate(model: Path, **options: Any) -> None:
+    """Test a saved model on new subjects, and write a report.
+
+    MODEL is a file from fit. SOURCE holds labelled subjects whom it has not seen. Their modalities,
+    columns and diagnoses are matched to the model's by name.
+    """
+    from mlslib.commands.validate import validate as run
+
+    run(model, **options)
+
+
+COMMANDS = (evaluate, validate)

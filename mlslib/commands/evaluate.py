@@ -1,41 +1,39 @@
-"""``mlslib evaluate``: a cross-validated comparison of methods, and the audit of the study."""
+"""``mlslib evaluate``: the report on the model that ``fit`` would save, and other methods."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-import pandas as pd
+import numpy as np
 
-from mlslib._common import InputError
-from mlslib.audit.analysis import COLUMNS, Audit, adjusted_experiment
-from mlslib.audit.run import audit_study
+from mlslib._common import Array, InputError, listing
+from mlslib.audit.analysis import Audit, Setup
+from mlslib.audit.comparison import comparison
+from mlslib.audit.next_test import check_plan
+from mlslib.audit.patterns import PATTERNS
+from mlslib.audit.run import ANALYSES, audit_study
+from mlslib.audit.stability import STABILITY
+from mlslib.audit.subgroups import column_of
+from mlslib.audit.trial import Trial
 from mlslib.cohort.cohort import Cohort, Task
 from mlslib.commands.cohorts import choose_tasks, introduce, read
-from mlslib.commands.outputs import output
-from mlslib.commands.terminal import say, show, warn
-from mlslib.evaluation.claims import ERROR_RATE
+from mlslib.commands.results import Folder
+from mlslib.commands.terminal import say, warn, working
+from mlslib.commands.validate import fixed_report
 from mlslib.evaluation.experiment import Experiment
 from mlslib.evaluation.methods import Method, find_methods
-from mlslib.evaluation.metrics import ADJUSTED_AUC, METRICS
-from mlslib.evaluation.profiles import Profile, get_profile
-from mlslib.evaluation.prose import caveats
-from mlslib.evaluation.results import Results
+from mlslib.evaluation.profiles import PROFILES, get_profile
 from mlslib.evaluation.runner import evaluate as run
+from mlslib.evaluation.shipped import Recipe, shipped
 from mlslib.evaluation.store import Store
-from mlslib.evaluation.tables import with_holm
-from mlslib.outputs import check, refuse_unwritable, write_csv
+from mlslib.grouping import most_folds
+from mlslib.models.decision import DecisionRule
+from mlslib.outputs import refuse_unwritable
+from mlslib.readers.tables.cells import keyword
+from mlslib.report.page import Report
 
 _CHEAP, _COSTLY = ("fusion", "imls", "zero"), ("hlrr", "knn")
 _MOST_FOR_COSTLY = 2000
-# A plain AUC this far above the adjusted one would mislead.
-_INFLATED = 0.05
-_FILES = {
-    "metrics.csv": "cohort,task,method,metric,mean,low,high,folds,failed_folds,adjusted_for",
-    "differences.csv": "cohort,task,method,minus,metric,estimate,low,high,p,p_holm",
-    "study.csv": ",".join(COLUMNS),
-    "remarks.csv": "cohort,kind,text",
-}
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,13 @@ class Request:
     methods: Sequence[str]
     tasks: Sequence[str]
     profile: str
+    hold_out: Sequence[str]
     adjust: bool
+    rule: DecisionRule
+    subgroups: Sequence[str]
+    start: Sequence[str]
+    costs: Mapping[str, float]
+    report: bool
     findings: bool
     permutations: int
     seed: int
@@ -55,32 +59,65 @@ class Request:
 
 
 def evaluate(request: Request) -> None:
-    """Compare the methods on each task, print the tables and write them as CSV."""
-    targets = [output(request.out / name, "evaluate", request.source) for name in _FILES]
-    cohort, profile = read(request.source), get_profile(request.profile)
+    """Check every option, and then fit, analyse and write."""
+    folder = Folder.checked(request.out, "evaluate", request.source)
+    cohort = read(request.source)
     introduce(cohort)
-    methods = _methods(request.methods, cohort)
     tasks = choose_tasks(cohort, request.tasks)
-    experiments = _runnable([_experiment(cohort, t, methods, profile, request) for t in tasks])
-    store = Store.under(request.out.expanduser())
+    start = check_plan(list(cohort.modalities), request.start, request.costs)
+    request = replace(request, start=start)
+    for name in request.subgroups:
+        column_of(cohort, name)
+    (_hold_out if request.hold_out else _cross_validate)(cohort, tasks, folder, request)
+
+
+def _hold_out(cohort: Cohort, tasks: Sequence[Task], folder: Folder, request: Request) -> None:
+    (method,) = find_methods(request.methods or _CHEAP[:1])
+    if not _can_be_saved(method):
+        raise InputError(f"--hold-out tests what fit can save: {listing(_CHEAP + _COSTLY)}.")
+    task = tasks[0] if request.tasks else None
+    recipe = shipped(cohort, task, method.name, request.adjust, request.rule)
+    rows = np.concatenate([_rows(recipe.cohort, text) for text in request.hold_out])
+    with working(f"Fitting {method.name}"):
+        trial = Trial.held_out(recipe, np.unique(rows))
+    trial = replace(trial, source=cohort, design=" or ".join(request.hold_out))
+    options = request.subgroups, request.start, request.costs, request.findings
+    folder.write(cohort.name, fixed_report(trial, *options))
+
+
+def _rows(cohort: Cohort, text: str) -> Array:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise InputError(f"--hold-out takes COLUMN=VALUE, such as site=Berlin, not {text!r}.")
+    column = column_of(cohort, name)
+    found = np.flatnonzero(column.map(keyword, na_action="ignore") == keyword(value))
+    if not len(found):
+        known = listing(column.value_counts().index, 20)
+        raise InputError(f"Nobody has {value!r} in {column.name!r}. Its values are {known}.")
+    return found
+
+
+def _cross_validate(
+    cohort: Cohort, tasks: Sequence[Task], folder: Folder, request: Request
+) -> None:
+    methods, profile = _methods(request.methods, cohort), get_profile(request.profile)
+    setup = Setup(methods[0], profile, request.seed, request.adjust)
+    others = {method.name: method.build(cohort.modalities, profile) for method in methods[1:]}
+    experiments = _runnable([setup.experiment(cohort.for_task(task), others) for task in tasks])
+    recipe = _recipe(cohort, experiments[0].task, methods, request) if request.report else None
+    store = Store.under(folder.path)
     refuse_unwritable(store.folder, store.folder)
-    say(_protocol(experiments[0]))
 
     all_results = run(experiments, store, request.jobs)
-    for results in all_results:
-        show(_title(results), _summary(results), _comparison(results))
-    found = _audit(cohort, experiments, store, request) if request.findings else Audit()
-    remarks = _remarks(all_results, found)
-    study = found.frame.drop(columns="cohort").to_numpy().tolist()
-    tables = _metrics(all_results), _differences(all_results), study, remarks
-    check([target.path for target in targets], "evaluate")  # so that the files are of one run
-    for target, header, rows in zip(targets, _FILES.values(), tables, strict=True):
-        frame = pd.DataFrame([[cohort.name, *row] for row in rows], columns=header.split(","))
-        write_csv(frame, target, index=False)
-    say()
-    say(f"Wrote {', '.join(_FILES)} in {request.out}.")
-    for text in (text for kind, text in remarks if kind == "warning"):
-        warn(text)
+    compared = comparison(cohort, all_results)
+    failures = {name: why[0] for r in all_results for name, why in r.failures().items()}
+    for name, error in failures.items():
+        warn(f"{name}: {error}")
+    if recipe and recipe.method.name in failures:
+        warn(f"There is no report, because {recipe.method.name} failed.")
+        recipe = None
+    report = _report(cohort, recipe, compared, store, request) if recipe else compared
+    folder.write(cohort.name, report, all_results)
     if all(len(results.failures()) == len(methods) for results in all_results):
         raise InputError("Every method failed, so there is no comparison.")
 
@@ -95,12 +132,8 @@ def _methods(names: Sequence[str], cohort: Cohort) -> list[Method]:
     return find_methods([*_CHEAP, *names])
 
 
-def _experiment(
-    cohort: Cohort, task: Task, methods: Sequence[Method], profile: Profile, request: Request
-) -> Experiment:
-    estimators = {method.name: method.build(cohort.modalities, profile) for method in methods}
-    kind = adjusted_experiment if request.adjust else Experiment
-    return kind(cohort.for_task(task), estimators, profile, request.seed)
+def _can_be_saved(method: Method) -> bool:
+    return method.name.lower() in _CHEAP + _COSTLY
 
 
 def _runnable(experiments: Sequence[Experiment]) -> list[Experiment]:
@@ -112,115 +145,42 @@ def _runnable(experiments: Sequence[Experiment]) -> list[Experiment]:
     return [e for e in experiments if not e.obstacle]
 
 
-def _protocol(experiment: Experiment) -> str:
-    profile, columns = experiment.profile, experiment.extra_columns
-    repeats = f", repeated {profile.repeats} times" if profile.repeats > 1 else ""
-    adjustment = f" Adjusted for {', '.join(columns)} within each fold." if columns else ""
-    return (
-        f"Nested cross-validation with {profile.outer} folds{repeats}. Figures are percentages, "
-        f"with 95% intervals.{adjustment} The adjusted AUC gives no credit for site, covariates or "
-        "gaps, and leads wherever it differs from the plain one."
+def _recipe(cohort: Cohort, first: Task, methods: Sequence[Method], request: Request) -> Recipe:
+    """What ``fit`` would save, given the same options."""
+    name = next((method.name for method in methods if _can_be_saved(method)), _CHEAP[0])
+    rarest = most_folds(cohort.y.to_numpy(), cohort.availability.to_numpy(), cohort.groups)
+    is_rare = rarest < get_profile(request.profile).outer or cohort.y.nunique() < 2
+    if is_rare and not request.tasks:
+        warn(f"A model of every diagnosis cannot be tested, so the report is on {first.name}.")
+    task = first if request.tasks or is_rare else None
+    return shipped(cohort, task, name, request.adjust, request.rule)
+
+
+def _report(
+    cohort: Cohort, recipe: Recipe, compared: Audit, store: Store, request: Request
+) -> Report:
+    with working(f"Cross-validating {recipe.method.name} as fit would save it"):
+        trial = Trial.cross_validated(recipe, request.profile, request.seed, request.jobs)
+    study = _study(trial, recipe, store, request) if request.findings else Audit()
+    with working("Analysing"):
+        options = request.subgroups, request.start, request.costs, [study, compared]
+        return Report.of(replace(trial, source=cohort), *options)
+
+
+def _study(trial: Trial, recipe: Recipe, store: Store, request: Request) -> Audit:
+    """The analyses that refit the model, with the grids and the inner folds that ``fit`` uses."""
+    standard, method = PROFILES["standard"], recipe.method
+    # Subgroups cover the patterns, and only IMLS selects features.
+    skipped = [PATTERNS] + [STABILITY] * (method.name != "IMLS")
+    return audit_study(
+        trial.cohort,
+        replace(get_profile(request.profile), inner=standard.inner),
+        store,
+        request.permutations,
+        analyses=[analysis for analysis in ANALYSES if analysis not in skipped],
+        method=replace(method, build=lambda modalities, _: method.build(modalities, standard)),
+        seed=request.seed,
+        adjust=request.adjust,
+        together=True,
+        n_jobs=request.jobs,
     )
-
-
-def _title(results: Results) -> str:
-    task, y = results.task, results.experiment.y
-    positive, negative = " + ".join(task.positive), " + ".join(task.negative)
-    return f"{task.name}: {y.sum()} {positive} (positive), {(1 - y).sum()} {negative}"
-
-
-def _summary(results: Results) -> pd.DataFrame:
-    words = {"BAC": "Balanced acc.", "SEN": "Sensitivity", "SPE": "Specificity"}
-    headings = {"AUC": "AUC", ADJUSTED_AUC: "Adjusted AUC", **words}
-    cells = {
-        headings[metric]: {
-            name: results.interval(name, metric).text(100, ".1f") for name in results.methods
-        }
-        for metric in (results.leading, *headings)
-    }
-    table = pd.DataFrame(cells).rename_axis("Method")
-    table.loc[list(results.failures())] = "failed"
-    return table
-
-
-def _gaps(results: Results, metric: str) -> pd.DataFrame:
-    """Each method minus the first, which was chosen before any result was seen, with Holm's p."""
-    first, *others = results.methods
-    return with_holm({name: results.difference(name, first, metric) for name in others})
-
-
-def _comparison(results: Results) -> list[str]:
-    first, metric = results.methods[0], results.leading
-    gaps = _gaps(results, metric).dropna(subset="p")
-    if clear := [
-        f"{name} {gap.points()}" for name, gap, p, _ in gaps.itertuples() if p < ERROR_RATE
-    ]:
-        return [f"The {metric} differs from {first}'s (Holm's p < 0.05) for {', '.join(clear)}."]
-    return [f"No method's {metric} differs clearly from {first}'s."] if len(gaps) else []
-
-
-def _confounding(results: Results) -> Iterator[str]:
-    plain, adjusted = (results.table(name).mean(skipna=False) for name in ("AUC", ADJUSTED_AUC))
-    if not results.balance.any():
-        yield (
-            f"{results.task.name}: site, covariates and gaps alone separate the classes, so no "
-            "figure here can tell them from the disease, and there is no adjusted AUC."
-        )
-    elif (plain - adjusted).max() > _INFLATED:
-        name = str((plain - adjusted).idxmax())
-        yield (
-            f"{results.task.name}: {name}'s AUC of {plain[name]:.1%} falls to "
-            f"{results.interval(name, ADJUSTED_AUC).text(100, '.1f', '%')} among people who are "
-            "alike in site, covariates and gaps. Report this adjusted AUC, since every other "
-            "metric takes credit for them."
-        )
-
-
-def _metrics(all_results: Sequence[Results]) -> list[list[Any]]:
-    return [
-        [r.task.name, method, metric, *astuple(r.interval(method, metric))[:3], len(folds)]
-        + [len(r.failures().get(method, [])), ", ".join(r.experiment.extra_columns)]
-        for r in all_results
-        for method, folds in r.folds.items()
-        for metric in dict.fromkeys([r.leading, *METRICS, ADJUSTED_AUC])
-    ]
-
-
-def _differences(all_results: Sequence[Results]) -> list[list[Any]]:
-    return [
-        [r.task.name, method, r.methods[0], metric, *astuple(gap), p]
-        for r in all_results
-        for metric in dict.fromkeys([r.leading, "AUC", ADJUSTED_AUC, "BAC"])
-        for method, gap, p, _ in _gaps(r, metric).itertuples()
-    ]
-
-
-def _audit(
-    cohort: Cohort, experiments: Sequence[Experiment], store: Store, request: Request
-) -> Audit:
-    """Analyse the study on the tasks that were compared, and print the tables."""
-    chosen = replace(cohort, tasks=tuple(experiment.task for experiment in experiments))
-    say()
-    say("Analysing the study itself. --no-findings skips this.")
-    found = audit_study(
-        chosen, request.profile, store, request.permutations, seed=request.seed, n_jobs=request.jobs
-    )
-    for exhibit in found.exhibits:
-        show(exhibit.title, found.table(exhibit), exhibit.conclusions, exhibit.caption)
-    if found.notes:
-        say()
-    for note in found.notes:
-        say(note, "dim")
-    return found
-
-
-def _remarks(all_results: Sequence[Results], found: Audit) -> list[list[Any]]:
-    causes = [f"{name}: {why[0]}" for r in all_results for name, why in r.failures().items()]
-    compared = [f"{r.task.name}: {line}" for r in all_results for line in _comparison(r)]
-    confounded = [sentence for results in all_results for sentence in _confounding(results)]
-    texts = {
-        "warning": [*caveats(all_results), *dict.fromkeys(causes), *found.warnings, *confounded],
-        "conclusion": compared + found.conclusions,
-        "note": [_protocol(all_results[0].experiment), *found.notes],
-    }
-    return [[kind, text] for kind, own in texts.items() for text in own]

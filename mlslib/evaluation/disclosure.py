@@ -30,3 +30,21 @@ def count_text(counts: ArrayLike) -> Array:
         line[np.where(line, np.inf, own).argmin()] = True
     text = np.where(small, SMALL, np.where(hidden, WITHHELD, table.astype(str)))
     return text.reshape(np.shape(counts))
+
+
+def too_small(sizes: ArrayLike) -> Array:
+    """Which parts of a whole get no measure of their own, given their numbers of people.
+
+    The whole's measure would give away that of the hidden parts together, so the next smallest
+    join them until they make a group.
+
+    Examples
+    --------
+    >>> too_small([2, 40, 109, 0]).tolist()
+    [True, True, False, False]
+    """
+    counts = np.asarray(sizes)
+    hidden = (counts > 0) & (counts < SMALLEST_GROUP)
+    for k in np.argsort(counts, kind="stable"):
+        hidden[k] |= bool(counts[k]) and 0 < counts[hidden].sum() < SMALLEST_GROUP
+    return hidden

@@ -11,6 +11,7 @@ import pandas as pd
 from mlslib._common import Array, InputError, Split
 from mlslib.cohort.cohort import Cohort, Task
 from mlslib.cohort.gaps import impose_gaps
+from mlslib.evaluation.balance import people
 from mlslib.evaluation.disclosure import count_text
 from mlslib.evaluation.profiles import PROFILES, Profile
 from mlslib.grouping import balanced_folds, most_folds
@@ -32,7 +33,9 @@ class Experiment:
         Any scikit-learn classifiers, by name. A parameter called ``cv``, also inside a pipeline,
         receives the inner folds.
     profile : Profile
+        The numbers of outer folds, repeats and inner folds.
     seed : int
+        Seeds the folds.
     n_folds : int or None
         Use only the first few of the profile's outer folds.
     custom_splits : list of (train, test) or None
@@ -41,6 +44,14 @@ class Experiment:
         Columns of ``cohort.subjects`` to append to X, for an adjusting step to consume.
     timed : bool
         Fit one method at a time, with nothing else running, so that the times can be compared.
+
+    Examples
+    --------
+    >>> from mlslib import load_cohort
+    >>> from mlslib.evaluation import Experiment, build
+    >>> cohort = load_cohort("craig-schapiro")
+    >>> len(Experiment(cohort, build("Zero", cohort.modalities)).splits)
+    5
     """
 
     cohort: Cohort
@@ -82,9 +93,14 @@ class Experiment:
         return self.cohort.availability.to_numpy()
 
     @cached_property
+    def persons(self) -> Array | None:
+        """Numbers in place of IDs, which must reach no worker; None without repeated visits."""
+        return None if self.cohort.group is None else people(self.cohort)
+
+    @cached_property
     def obstacle(self) -> str | None:
         """Why the experiment cannot run, if it cannot."""
-        sides = {"/".join(self.task.positive): self.y, "/".join(self.task.negative): 1 - self.y}
+        sides = self._classes()
         name = min(sides, key=lambda side: sides[side].sum())
         if not sides[name].any():
             return f"{self.task.name} has only one class here: no subject is {name}."
@@ -116,6 +132,9 @@ class Experiment:
         """For each outer fold, the tuning folds as positions within its training rows."""
         return [self._inner(train) for train, _ in self.splits]
 
+    def _classes(self) -> dict[str, Array]:
+        return {"/".join(self.task.positive): self.y, "/".join(self.task.negative): 1 - self.y}
+
     def _inner(self, train: Array) -> list[Split]:
         groups = None if self.cohort.groups is None else self.cohort.groups[train]
         y, observed = self.y[train], self.observed[train]
@@ -123,6 +142,46 @@ class Experiment:
         return balanced_folds(y, observed, n_folds, self.seed, groups)
 
 
+class Multiclass(Experiment):
+    """An experiment whose estimators learn every diagnosis at once.
+
+    Each of the cohort's tasks splits all the diagnoses in two, and ``Results.by_task`` judges the
+    same fits on each.
+    """
+
+    def __post_init__(self) -> None:
+        """Any number of tasks will do."""
+
+    @property
+    def task(self) -> Task:
+        """It has a name, but no sides."""
+        return Task("all diagnoses", (), ())
+
+    @cached_property
+    def y(self) -> Array:
+        """The diagnoses, numbered in the order of their names."""
+        return pd.factorize(self.cohort.y, sort=True)[0]
+
+    def _classes(self) -> dict[str, Array]:
+        names = dict.fromkeys(self.cohort.tasks[0].positive + self.cohort.tasks[0].negative)
+        return {name: (self.cohort.y == name).to_numpy() for name in names}
+
+
 def with_gaps(cohort: Cohort, share: float = 0.5) -> Cohort:
-    """The cohort if it has gaps; otherwise this share loses each modality but the first."""
+    """A cohort with gaps, for experiments on incomplete data.
+
+    Parameters
+    ----------
+    cohort : Cohort
+        It is returned as it is if anybody lacks a modality.
+    share : float
+        Otherwise this share of the subjects loses each modality but the first.
+
+    Examples
+    --------
+    >>> from mlslib import load_cohort
+    >>> from mlslib.evaluation import with_gaps
+    >>> with_gaps(load_cohort("craig-schapiro")).availability.sum().tolist()
+    [333, 167, 167]
+    """
     return impose_gaps(cohort, share) if cohort.availability.all(axis=None) else cohort

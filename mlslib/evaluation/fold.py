@@ -17,6 +17,7 @@ from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
 from mlslib._common import Array, Split
+from mlslib.models.threshold import TARGETS
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,8 @@ class Fold:
     ----------
     scores : ndarray
         One for each test subject; above zero predicts the positive class, by the rule tuned for
-        balanced accuracy if the method tunes one. NaN if the fold failed.
+        balanced accuracy if the method tunes one. NaN if the fold failed. Beyond two classes, the
+        scores and the ``probability`` have a column for each class.
     params, grid : dict
         The settings that tuning chose, and the values that it tried.
     seconds : dict
@@ -85,12 +87,14 @@ def run_fold(
             final = model[-1] if isinstance(model, Pipeline) else model
             arrays = _diagnostics(final, X.shape[1])
             cutoffs = getattr(final, "cutoffs_", None)
-            if isinstance(cutoffs, dict) and {"accuracy", "balanced_accuracy"} <= set(cutoffs):
+            binary = scores.ndim == 1
+            if binary and isinstance(cutoffs, dict) and set(TARGETS) <= set(cutoffs):
                 balanced = cutoffs["balanced_accuracy"][0]
                 scores = scores - balanced
                 arrays["accuracy_cutoff"] = np.array(cutoffs["accuracy"][0] - balanced)
             if hasattr(model, "predict_proba"):
-                arrays["probability"] = model.predict_proba(X.iloc[test])[:, 1]
+                chances = model.predict_proba(X.iloc[test])
+                arrays["probability"] = chances[:, 1] if binary else chances
         except (Exception, SystemExit) as error:  # a failure is a result, and ends no other fold
             return Fold.failed(split, f"{type(error).__name__}: {error}")
     tuning = getattr(final, "tune_time_", 0.0)

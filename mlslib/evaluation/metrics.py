@@ -36,11 +36,17 @@ def ordered_pairs(y: Array, scores: Array, weight: Array) -> tuple[float, float]
     Their ratio is the AUC, with a tie as a half. scikit-learn's roc_auc_score spends far longer
     validating than counting, for each of thousands of folds.
     """
-    order = np.flatnonzero(y == 0)[np.argsort(scores[y == 0])]
+    below = weight_below(scores[y == 1], scores[y == 0], weight[y == 0])
+    right = np.nan if np.isnan(scores).any() else float(weight[y == 1] @ below)
+    return right, float(weight[y == 1].sum() * weight[y == 0].sum())
+
+
+def weight_below(scores: Array, others: Array, weight: Array) -> Array:
+    """For each score, the weight of the others that lie below it, with a tie as a half."""
+    order = np.argsort(others)
     lower = np.r_[0, np.cumsum(weight[order])]
-    below = sum(lower[scores[order].searchsorted(scores[y == 1], s)] for s in ("left", "right"))
-    right = np.nan if np.isnan(scores).any() else float(weight[y == 1] @ below) / 2
-    return right, float(weight[y == 1].sum() * lower[-1])
+    left, right = (others[order].searchsorted(scores, side) for side in ("left", "right"))
+    return (lower[left] + lower[right]) / 2
 
 
 def sampling_variance(metric: str, value: float, m: float, n: float, called: float = 0.5) -> float:

@@ -1,7 +1,7 @@
 """An experiment's out-of-fold predictions, and what follows from them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy.stats import rankdata
 from mlslib._common import Array
 from mlslib.cohort.cohort import Cohort, Task
 from mlslib.evaluation.balance import overlap_weights, people
-from mlslib.evaluation.experiment import Experiment
+from mlslib.evaluation.experiment import Experiment, Multiclass
 from mlslib.evaluation.fold import Fold
 from mlslib.evaluation.metrics import (
     ADJUSTED_AUC,
@@ -28,7 +28,24 @@ _ALIKE = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """Each method's folds. A failed fold makes its method's means NaN; it is never dropped."""
+    """Each method's folds. A failed fold makes its method's means NaN; it is never dropped.
+
+    Attributes
+    ----------
+    experiment : Experiment
+        What was run.
+    folds : dict
+        For each method, its result on each outer fold.
+
+    Examples
+    --------
+    >>> from mlslib import load_cohort
+    >>> from mlslib.evaluation import Experiment, build, evaluate
+    >>> cohort = load_cohort("craig-schapiro")
+    >>> (results,) = evaluate([Experiment(cohort, build("Zero", cohort.modalities))], n_jobs=1)
+    >>> results.interval("Zero", "AUC").low > 0.5
+    True
+    """
 
     experiment: Experiment
     folds: dict[str, list[Fold]]
@@ -77,8 +94,20 @@ class Results:
         """Each row's weight in the adjusted AUC. All are zero if the classes do not overlap."""
         return overlap_weights(self.cohort, self.experiment.y)
 
+    def by_task(self) -> list["Results"]:
+        """Two-class results for each task that a model of every diagnosis answers."""
+        e, found = self.experiment, []
+        if not isinstance(e, Multiclass):
+            return [self]
+        for task in e.cohort.tasks:
+            side = np.isin(np.unique(e.cohort.y), task.positive)
+            own = vars(replace(e, cohort=e.cohort.for_task(task), custom_splits=e.splits))
+            folds = {name: [_one_side(f, side) for f in fits] for name, fits in self.folds.items()}
+            found.append(Results(Experiment(**own), folds))
+        return found
+
     def table(self, metric: str) -> pd.DataFrame:
-        """Folds × methods, for one of the seven metrics or for ``adjusted AUC``.
+        """Folds × methods, for a ``metric``: one of the seven, or ``adjusted AUC``.
 
         The adjusted AUC pools the weighted pairs of all folds. A fold's entry is that pooled value
         plus the fold's pull on it, so the entries average to it, but can leave the range.
@@ -90,17 +119,17 @@ class Results:
         return pd.DataFrame({metric: self.table(metric).mean(skipna=False) for metric in METRICS})
 
     def interval(self, method: str, metric: str) -> Effect:
-        """A method's mean, with an interval that allows for overlapping folds and few people."""
+        """A ``method``'s mean ``metric``. Its interval allows for overlap and for few people."""
         sizes = self._sizes(metric, [method])
         folds = corrected_mean(self.table(metric)[method], self._overlap)
         return bounded_mean(folds, lambda theta: sampling_variance(metric, theta, *sizes))
 
     def difference(self, method: str, other: str, metric: str) -> Effect:
-        """How far one method is above another, paired by fold."""
+        """How far one ``method`` is above an ``other`` in a ``metric``, paired by fold."""
         return self.contrast([method], [other], metric)
 
     def contrast(self, methods: Sequence[str], others: Sequence[str], metric: str) -> Effect:
-        """How far the mean of some methods is above the mean of others, paired by fold."""
+        """How far the mean ``metric`` of some ``methods`` is above that of ``others``, by fold."""
         above, below = (self.table(metric)[list(side)].to_numpy() for side in (methods, others))
         gaps, sizes = above.mean(axis=1) - below.mean(axis=1), self._sizes(metric, methods)
         # Methods that agree on everyone here could disagree on the next person, by as much as one
@@ -124,7 +153,7 @@ class Results:
     def predictions(self, method: str) -> pd.DataFrame:
         """One row for each test subject of each fold: ``row``, ``fold``, ``y`` and ``score``.
 
-        There is a ``probability`` too if the method gives one.
+        There is a ``probability`` too if the ``method`` gives one.
         """
         parts = []
         for k, (_, test) in enumerate(self.experiment.splits):
@@ -136,19 +165,19 @@ class Results:
         return pd.concat(parts, ignore_index=True)
 
     def weights(self, method: str) -> pd.DataFrame:
-        """Folds × features, for a method that stores feature weights. NaN where a fold failed."""
+        """Folds × features, for a ``method`` that stores weights. NaN where a fold failed."""
         columns = self.experiment.X.columns
         missing = np.full(len(columns), np.nan)
         weights = [fold.arrays.get("weights", missing) for fold in self.folds[method]]
         return pd.DataFrame(weights, columns=columns)[self.cohort.X.columns]
 
     def seconds(self, method: str) -> pd.DataFrame:
-        """Folds × ``tune``, ``fit`` and ``predict``. NaN where a fold failed."""
+        """Folds × ``tune``, ``fit`` and ``predict`` of a ``method``. NaN where a fold failed."""
         rows = [fold.seconds for fold in self.folds[method]]
         return pd.DataFrame(rows, columns=["tune", "fit", "predict"], dtype=float)
 
     def stage_seconds(self, method: str) -> pd.DataFrame:
-        """Folds × the stages of a method that times its own, as ``seconds_<stage>``."""
+        """Folds × the stages of a ``method`` that times its own, as ``seconds_<stage>``."""
         table = pd.DataFrame([fold.arrays for fold in self.folds[method]]).filter(like="seconds_")
         return table.astype(float).rename(columns=lambda name: name.removeprefix("seconds_"))
 
@@ -209,3 +238,16 @@ class Results:
             metric: pd.DataFrame({name: [row[metric] for row in own] for name, own in rows.items()})
             for metric in METRICS
         }
+
+
+def _one_side(fold: Fold, side: Array) -> Fold:
+    """A fold of several classes, as the evidence for some of them against the others."""
+    if fold.error:
+        return fold
+    if fold.scores.shape[1:] != side.shape:
+        return Fold(np.full(len(fold.scores), np.nan), error="A class is absent from training.")
+    if "probability" not in fold.arrays:
+        lead = fold.scores[:, side].max(axis=1) - fold.scores[:, ~side].max(axis=1)
+        return replace(fold, scores=lead, arrays={})
+    chance = fold.arrays["probability"][:, side].sum(axis=1)
+    return replace(fold, scores=chance - 0.5, arrays={"probability": chance})

@@ -47,7 +47,7 @@ class Job(NamedTuple):
         """What ``run_fold`` takes."""
         e = self.experiment
         split, inner = e.splits[self.fold], e.inner_splits[self.fold]
-        return self.estimator, e.X, e.y, split, inner, _persons(e)
+        return self.estimator, e.X, e.y, split, inner, e.persons
 
 
 def evaluate(
@@ -60,8 +60,29 @@ def evaluate(
     """Run experiments, and return the results of each.
 
     Each fold is stored as it finishes, so an interrupted run resumes. A fold that raises, or that
-    kills its worker, is returned as failed, and tried again next time. ``scheduler`` is the
-    address of a Dask scheduler to use instead of this machine's cores.
+    kills its worker, is returned as failed, and tried again next time.
+
+    Parameters
+    ----------
+    experiments : sequence of Experiment
+        A fold that several share is fitted once.
+    store : Store or None
+        Where folds are kept between runs.
+    n_jobs : int
+        The number of processes; −1 is one for each core.
+    progress : bool
+        Show progress on standard error.
+    scheduler : str or None
+        The address of a Dask scheduler to use instead of this machine's cores.
+
+    Examples
+    --------
+    >>> from mlslib import load_cohort
+    >>> from mlslib.evaluation import Experiment, build, evaluate
+    >>> cohort = load_cohort("craig-schapiro")
+    >>> (results,) = evaluate([Experiment(cohort, build("Zero", cohort.modalities))], n_jobs=1)
+    >>> results.methods
+    ['Zero']
     """
     identify = Identifier()
     keys = [job_keys(experiment, identify) for experiment in experiments]
@@ -83,11 +104,10 @@ def evaluate(
 def job_keys(experiment: Experiment, identify: Identifier | None = None) -> dict[str, list[str]]:
     """For each method, the store's key for each fold: one never seen, if its code is unknown."""
     identify = identify or Identifier()
-    persons = _persons(experiment)
     data = digest(
         table_digest(experiment.X),
         experiment.y,
-        "" if persons is None else persons,
+        "" if experiment.persons is None else experiment.persons,
         str(experiment.timed),
     )
     folds = [
@@ -113,12 +133,6 @@ def distinct_jobs(
         for method, own in table.items()
         for fold, key in enumerate(own)
     }
-
-
-def _persons(experiment: Experiment) -> Array | None:
-    """Numbers in place of IDs, which must reach no worker and no error message."""
-    groups = experiment.cohort.groups
-    return None if groups is None else pd.factorize(groups)[0]
 
 
 def _codes(jobs: Mapping[str, Job], identify: Identifier) -> dict[str, str]:

@@ -27,7 +27,24 @@ _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (4, 1, 1, 1)))
 
 
 def plot_roc(results: Results, highlight: str | None = None, ax: Axes | None = None) -> Axes:
-    """Each method's ROC curve, averaged over folds, with a 95% band around the highlighted one."""
+    """Each method's ROC curve, averaged over folds.
+
+    Parameters
+    ----------
+    results : Results
+        What ``evaluate`` gave for one experiment.
+    highlight : str or None
+        A method to draw in bold, with a 95% band.
+
+    Examples
+    --------
+    >>> from mlslib import load_cohort
+    >>> from mlslib.evaluation import Experiment, build, evaluate
+    >>> cohort = load_cohort("craig-schapiro")
+    >>> (results,) = evaluate([Experiment(cohort, build("Zero", cohort.modalities))], n_jobs=1)
+    >>> from mlslib.plotting import panel, plot_roc
+    >>> ax = plot_roc(results, "Zero", panel("ROC curves", results)[1])
+    """
     ax = axes_or_new(ax)
     ax.plot([0, 1], [0, 1], color=FAINT)
     auc = results.means()["AUC"].dropna()
@@ -52,7 +69,27 @@ def plot_sweep(
     metrics: Sequence[str] = ("AUC", "ACC"),
     ax: Axes | None = None,
 ) -> Axes:
-    """Metrics along a logarithmic axis. ``points`` names the method at each value of a setting."""
+    """Metrics along a logarithmic axis.
+
+    Parameters
+    ----------
+    scores : Results
+        With a method for each value of a setting.
+    points : dict
+        The method's name at each value.
+    metrics : sequence of str
+        Each gets a line, with its 95% band.
+
+    Examples
+    --------
+    >>> from mlslib import IMLS, load_cohort
+    >>> from mlslib.evaluation import Experiment, evaluate
+    >>> from mlslib.plotting import panel, plot_sweep
+    >>> cohort, points = load_cohort("craig-schapiro"), {0.1: "weak", 10: "strong"}
+    >>> models = {name: IMLS(cohort.modalities, beta=beta) for beta, name in points.items()}
+    >>> (results,) = evaluate([Experiment(cohort, models)], n_jobs=1)
+    >>> ax = plot_sweep(results, points, ax=panel("The penalty", results)[1])
+    """
     ax = axes_or_new(ax)
     for metric, (ink, style) in zip(metrics, cycle([(VERMILION, "o-"), (BLUE, "s--")])):
         effects = [scores.interval(name, metric) for name in points.values()]
@@ -68,7 +105,21 @@ def plot_sweep(
 def plot_heatmap(
     table: pd.DataFrame, limits: tuple[float, float] | None = None, ax: Axes | None = None
 ) -> Axes:
-    """A table of numbers as colours, with its first row at the bottom and its axes' names."""
+    """A table of numbers as colours.
+
+    Parameters
+    ----------
+    table : DataFrame
+        With numbers for labels. Its first row is drawn at the bottom.
+    limits : (float, float) or None
+        The values at the ends of the colour scale.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from mlslib.plotting import panel, plot_heatmap
+    >>> ax = plot_heatmap(pd.DataFrame([[70, 80], [75, 90]]), ax=panel("Accuracy", "made up")[1])
+    """
     ax = axes_or_new(ax)
     ax.imshow(table, SEQUENTIAL, clim=limits, origin="lower", aspect="auto")
     for axis, values in ((ax.xaxis, table.columns), (ax.yaxis, table.index)):

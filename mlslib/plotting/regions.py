@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from mlslib._common import Array, InputError
+from mlslib._common import Array, InputError, bundled
 from mlslib.cohort.aal import REGIONS
 from mlslib.cohort.cohort import Cohort
-from mlslib.plotting.style import axes_or_new
+from mlslib.plotting.cohorts import modality_colour
+from mlslib.plotting.style import FAINT, MUTED, axes_or_new
 
 
 def plot_brain(
@@ -26,8 +27,21 @@ def plot_brain(
     ----------
     values : Series
         A number above zero for some features. A region with several gets the largest.
+    cohort : Cohort
+        It names the atlas, and each feature's region.
     label : str
-        For the colour bar, which runs from zero to ``most``, or else to the largest value.
+        For the colour bar.
+    most : float or None
+        Where the colour bar ends; by default at the largest value.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from mlslib import load_cohort
+    >>> from mlslib.plotting import panel, plot_brain
+    >>> cohort = load_cohort("simulated")
+    >>> figure, ax = panel("One region", cohort)
+    >>> ax = plot_brain(pd.Series({"mri_Hippocampus_L": 1.0}), cohort, ax=ax)
     """
     # Slow to import, and few pages draw a brain.
     from nibabel import Nifti1Image
@@ -36,7 +50,7 @@ def plot_brain(
     if cohort.atlas is None:
         raise InputError(f"{cohort.name} names no brain atlas, so its features cannot be drawn.")
     ax = axes_or_new(ax)
-    volume, affine, labels = _atlas(cohort.atlas)
+    volume, affine, labels = atlas_volume(cohort.atlas)
     by_label = values.groupby(values.index.map(cohort.regions.get).map(labels.get)).max()
     levels = np.zeros(volume.max() + 1, dtype=np.float32)
     levels[by_label.index.astype(int)] = by_label.to_numpy()
@@ -53,8 +67,37 @@ def plot_brain(
     return ax
 
 
+def plot_regions(values: pd.Series, cohort: Cohort, ax: Axes) -> Axes:
+    """A disc at each feature's region, with an area in proportion to its value.
+
+    It draws the left side, the right side and the view from above, and needs no imaging software.
+    """
+    atlas = pd.read_csv(bundled("data") / "atlases" / f"{cohort.atlas}.csv", index_col="name")
+    is_left = atlas.index.str.endswith("_L")
+    views = {
+        "Left": ("side", is_left, -atlas["y"], atlas["z"] + 55),
+        "Right": ("side", atlas.index.str.endswith("_R"), atlas["y"] + 34, atlas["z"] - 102),
+        "From above": ("above", ~atlas.index.isin(["side", "above"]), atlas["x"] + 200, atlas["y"]),
+    }
+    for title, (edge, shown, x, y) in views.items():
+        ax.fill(x[edge], y[edge], facecolor="#f7f7f7", edgecolor=MUTED, linewidth=0.7)
+        ax.plot(x[shown], y[shown], ".", color=FAINT, markersize=4)
+        ax.text(x[edge].mean(), y[edge].max() + 5, title, ha="center", color=MUTED, size=7.5)
+        for name, columns in cohort.modalities.items():
+            own = values[values.index.isin(columns)].rename(cohort.regions)
+            if len(own := own[own.index.isin(atlas.index[shown])]):
+                style: dict = {"color": modality_colour(cohort, name), "alpha": 0.7, "zorder": 3}
+                label = name if edge == "above" else None
+                size = 110 * own / values.max()
+                ax.scatter(x[own.index], y[own.index], size, ec="w", lw=0.5, label=label, **style)
+    ax.set_aspect("equal")
+    ax.set_axis_off()
+    ax.legend(loc="lower right", ncols=2, borderaxespad=0, columnspacing=0.5, handletextpad=0.2)
+    return ax
+
+
 @cache
-def _atlas(name: str) -> tuple[Array, Array, dict[str, int]]:
+def atlas_volume(name: str) -> tuple[Array, Array, dict[str, int]]:
     """The label volume at 2 mm, its affine, and each region's label."""
     from nibabel import Nifti1Image
 

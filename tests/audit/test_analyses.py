@@ -1,5 +1,6 @@
 """Each analysis on made-up cohorts whose answer is known, once for each way that it can go."""
 
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -55,6 +56,7 @@ def with_visits(cohort, times=3):
 
 
 def run(cohort, *analyses, **options):
+    options = {"method": METHODS["IMLS"]} | options  # quicker than the default
     return study.audit_study(cohort, QUICK, analyses=analyses, n_jobs=1, progress=False, **options)
 
 
@@ -93,16 +95,16 @@ def test_the_audit_tells_site_from_diagnosis():
 
 
 def test_each_pattern_gets_its_own_accuracy():
-    found = run(made(mri=0, pet=3), study.PATTERNS)
+    found = run(made(mri=0, pet=3), study.PATTERNS, method=None)
     assert cell(found, "mri + pet", "AUC").low > 0.85 > cell(found, "mri", "AUC").high
     assert sum(cell(found, row, "People").estimate for row in ("mri", "mri + pet")) == 200
     assert found.method == "Fusion" and len(found.cells("reliability", "Observed")) > 5
 
 
 def test_probabilities_that_ignore_a_patterns_prevalence_are_flagged():
-    found = run(made(mri=0, pet=0, has_pet=(0.1, 0.9)), study.PATTERNS)
-    assert any("too high for subjects with mri:" in warning for warning in found.warnings)
-    assert any("too low for subjects with mri + pet:" in warning for warning in found.warnings)
+    found = run(made(mri=0, pet=0, has_pet=(0.1, 0.9)), study.PATTERNS, method=None)
+    assert any(re.search(r"too high .* with mri\.", warning) for warning in found.warnings)
+    assert any(re.search(r"too low .* with mri \+ pet", warning) for warning in found.warnings)
 
 
 def test_small_groups_are_withheld_and_nobody_is_named():
@@ -113,7 +115,7 @@ def test_small_groups_are_withheld_and_nobody_is_named():
     rare = found.frame[found.frame["row"] == "rarer patterns"]
     assert set(rare["status"]) == {"too few"} and rare["estimate"].isna().all()
     assert tables(found)["gaps-diagnosis"].to_numpy().tolist() == [["withheld"] * 2, ["<5"] * 2]
-    assert tables(found)["patterns"]["People"].tolist() == ["100", "withheld", "<5"]
+    assert "patterns" not in tables(found)  # the 97 would give the three away
     assert "tiny" not in found.frame.to_csv() and "ID0" not in found.frame.to_csv()
 
 
@@ -186,7 +188,6 @@ def test_adjusting_exposes_accuracy_that_came_from_the_site():
         assert cell(found, row, "Adjusted AUC").low < 0.5
     sites = tables(found)["sites"]
     assert sites.loc[["town", "ward"], "AUC, features adjusted"].tolist() == ["undefined"] * 2
-    assert sites.loc["ward", "ACC, features adjusted"][0].isdigit()
     mean = cell(found, "Mean within sites", "AUC, features adjusted").estimate
     assert mean == pytest.approx(cell(found, "mixed", "AUC, features adjusted").estimate)
     (figure,) = audit_figures([found], ["sites"], {"AUC, features adjusted": "AUC"})
@@ -199,11 +200,20 @@ def test_a_real_signal_carries_over_to_new_sites():
     assert cell(found, "Mean within sites", "AUC, features adjusted").low > 0.75
 
 
+def test_many_sites_share_the_folds_and_each_is_still_unseen():
+    cohort = at_sites(made(300, mri=2), draw_sites(300, "abcdefghijkl"))
+    (experiment, _), _ = study.NEW_SITES.plan([cohort], None, QUICK)
+    site = cohort.subjects["clinic"].to_numpy()
+    assert len(experiment.splits) == 5
+    assert not any(set(site[train]) & set(site[test]) for train, test in experiment.splits)
+    assert len(tables(run(cohort, study.NEW_SITES))["sites"]) == 12
+
+
 def test_sites_that_each_have_one_class_give_no_number():
     cohort = made(60)
     found = run(at_sites(cohort, cohort.y.map({"AD": "a", "NC": "b"}).to_numpy()), study.NEW_SITES)
     assert cell(found, "Mean within sites", "AUC, features adjusted").status == "undefined"
-    assert cell(found, "a", "ACC, features adjusted").status == "failed"
+    assert cell(found, "a", "AUC, features adjusted").status == "undefined"
     assert any("failed on 2 fold(s)" in note for note in found.notes)
 
 
@@ -228,16 +238,18 @@ def test_every_analysis_builds_its_method_from_the_table():
     cohort = with_visits(at_sites(made(60), draw_sites(60)))
     for analysis in set(study.ANALYSES) - {study.GAPS, study.SITES}:
         for experiment in analysis.plan([cohort], None, QUICK)[0]:
-            model = experiment.estimators[analysis.method]
-            expected = METHODS[analysis.method].build(cohort.modalities, QUICK)
+            model = experiment.estimators["Fusion"]
+            expected = METHODS["Fusion"].build(cohort.modalities, QUICK)
             assert repr(model[-1] if experiment.extra_columns else model) == repr(expected)
 
 
 def test_a_method_without_weights_or_probabilities_gets_neither():
     ridge = Method("Ridge", "added", lambda *_: RidgeClassifier())
-    found = run(made(60, has_pet=(1, 1)), study.PATTERNS, study.STABILITY, method=ridge)
-    assert list(tables(found)["patterns"]) == ["People", "AUC", "ACC"]
-    assert "Ridge gave no weights" in found.conclusions[1]
+    assert (
+        "Ridge gave no weights"
+        in run(made(60, has_pet=(1, 1)), study.STABILITY, method=ridge).conclusions[0]
+    )
+    assert list(tables(run(made(), study.PATTERNS))["patterns"])[-1] == "Specificity"
 
 
 def test_modalities_that_nobody_has_together_are_named_as_the_reason():

@@ -88,3 +88,53 @@ def test_stability_runs_from_random_to_identical():
 def test_a_p_value_counts_ties_and_never_drops_a_failure():
     assert statistics.exceedance(0.7, np.array([0.5, 0.7, 0.6])) == 0.5
     assert np.isnan(statistics.exceedance(0.7, np.array([0.5, np.nan])))
+
+
+def fixed():
+    """Outcomes and two models' risks that depend on no random generator."""
+    k = np.arange(200)
+    y = (np.sin(k * k) > 0.4).astype(int)
+    first, second = 1.6 * y - 1 + 1.5 * np.sin(7.3 * k), 0.9 * y + 1.5 * np.cos(3.1 * k)
+    return y, special.expit(first), special.expit(second)
+
+
+@pytest.mark.parametrize(
+    ("measure", "estimate", "error", "freedom"),
+    [
+        (statistics.calibration_slope, 1.4998962, 0.2139780, 198),
+        (statistics.calibration_intercept, -0.3010713, 0.1725717, 199),
+    ],
+)
+def test_calibration_agrees_with_statsmodels(measure, estimate, error, freedom):
+    """The numbers are those of a binomial GLM in statsmodels 0.15.0."""
+    found = measure(*fixed()[:2], np.ones(200))
+    assert found.estimate == pytest.approx(estimate, abs=1e-5)
+    assert found.high - estimate == pytest.approx(stats.t.ppf(0.975, freedom) * error, abs=1e-4)
+
+
+def test_net_benefit_agrees_with_dcurves():
+    """The numbers are from dcurves 1.1.7."""
+    y, p, _ = fixed()
+    found = [statistics.net_benefit(y, p >= t, t, np.ones(200)) for t in (0.2, 0.4, 0.6)]
+    assert found == pytest.approx([0.285, 0.1616667, 0.1375])
+
+
+@pytest.mark.parametrize("visits", [1, 3])
+def test_a_difference_in_auc_agrees_with_delongs_test_and_counts_people(visits):
+    """The numbers are from MLstatkit 0.1.91."""
+    y, p, q, person = (own.repeat(visits) for own in (*fixed(), np.arange(200)))
+    found = statistics.auc_difference(y, p, q, np.full(len(y), 1 / visits), person)
+    assert found.estimate == pytest.approx(0.8612267 - 0.6919467)
+    assert found.high - found.estimate == pytest.approx(stats.t.ppf(0.975, 198) * 0.0020015837**0.5)
+    assert statistics.auc_difference(y, p, p, np.ones(len(y)), person).p == 1
+
+
+@pytest.mark.parametrize(
+    ("ordered", "expected"),
+    [(False, (0.4882923, 0.4155, 0.5610)), (True, (0.6424108, 0.5757, 0.7091))],
+)
+def test_kappa_agrees_with_statsmodels(ordered, expected):
+    """The numbers are from statsmodels 0.15.0, whose interval is the large-sample one."""
+    found = statistics.kappa(np.array([[80, 25, 5], [30, 110, 40], [4, 26, 70]]), ordered)
+    assert found.estimate == pytest.approx(expected[0])
+    assert (found.low, found.high) == pytest.approx(expected[1:], abs=0.008)

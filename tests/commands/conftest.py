@@ -69,3 +69,9 @@ def run():
         return result
 
     return run
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """A report without figures, which take most of its time."""
+    monkeypatch.setattr("mlslib.report.page.figures", lambda *_: [])

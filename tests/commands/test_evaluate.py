@@ -1,3 +1,4 @@
+import html
 import re
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from mlslib.evaluation.runner import evaluate
 from mlslib.readers.load import load_cohort
 
 ZERO = "--method", "zero", "--jobs", 1
-ALONE = *ZERO, "--no-findings"
+ALONE = *ZERO, "--no-report"
 
 
 def metrics(metric="AUC"):
@@ -33,7 +34,8 @@ def test_the_tables_hold_the_evaluators_figures(clinic, make_clinic, run):
     found = metrics("SEN").loc[experiment.task.name, "Zero"]
     np.testing.assert_allclose(list(found[["mean", "low"]]), [expected.estimate, expected.low])
     assert found["high"] == pytest.approx(expected.high)
-    assert expected.text(100, ".1f") in shown
+    expected_auc = metrics().loc[(experiment.task.name, "Zero"), "mean"]
+    assert f"{100 * expected_auc:.1f}" in shown
     gaps = pd.read_csv("evaluation/differences.csv").query("metric == 'BAC'")
     means = metrics("BAC")["mean"].unstack().loc[gaps["task"]]
     np.testing.assert_allclose(gaps["estimate"], means["KNN"] - means["Zero"], atol=1e-12)
@@ -59,7 +61,8 @@ def test_a_site_that_is_the_only_signal_is_adjusted_away(clinic, run):
     clinic.add_sites().diagnosis["Site"] = south.map({True: "South", False: "North"})
     clinic.mri[:] = rng.normal(size=clinic.mri.shape) + 5 * south.to_numpy()[:, None]
     clinic.csf[:] = rng.normal(size=clinic.csf.shape)
-    assert "Adjusted for Site" in run("evaluate", clinic.write(), *ALONE).stdout
+    run("evaluate", clinic.write(), *ALONE)
+    assert metrics()["adjusted_for"].item() == "Site"
     assert metrics()["mean"].item() < 0.7
     run("evaluate", clinic.folder, *ALONE, "--no-adjust")
     assert metrics()["mean"].item() > 0.85
@@ -88,18 +91,20 @@ def test_a_task_that_is_too_small_is_left_out(clinic, run):
 def test_a_failed_method_is_shown_as_failed(clinic, run, monkeypatch):
     monkeypatch.setattr(Zero, "_represent", lambda *_: 1 / 0)
     result = run("evaluate", clinic.write(), *ALONE, "--method", "knn")
-    assert re.search(r"Zero +failed", result.stdout) and "ZeroDivisionError" in result.stderr
+    assert re.search(r"AD vs NC +failed", result.stdout) and "ZeroDivisionError" in result.stderr
     assert metrics()["failed_folds"].tolist() == [5, 0]
     assert "Every method failed" in run("evaluate", clinic.folder, *ALONE, fails=True).stderr
 
 
-def test_gaps_that_give_the_diagnosis_away_end_the_output_with_a_warning(clinic, run):
+def test_gaps_that_give_the_diagnosis_away_are_a_warning(clinic, run, undrawn):
     clinic.csf = clinic.csf[clinic.diagnosis["diagnosis"][clinic.csf.index] == "AD"]
     result = run("evaluate", clinic.write(), *ZERO, "--permutations", 2)
     remarks = pd.read_csv("evaluation/remarks.csv").groupby("kind")["text"].agg(list)
-    assert result.output.splitlines()[-1] == f"Warning: {remarks['warning'][-1]}"
+    assert f"Warning: {remarks['warning'][0]}" in result.stderr
+    assert any("pattern of missing modalities alone predicts" in w for w in remarks["warning"])
+    page = html.unescape(Path("evaluation/report.html").read_text("utf-8"))
     assert len(remarks["conclusion"]) > 2
-    assert all(sentence in result.stdout for sentence in remarks["conclusion"])
+    assert all(sentence in page for sentence in remarks["conclusion"] + remarks["warning"])
     study = pd.read_csv("evaluation/study.csv")
     assert study.query("measure == 'Shuffles'")["estimate"].tolist() == [2]
     run("evaluate", clinic.folder, *ALONE)
@@ -131,8 +136,9 @@ def test_a_method_that_reads_the_gaps_leads_only_in_the_plain_auc(clinic, make_c
     assert metrics("adjusted AUC")["mean"].tolist() == pytest.approx([0.8, 0.5], abs=0.08)
     gaps = pd.read_csv("evaluation/differences.csv").set_index("metric")["estimate"]
     assert gaps["AUC"] > 0 > gaps["adjusted AUC"]
-    assert re.search(r"Method +Adjusted AUC +AUC", result.stdout)
-    assert re.search(r"The adjusted AUC differs from Zero's .* GapReader −", result.stdout)
+    assert re.search(r"(?s)The adjusted AUC .*GapReader.* \d\d\.\d\*", result.stdout)
+    remarks = Path("evaluation/remarks.csv").read_text("utf-8")
+    assert re.search(r"The adjusted AUC differs from Zero's .* GapReader −", remarks)
     assert "Warning: AD vs NC: GapReader's AUC of" in result.stderr
 
 
@@ -141,7 +147,7 @@ def test_without_confounders_the_adjusted_auc_is_written_but_does_not_lead(clini
     assert metrics("adjusted AUC")["mean"].item() == pytest.approx(
         metrics()["mean"].item(), abs=0.01
     )
-    assert re.search("Method +AUC +Adjusted AUC", result.stdout) and "Warning" not in result.stderr
+    assert "The AUC (%)" in result.stdout and "Warning" not in result.stderr
 
 
 def test_sites_that_each_have_one_class_decide_no_comparison(clinic, run):
@@ -149,7 +155,7 @@ def test_sites_that_each_have_one_class_decide_no_comparison(clinic, run):
     result = run("evaluate", clinic.write(), *ALONE, "--method", "knn")
     assert (
         metrics("adjusted AUC")["mean"].isna().all()
-        and "differs" not in result.stdout.split("\nAD vs")[1]
+        and "*" not in result.stdout.split("\nAD vs")[1]
     )
     assert "alone separate the classes" in result.stderr
 
@@ -161,10 +167,12 @@ def test_a_plain_scikit_learn_class_runs_behind_the_adjustment(clinic, run):
     assert metrics().loc[("AD vs NC", "GaussianNB"), "mean"] > 0.95
 
 
-def test_the_audit_and_the_comparison_mean_the_same_imls(clinic, run):
+def test_the_refitting_analyses_use_the_model_that_fit_saves(clinic, run, undrawn):
     clinic.mri += np.random.default_rng(0).normal(0, 3, clinic.mri.shape)
-    run("evaluate", clinic.add_sites().write(), "--method", "imls", "--jobs", 1)
-    cells = (
-        pd.read_csv("evaluation/study.csv").set_index(["row", "measure"])["estimate"].sort_index()
-    )
-    assert cells["Features adjusted", "AUC"].item() == metrics()["mean"].item() < 1
+    clinic.csf += np.random.default_rng(1).normal(0, 3, clinic.csf.shape)
+    run("evaluate", clinic.add_sites().write(), "--method", "fusion", "--jobs", 1)
+    study = pd.read_csv("evaluation/study.csv")
+    assert set(study["method"]) == {"Fusion", "Guess"} and "stability" not in set(study["table"])
+    refitted = study.query("row == 'Features adjusted' and measure == 'AUC'")["estimate"].item()
+    headline = metrics().loc[("AD vs NC", "Fusion as saved"), "mean"]
+    assert refitted == pytest.approx(headline, abs=0.05)

@@ -61,7 +61,7 @@ def test_the_leading_auc_stays_at_chance(run, tmp_path):
     for seed in range(STUDIES):
         study = write_noise(tmp_path / f"study{seed}", np.random.default_rng(seed))
         method, out = METHODS[seed % len(METHODS)], tmp_path / f"out{seed}"
-        run("evaluate", study, "--method", method, "--no-findings", "--jobs", 1, "--out", out)
+        run("evaluate", study, "--method", method, "--no-report", "--jobs", 1, "--out", out)
         table = pd.read_csv(out / "metrics.csv")
         assert not table["failed_folds"].any()
         rows.append(table.iloc[0].to_dict() | {"plain": table.set_index("metric")["mean"]["AUC"]})

@@ -60,7 +60,7 @@ WRITERS = {
     "who.csv": "inspect clinic --out who.csv",
     "model": "fit clinic --method zero --out model",
     "predictions.csv": "predict model clinic",
-    "evaluation/metrics.csv": "evaluate clinic --method zero --method lr --no-findings --jobs 1",
+    "evaluation/metrics.csv": "evaluate clinic --method zero --method lr --no-report --jobs 1",
 }
 
 

@@ -45,19 +45,19 @@ def test_the_gaps_chapter_says_yes_only_if_the_gaps_follow_the_diagnosis(fitted)
     areas = dots(seen.figures["audit-patterns"][0].axes[0])
     assert areas["mri + pet"] > 90 and areas["mri"] < 70
     calm = fitted("beyond_gaps", cohort=made(), method="Zero").answer
-    assert "not shown to give anything away" in calm and "cannot be told" in calm
-    assert "Zero's AUC" in calm and "bader" not in calm
+    assert "not shown to give the diagnosis away" in calm and "cannot be told" in calm
+    assert "bader" not in calm
 
 
 def test_the_modalities_chapter_finds_the_one_useful_feature(fitted):
     seen = fitted("beyond_modalities", cohort=made(2.5), draw=["audit-gains", "audit-features"])
-    assert "rises for pet added to mri" in seen.answer and "stably: pet0." in seen.answer
+    assert "AUC, for pet added to mri" in seen.answer and "1 of 8 in made" in seen.answer
     gains = dots(seen.figures["audit-gains"][0].axes[0])
     assert gains["pet added to mri"] > 30 and abs(gains["mri added to pet"]) < 5
     bars = {bar.get_label(): bar[0] for bar in seen.figures["audit-features"][0].axes[0].containers}
     assert bars["negative"].get_width() == 100 and bars["negative"].get_center()[1] == 0
     noise = fitted("beyond_modalities", cohort=made()).answer
-    assert "No modality is shown" in noise and "none of the 8 features" in noise
+    assert "No modality is shown" in noise and "0 of 8 in made" in noise
 
 
 def test_the_sites_chapter_exposes_noise_and_keeps_a_disease(fitted):
@@ -70,7 +70,7 @@ def test_the_sites_chapter_exposes_noise_and_keeps_a_disease(fitted):
     raw = "Features as measured"
     assert noise[0][raw] > 65 and max(noise[1].values()) < 60 and len(stored) == 2
     assert disease[1]["Features adjusted"] > 75
-    assert f"from {noise[0][raw]:.0f}% to {noise[1][raw]:.1f}%" in seen.answer
+    assert f"from {noise[0][raw]:.0f}% to {noise[1][raw]:.0f}%" in seen.answer
     edited = fitted(
         "beyond_sites", cohort=DEFAULT, edit=("0.1, 0.3, 0.7, 0.9", "0.5, 0.5, 0.5, 0.5")
     )

@@ -1,0 +1,111 @@
+"""Who was left out, and who was tested?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from mlslib._common import Array
+from mlslib.audit.analysis import Audit, Exhibit
+from mlslib.audit.cells import COUNTS, TOO_FEW, Cell, Row, pooled
+from mlslib.audit.subgroups import groupings, is_graded, joined
+from mlslib.audit.trial import Trial
+from mlslib.cohort.cohort import Cohort
+from mlslib.evaluation.balance import people
+from mlslib.evaluation.disclosure import SMALLEST_GROUP, WITHHELD, count_text
+from mlslib.readers.tables.table import WARNING
+
+READ, TRAINED, TESTED = "In the files", "Used only to train", "Tested"
+_OTHER, _REFUSED = "diagnosis that the model is not for", "model gives no prediction"
+_NOTABLE = 0.05
+
+
+def participants(trial: Trial) -> Audit:
+    """The flow from the files to the test, and each class's characteristics."""
+    tested = trial.cohort
+    parts = {"": tested} if trial.training is None else {"Trained: ": trial.training, "": tested}
+    columns = {
+        prefix + name: part.take((part.y == name).to_numpy())
+        for prefix, part in parts.items()
+        for name in trial.classes
+    }
+    caption = "Numbers of people, or means and standard deviations (SD). " + COUNTS.removeprefix(
+        "People. "
+    )
+    return trial.audit(
+        *_flow(trial),
+        *_described(trial.source, columns),
+        Exhibit("participants", "The people in each class", "Characteristic", caption),
+    )
+
+
+def _flow(trial: Trial) -> Iterator[Cell | Exhibit]:
+    """Each person once, at the furthest step that any of their visits reached."""
+    source, fate = trial.source, pd.Series(_OTHER, trial.source.X.index, object)
+    for name, part in {
+        _REFUSED: trial.refused,
+        TRAINED: trial.training,
+        TESTED: trial.cohort,
+    }.items():
+        if part is not None:
+            fate[np.isin(people(source), people(source)[fate.index.isin(part.X.index)])] = name
+    reasons = np.array(list(source.excluded.values()), dtype=object)
+    # A rare reason could describe one person.
+    reasons = pooled(reasons, np.arange(len(reasons)), "other reasons")
+    sizes = pd.Series([*reasons, *fate.groupby(people(source)).first()]).value_counts()
+    steps = [*dict.fromkeys(reasons), _OTHER, TRAINED, _REFUSED, TESTED]
+    sizes = sizes[[step for step in steps if step in sizes]]
+    texts = [count_text(size).item() for size in sizes]
+    whole = "" if all(map(str.isdigit, texts)) else WITHHELD
+    yield Row("flow", "", READ).count(np.arange(sizes.sum()), text=whole)
+    for name, size in sizes.items():
+        label = name if name in (TRAINED, TESTED) else f"Left out: {name}"
+        yield Row("flow", "", str(label)).count(np.arange(size))
+    lost = (
+        f"The model gave no prediction for {count_text(sizes.get(_REFUSED, 0))} people, whose "
+        "values are out of its range or in no modality that it uses. Every figure leaves them out."
+    )
+    is_notable = sizes.get(_REFUSED, 0) > _NOTABLE * sizes[TESTED]
+    threats = [*[lost] * int(is_notable), *_provenance(trial)]
+    yield Exhibit("flow", "The flow of participants", "Step", COUNTS, (), threats)
+
+
+def _provenance(trial: Trial) -> Iterator[str]:
+    model, is_saved = trial.models[0], not trial.profile and trial.training is None
+    offered = pd.concat([part.y for part in (trial.cohort, trial.refused) if part is not None])
+    if is_saved and model.counts == offered.value_counts().to_dict():
+        yield (
+            "Each class is exactly as large as in the model's training data. If these are the same "
+            "people, this is no validation, and every figure is too good."
+        )
+    if doubts := sum(note.startswith(WARNING) for note in trial.source.notes):
+        yield f"Reading the files raised {doubts} warning(s), which mlslib inspect lists."
+
+
+def _described(source: Cohort, columns: dict[str, Cohort]) -> Iterator[Cell]:
+    rows = {name: source.X.index.get_indexer(part.X.index) for name, part in columns.items()}
+    person, shown = people(source), np.concatenate(list(rows.values()))
+
+    def counts(kinds: dict[str, Array], listed: int | None = None) -> Iterator[Cell]:
+        members = [[person[own[kind[own]]] for own in rows.values()] for kind in kinds.values()]
+        texts = count_text([[len(set(own)) for own in line] for line in members])
+        for (i, j), text in np.ndenumerate(texts[:listed]):
+            yield Row("participants", "", [*kinds][i]).count(members[i][j], [*rows][j], text)
+
+    yield from counts({"People": np.ones(len(source), dtype=bool)})
+    described = {name.strip("_"): values for name, values in source.subjects.items()}
+    for heading, names in list(groupings(source).items())[:-1]:
+        values = described[heading]
+        if is_graded(values) and values.name != source.site:
+            for name, own in rows.items():
+                known = values.iloc[own].groupby(person[own]).mean().dropna()
+                for label, value in (("mean", known.mean()), ("SD", known.std())):
+                    row = Row("participants", "", f"{heading}: {label}")
+                    yield row.unless(len(known) < SMALLEST_GROUP, TOO_FEW).cell(name, "mean", value)
+        else:
+            kind = np.full(len(source), None)
+            kind[shown] = joined(names[shown].to_numpy(), person[shown])
+            order = [name for name in dict.fromkeys([*names, "other groups"]) if name in kind]
+            yield from counts({f"{heading}: {name}": kind == name for name in order})
+    for name, has in source.availability.items():
+        yield from counts({f"With {name}": has.to_numpy(), "": ~has.to_numpy()}, listed=1)

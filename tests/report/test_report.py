@@ -1,0 +1,235 @@
+"""The report's numbers on made-up cohorts whose answers are known."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import special, stats
+from sklearn import metrics
+
+from mlslib.audit import GAINS, Trial, audit_study
+from mlslib.audit.cells import Row
+from mlslib.audit.curves import reliability, threshold_curve
+from mlslib.audit.subgroups import by_group, levels
+from mlslib.cohort.cohort import Cohort, Task
+from mlslib.evaluation.methods import METHODS
+from mlslib.evaluation.shipped import shipped
+from mlslib.models.decision import DecisionRule
+from mlslib.readers.study.labels import known_tasks
+from mlslib.report import Report
+from mlslib.report.figures import figures
+
+
+def made(n=240, effect=1.5, classes=("NC", "AD"), seed=0, tasks=None):
+    """Only mri0 and csf0 carry the disease, and a quarter of the people lack CSF."""
+    rng, stage = np.random.default_rng(seed), np.arange(n) % len(classes)
+    modalities = {name: [f"{name}{k}" for k in range(4)] for name in ("mri", "csf")}
+    X = pd.DataFrame(rng.normal(size=(n, 8)), columns=sum(modalities.values(), []))
+    X["mri0"] -= effect * stage
+    X["csf0"] += effect * stage
+    X.loc[rng.random(n) < 0.25, modalities["csf"]] = np.nan
+    subjects = pd.DataFrame({"sex": rng.choice(["f", "m"], n), "age": rng.normal(72, 7, n)})
+    y, tasks = pd.Series(np.array(classes)[stage]), tuple(tasks or known_tasks(classes))
+    return Cohort("made", X, y, modalities, tasks, subjects, ("sex", "age"))
+
+
+def held_out(cohort, **options):
+    recipe = shipped(cohort, method="zero", **options)
+    return Report.of(Trial.held_out(recipe, range(len(cohort) // 2)))
+
+
+def value(report, table, measure, row=None):
+    (only,) = [c for c in report.audit.cells(table, measure) if row in (None, c.row)]
+    return only
+
+
+def confirmed(report):
+    return {cell.row for cell in report.audit.cells("markers") if cell.p < 0.05}
+
+
+@pytest.fixture(scope="module")
+def planted():
+    return held_out(made(480))
+
+
+def test_the_result_is_that_of_the_model_that_fit_saves(planted):
+    cohort = made(480)
+    model, new = shipped(cohort.take(np.arange(240, 480)), method="zero").fit(), cohort.X[:240]
+    y, called, risk = cohort.y[:240] == "AD", model.predict(new) == "AD", model.predict_proba(new)
+    expected = {
+        "AUC": metrics.roc_auc_score(y, risk[:, 0]),
+        "Sensitivity": metrics.recall_score(y, called),
+        "Specificity": metrics.recall_score(~y, ~called),
+        "Positive predictive value": metrics.precision_score(y, called),
+        "Negative predictive value": metrics.precision_score(~y, ~called),
+        "Accuracy": metrics.accuracy_score(y, called),
+        "Balanced accuracy": metrics.balanced_accuracy_score(y, called),
+    }
+    assert {m: value(planted, "result", m).estimate for m in expected} == pytest.approx(expected)
+    brier = value(planted, "calibration", "Brier score").estimate
+    assert brier == pytest.approx(metrics.brier_score_loss(y, risk[:, 0]))
+    women = (cohort.subjects["sex"][:240] == "f").to_numpy()
+    area = value(planted, "subgroups", "AUC", "sex: f").estimate
+    assert area == pytest.approx(metrics.roc_auc_score(y[women], risk[women, 0]))
+    points = {
+        *zip(
+            *np.round(metrics.roc_curve(y, risk[:, 0], drop_intermediate=False)[:2], 9), strict=True
+        )
+    }
+    curve = [
+        [c.estimate for c in planted.audit.cells("curves", m) if c.row == "Zero"]
+        for m in ("Specificity", "Sensitivity")
+    ]
+    drawn = {(round(1 - spe, 9), round(sen, 9)) for spe, sen in zip(*curve, strict=True)}
+    assert len(drawn) > 8 and drawn <= points
+
+
+def test_a_planted_effect_is_found_everywhere(planted):
+    assert confirmed(planted) == {"mri0", "csf0"}
+    assert value(planted, "markers", "Adjusted AUC alone", "mri0").high < 0.3
+    assert value(planted, "reference", "Gain in AUC").low > 0.2
+    assert all(cell.low > 0 for cell in planted.audit.cells("gains", "Gain in adjusted AUC"))
+    assert not any("chance" in warning or "beat" in warning for warning in planted.audit.warnings)
+
+
+def test_noise_gives_nothing():
+    report = Report.of(Trial.cross_validated(shipped(made(effect=0), method="zero"), n_jobs=1))
+    assert "not shown to do better than chance" in report.audit.warnings[0]
+    assert "not shown to beat sex and age" in " ".join(report.audit.warnings)
+    assert not confirmed(report) and "not shown to help" in report.next_test.finding
+
+
+def test_a_marker_that_only_tells_age_does_not_beat_it():
+    cohort = made(480, effect=0)
+    cohort.subjects["age"] += 12 * (cohort.y == "AD")
+    cohort.X["mri0"] = cohort.subjects["age"] + cohort.X["mri0"] * 4
+    report = held_out(replace(cohort, covariates=("age",)), adjust=False)
+    assert value(report, "result", "AUC").low > 0.7 and not confirmed(report)
+    assert "falls to" in report.audit.warnings[0]
+    assert value(report, "reference", "Gain in AUC").estimate < 0
+
+
+def test_a_group_in_which_the_model_fails_is_a_threat():
+    cohort = made(600)
+    men = (cohort.subjects["sex"] == "m") & (cohort.X.index < 300)
+    cohort.X.loc[men] = made(600, effect=0).X.loc[men]
+    assert any("differs" in text and "sex: m" in text for text in held_out(cohort).audit.warnings)
+
+
+def test_a_rarer_disease_shows_as_miscalibration():
+    model, new = shipped(made(effect=0.7), method="zero").fit(), made(600, 0.7, seed=1)
+    report = Report.of(Trial.validated(model, new.take((new.y == "NC") | (new.X.index < 100))))
+    assert any("risks are too high" in warning for warning in report.audit.warnings)
+    assert value(report, "calibration", "Calibration intercept").high < -1
+
+
+def test_two_thresholds_leave_people_uncertain_and_meet_both_aims():
+    report = held_out(made(1000, 0.8), rule=DecisionRule(0.95, 0.95))
+    assert value(report, "result", "Uncertain").low > 0.3
+    for aim in ("Sensitivity", "Specificity"):
+        assert value(report, "result", aim).estimate == pytest.approx(0.95, abs=0.04)
+
+
+def test_stages_are_cut_in_order_and_other_classes_set_against_the_rest():
+    staged = held_out(made(360, classes=("NC", "MCI", "AD")))
+    assert [t.name for t in staged.trial.cohort.tasks] == ["MCI + AD vs NC", "AD vs NC + MCI"]
+    calls, codes = staged.trial.scored, {"NC": 0, "MCI": 1, "AD": 2}
+    expected = metrics.cohen_kappa_score(
+        calls["truth"].map(codes), calls["decision"].map(codes), weights="quadratic"
+    )
+    assert value(staged, "agreement", "Weighted kappa").estimate == pytest.approx(expected)
+    tasks = [Task("a vs rest", ("a",), ("b", "c"))]
+    kinds = held_out(made(360, classes=tuple("abc"), tasks=tasks))
+    assert [c.task for c in kinds.audit.cells("result", "AUC")] == [f"{k} vs rest" for k in "abc"]
+    assert value(kinds, "agreement", "Kappa").low > 0.3
+
+
+@pytest.mark.parametrize("method", ["Fusion", "Zero"])
+def test_the_refitting_analyses_judge_one_model_of_every_diagnosis(method):
+    cohort = made(180, classes=("NC", "MCI", "AD"))
+    cohort.X["mri0"] = cohort.X["mri1"][::-1].to_numpy()
+    sides = Task("ill", ("MCI", "AD"), ("NC",)), Task("demented", ("AD",), ("NC", "MCI"))
+    options = {"method": METHODS[method], "together": True, "n_jobs": 1, "progress": False}
+    found = audit_study(replace(cohort, tasks=sides), analyses=[GAINS], **options)
+    gains = {(c.task, c.row[:3]): c.estimate for c in found.cells("gains", "Gain in adjusted AUC")}
+    assert min(gains["ill", "csf"], gains["demented", "csf"]) > 0.2 and gains["ill", "mri"] < 0.1
+
+
+def test_the_flow_hides_small_counts_and_the_total_that_would_give_them_away():
+    reasons = {f"x{k}": "no diagnosis" for k in range(12)} | {"y": "born on 29 February"}
+    flow = {
+        c.row: c.text() for c in held_out(replace(made(), excluded=reasons)).audit.cells("flow")
+    }
+    assert flow == {
+        "In the files": "withheld",
+        "Left out: no diagnosis": "12",
+        "Left out: other reasons": "<5",
+        "Used only to train": "120",
+        "Tested": "120",
+    }
+
+
+def test_a_person_who_is_not_scored_is_in_no_table():
+    cohort = made()
+    cohort.X.iloc[0] = 1e4
+    report = held_out(cohort)
+    assert value(report, "flow", "People", "Left out: model gives no prediction").text() == "<5"
+    assert report.audit.frame["source"].str.contains("n = 119").all()
+    assert value(report, "participants", "NC", "People").estimate == 59
+
+
+def test_confirmed_regions_are_drawn_on_their_side_of_the_brain(planted):
+    cohort = replace(planted.trial.cohort, atlas="aal", regions={"mri0": "Hippocampus_L"})
+    drawn = dict(figures(replace(planted.trial, cohort=cohort), planted.audit, None))
+    left, above = (discs.get_offsets()[0] for discs in drawn["brain"].axes[0].collections)
+    assert left[0] == pytest.approx(21, abs=3) and above[0] == pytest.approx(200 - 25, abs=3)
+
+
+def predictions(seed, n):
+    rng = np.random.default_rng(seed)
+    risk = special.expit(rng.normal(0, rng.uniform(0.1, 5), n))
+    y, called = np.r_[0, 1, rng.random(n - 2) < risk[2:]].astype(int), risk > 0.5
+    columns = {"y": y, "probability": risk, "score": risk, "positive": called, "negative": ~called}
+    return pd.DataFrame(columns).assign(row=np.arange(n), person=np.arange(n))
+
+
+@given(st.integers(0, 1000), st.integers(20, 200))
+@settings(max_examples=15, deadline=None)
+def test_no_curve_has_a_step_of_fewer_than_ten_people(seed, n):
+    found, row = predictions(seed, n), Row("", "", "")
+    risks = [c.estimate for c in threshold_curve(row, found) if c.measure == "Threshold"]
+    steps = np.bincount(np.digitize(found["probability"], risks))[1:]
+    assert steps.min() >= 10
+    bins = [c for c in reliability(row, found) if c.measure == "Observed"]
+    assert bins and min(c.high - c.low for c in bins) > 0
+    widest = np.diff(stats.binomtest(10, 20).proportion_ci(method="wilson")).item()
+    assert max(c.high - c.low for c in bins) <= widest + 1e-9
+
+
+@given(st.integers(0, 1000))
+@settings(max_examples=15, deadline=None)
+def test_no_small_group_can_be_had_by_subtraction(seed):
+    found = predictions(seed, 120)
+    names = pd.Series(
+        np.random.default_rng(seed).choice(list("abcd"), 120, p=[0.5, 0.33, 0.15, 0.02])
+    )
+    cells = pd.DataFrame(by_group(Row("", "", ""), found, names))
+    sizes = cells.query("measure == 'People'")["estimate"]
+    assert sizes.min() >= 10 and sizes.sum() == 120
+    shown = cells.query("measure == 'Sensitivity' and status == ''")["row"]
+    group = names.where(names.isin(cells["row"]), "other groups")
+    unseen = found["y"][~group.isin(shown)].sum()
+    assert unseen >= 10 or unseen in (0, found["y"].sum())
+
+
+def test_amounts_are_cut_at_round_numbers():
+    ages = pd.Series([*np.linspace(60.123, 90.456, 90), np.nan])
+    assert list(dict.fromkeys(levels(ages))) == [
+        "under 70",
+        "70 to under 80",
+        "80 or more",
+        "not recorded",
+    ]
