@@ -40,10 +40,12 @@ class Sweep:
 
     ``scores`` has one array for each split, of shape (settings, held-out subjects, targets).
     ``refit(k)`` fits setting ``k`` to all subjects, reusing whatever the sweep computed.
+    A sweep that ends early lists the settings that it ``tried``, and the others count only those.
     """
 
     scores: list[Array]
     refit: Callable[[int], Sequence[Rule]]
+    tried: list[Setting] | None = None
 
 
 class ModalClassifier(ClassifierMixin, BaseEstimator):

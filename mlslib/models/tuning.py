@@ -56,7 +56,7 @@ class TunedClassifier(ModalClassifier):
     grid_ : dict
         The values tried for each parameter.
     cv_results_ : dict
-        ``params``, and the mean of each criterion over the folds, for every setting.
+        ``params``, and the mean of each criterion over the folds, for every setting tried.
     tune_time_ : float
         Seconds spent on the search, without the final fit.
     """
@@ -79,6 +79,7 @@ class TunedClassifier(ModalClassifier):
         settings = expand(self.grid_)
         sample, sampled, folds = _thinned(views, targets, splits, self._most_for_tuning())
         sweep = self._template()._sweep(sample, sampled, settings, folds)
+        settings = sweep.tried or settings
         criteria = validation_criteria(sweep.scores, sampled, folds)
         best = best_setting(criteria, self.scoring)
         self.cv_results_ = {"params": settings, **criteria}

@@ -18,7 +18,7 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """``numba.njit``, with its result kept on disk under the identity of all that went into it."""
 
     def decorate(function: Callable[..., Any]) -> Any:
-        compiled = njit(**options)(function)
+        compiled = njit(no_cfunc_wrapper=True, **options)(function)
         if is_jitted(compiled):
             with suppress(RuntimeError):  # no folder is writable, so each process compiles
                 vars(compiled)["_cache"] = _Cache(compiled)

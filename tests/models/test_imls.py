@@ -17,7 +17,9 @@ from mlslib.baselines.zero import Zero
 from mlslib.models.imls import cv as imls_cv
 from mlslib.models.imls import estimator as imls
 from mlslib.models.imls.latent import NoFeatureSelectedWarning
-from mlslib.models.tuning import Tuned
+from mlslib.models.imls.search import has_turned
+from mlslib.models.tuning import Tuned, expand
+from mlslib.solvers.imls import newton
 
 EACH = pytest.mark.parametrize("make", [IMLS, IMLSCV, lambda m: IMLS(m, solver="alm")])
 
@@ -131,20 +133,64 @@ def test_the_tuned_model_is_a_solution_of_eq_8(frame):
     X, y, modalities = frame
     tuned = IMLSCV(modalities).fit(X, y)
     fixed = IMLS(modalities, **tuned.paper_params_).fit(X, y)
-    assert len(tuned.cv_results_["params"]) == 60
     assert fixed.objective_ == pytest.approx(tuned.objective_)
     assert_allclose(fixed.weights_, tuned.weights_, atol=1e-4)
 
 
-def test_warm_starts_give_the_scores_of_cold_fits(frame):
-    X, y, modalities = frame
-    model = IMLSCV(modalities, n_alphas=5, cv=3)
-    views, targets = model._prepare(X, y)
-    settings = [{"kappa": 0.5, "alpha_ratio": ratio} for ratio in (0.5, 0.2, 0.05, 0.01)]
-    arguments = views, targets, settings, [(np.arange(60), np.arange(60, 80))]
-    point = model._template()
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("widths", [(6, 5, 3), (60, 30)], ids=["narrow", "wide"])
+def test_folds_walked_together_give_the_scores_of_cold_fits(widths, n_classes, make_data):
+    X, y, modalities = make_data(widths=widths, n_classes=n_classes)
+    model = IMLSCV(modalities, class_weight="balanced", early_stopping=False)
+    settings = expand({"kappa": [0.1, 2.0], "alpha_ratio": [0.5, 0.05, 0.2, 0.01]})
+    rows = np.arange(len(y))
+    splits = [(rows[:60], rows[60:]), (np.r_[rows[20:], rows[20:40]], rows[:20])]
+    arguments, point = (*model._prepare(X, y), settings, splits), model._template()
     cold = super(type(point), point)._sweep(*arguments)
     assert_allclose(point._sweep(*arguments).scores, cold.scores, atol=1e-4)
+
+
+def test_subjects_whom_the_model_cannot_tell_apart_tie_whatever_their_class(make_data):
+    X, y, modalities = make_data(widths=(4, 1))
+    X[:, 4], X[60:, :4] = 1.0, np.nan
+    model = IMLSCV(modalities, cv=[(np.arange(60), np.arange(60, 80))]).fit(X, y)
+    assert set(model.cv_results_["roc_auc"]) == {0.5}
+
+
+def test_early_stopping_drops_the_dense_end_and_nothing_else(make_data):
+    X, y, modalities = make_data(n=150, widths=(80, 40))
+    early, whole = (IMLSCV(modalities, early_stopping=on).fit(X, y) for on in (True, False))
+    assert len(early.cv_results_["params"]) < 50 < len(whole.cv_results_["params"]) == 60
+    reached = [whole.cv_results_["params"].index(each) for each in early.cv_results_["params"]]
+    for name in ("roc_auc", "neg_squared_hinge"):
+        assert_allclose(early.cv_results_[name], whole.cv_results_[name][reached], atol=1e-6)
+    assert early.best_params_ == whole.best_params_
+    assert (
+        len(IMLSCV(modalities, scoring="neg_squared_hinge").fit(X, y).cv_results_["params"]) == 60
+    )
+
+
+@pytest.mark.parametrize(
+    ("auc", "loss", "expected"),
+    [
+        ([0.7, 0.8, 0.79, 0.78, 0.77], [9, 7, 6, 6, 6], True),
+        ([0.7, 0.8, 0.79, 0.78, 0.81], [9, 7, 6, 6, 6], False),  # a new best
+        ([0.7, 0.7, 0.8, 0.78, 0.77], [9, 7, 6, 6, 6], False),  # too recent a best
+        ([0.7, 0.7, 0.7, 0.7, 0.7], [9, 8, 7, 6, 5], False),  # one feature, still growing
+        ([np.nan] * 5, [9, 7, 6, 6, 6], False),  # leave-one-out
+    ],
+)
+def test_when_a_path_has_turned(auc, loss, expected):
+    assert has_turned(np.geomspace(1, 0.01, 21)[1:6], np.array(auc), np.array(loss)) is expected
+
+
+@pytest.mark.parametrize("widths", [(6, 5, 3), (60, 30)], ids=["narrow", "wide"])
+def test_too_many_hessians_to_keep_change_nothing(widths, make_data, monkeypatch):
+    X, y, modalities = make_data(widths=widths)
+    expected = IMLSCV(modalities).fit(X, y).cv_results_["neg_squared_hinge"]
+    monkeypatch.setattr(newton, "_MOST_KEPT", 100)
+    found = IMLSCV(modalities).fit(X, y).cv_results_["neg_squared_hinge"]
+    assert_allclose(found, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("cv", [4, GroupKFold(4)])

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from sklearn.svm import LinearSVC
 
 from mlslib.solvers.imls.alm import solve_imls_alm
+from mlslib.solvers.imls.design import products
 from mlslib.solvers.imls.exact import ObjectiveProfile, lift, solve_imls_exact
 from mlslib.solvers.imls.objective import IMLSData, imls_objective
 from mlslib.solvers.imls.path import ReducedProblem
@@ -123,6 +124,12 @@ def test_alpha_max_is_where_the_first_feature_enters():
     reduced = ReducedProblem(problem(weighted=True))
     path = reduced.path(0.5, reduced.alpha_max(0.5) * np.array([1.001, 0.999]))
     assert np.count_nonzero(path.coef, axis=1).tolist() == [0, 1]
+
+
+@given(st.integers(0, 9), st.integers(0, 11), st.integers(1, 20))
+def test_products_are_those_of_blas(m, n, depth):
+    A, B = np.split(np.random.default_rng(0).normal(size=(m + n, depth)), [m])
+    assert_allclose(products(A, B), A @ B.T, atol=1e-12)
 
 
 @given(st.integers(0, 99), st.sampled_from([0.01, 1.0, 50.0]), st.sampled_from([(6, 3), (60, 40)]))

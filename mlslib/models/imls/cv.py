@@ -5,17 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from mlslib._common import Array, Split
+from mlslib._common import Array
 from mlslib.grouping import Modalities
-from mlslib.models.base import ClassWeight, ModalClassifier, Setting, Sweep, warn_unless
-from mlslib.models.imls.latent import LatentClassifier, LatentRule, solver_data, warn_if_empty
+from mlslib.models.base import ClassWeight, ModalClassifier, Setting
+from mlslib.models.imls.latent import LatentClassifier
+from mlslib.models.imls.search import PathPoint
 from mlslib.models.limits import COUNT, POSITIVE, Limit, each
-from mlslib.models.tuning import TunedClassifier, shared_settings
-from mlslib.models.views import Target, Views
-from mlslib.solvers.convergence import Convergence
-from mlslib.solvers.imls.exact import lift
-from mlslib.solvers.imls.objective import IMLSSolution
-from mlslib.solvers.imls.path import ReducedPath, ReducedProblem, approach
+from mlslib.models.tuning import TunedClassifier
+from mlslib.models.views import Views
 
 
 class IMLSCV(LatentClassifier, TunedClassifier):
@@ -47,6 +44,10 @@ class IMLSCV(LatentClassifier, TunedClassifier):
         As for ``IMLS``.
     random_state : int or None
         Seeds the folds.
+    early_stopping : bool
+        End a path once α has halved with no gain in held-out AUC, and the held-out loss has
+        levelled off. ``cv_results_`` lists only the points that were reached. With another
+        ``scoring``, every path is walked to its end.
 
     Attributes
     ----------
@@ -88,6 +89,7 @@ class IMLSCV(LatentClassifier, TunedClassifier):
         max_iter: int = 200,
         random_state: Any = 0,
         threshold: str | None = "accuracy",
+        early_stopping: bool = True,
     ) -> None:
         self.modalities = modalities
         self.kappas = kappas
@@ -101,6 +103,7 @@ class IMLSCV(LatentClassifier, TunedClassifier):
         self.max_iter = max_iter
         self.random_state = random_state
         self.threshold = threshold
+        self.early_stopping = early_stopping
 
     @property
     def paper_params_(self) -> Setting | list[Setting]:
@@ -117,63 +120,11 @@ class IMLSCV(LatentClassifier, TunedClassifier):
         return super().intercept_ + getattr(self, "offset_", 0.0)
 
     def _template(self) -> ModalClassifier:
-        return _PathPoint(tol=self.tol, max_iter=self.max_iter)
+        stops = self.early_stopping and self.scoring == "roc_auc"
+        return PathPoint(early_stopping=stops, tol=self.tol, max_iter=self.max_iter)
 
     def _grid(self, views: Views) -> Mapping[str, Sequence[float]]:
         # The path's first point, where v = 0, is no candidate.
         ratios = np.geomspace(1, self.eps, self.n_alphas + 1)[1:].tolist()
         kappas = self.kappas if len(self.scaler_.modalities) > 1 else self.kappas[:1]
         return {"kappa": kappas, "alpha_ratio": ratios}
-
-
-class _PathPoint(ModalClassifier):
-    """The reduced problem at one κ and one α, given as a share of the α that zeroes v."""
-
-    def __init__(
-        self, kappa: float = 1.0, alpha_ratio: float = 0.1, tol: float = 1e-6, max_iter: int = 200
-    ) -> None:
-        self.kappa = kappa
-        self.alpha_ratio = alpha_ratio
-        self.tol = tol
-        self.max_iter = max_iter
-
-    def _fit_binary(self, views: Views, target: Target) -> LatentRule:
-        problem = ReducedProblem(solver_data(views, target))
-        path = self._walk(problem, self.kappa, approach(self.alpha_ratio, 1.0))
-        alpha, coef, intercept = float(path.alphas[-1]), path.coef[-1], float(path.intercept[-1])
-        lam = problem.stationary_lam(self.kappa, alpha, coef, intercept)
-        record = bool(path.converged[-1]), int(path.n_iter.sum()), float(path.residual[-1])
-        solution = IMLSSolution(
-            *lift(coef, intercept, problem.latent(self.kappa, coef, intercept), 1.0, 1, 1),
-            objective=float(path.objective[-1]) + lam / 2,
-            convergence=Convergence(*record, path.objective),
-        )
-        rule = LatentRule.of(solution, (lam, self.kappa, alpha))
-        return warn_if_empty(rule, "No feature differs between the classes.")
-
-    def _sweep(
-        self,
-        views: Views,
-        targets: Sequence[Target],
-        settings: Sequence[Setting],
-        splits: Sequence[Split],
-    ) -> Sweep:
-        ratios = np.array([setting["alpha_ratio"] for setting in settings])
-        paths = shared_settings(settings, "alpha_ratio")
-        scores = [np.zeros((len(settings), len(test), len(targets))) for _, test in splits]
-        for t, target in enumerate(targets):
-            data = solver_data(views, target)
-            for fold, (train, test) in zip(scores, splits, strict=True):
-                problem = ReducedProblem(data, train)
-                averaged = views.X[test].T / views.observed[test].sum(axis=1)
-                for shared, members in paths:
-                    path = self._walk(problem, shared["kappa"], ratios[members])
-                    fold[members, :, t] = path.coef @ averaged + path.intercept[:, None]
-        return Sweep(scores, lambda k: self._with(settings[k])._fit(views, targets))
-
-    def _walk(self, problem: ReducedProblem, kappa: float, ratios: Array) -> ReducedPath:
-        # With no signal at all, any α gives v = 0.
-        alphas = ratios * max(problem.alpha_max(kappa), 1e-9 * kappa)
-        path = problem.path(kappa, alphas, tol=self.tol, max_iter=self.max_iter)
-        warn_unless(bool(path.converged.all()), "IMLSCV")
-        return path

@@ -1,171 +1,266 @@
-"""Proximal Newton steps for the convex problem at the heart of IMLS, compiled.
+"""Proximal Newton steps for the convex problem at the heart of IMLS.
 
     min over v, b of  Σ_i a_i (1 − y_i(f_i + b))₊² + κ Σ_i c_i Σ_m (p_im − f_i)² + α‖v‖₁
 
-Here p_im = v_m·x_im, and f_i is the mean of p_im over subject i's modalities. The intercept rides
-along as one more feature, all ones, in a modality of its own.
+The smooth part is quadratic until a subject crosses the margin. So the Hessian and the gradient
+last for a whole path, and are corrected for those who cross. Many such problems, one for each fold
+and κ, advance together, because reading the data costs more than the arithmetic on it.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
+from scipy.linalg import blas
 
 from mlslib._common import Array
-from mlslib.solvers.imls.hessian import Subjects, admit, dismiss, extend, recount
-from mlslib.solvers.lasso_qp import add_scaled, dot, solve_lasso_qp, vectorised, violation
+from mlslib.solvers.imls.design import Design, products
+from mlslib.solvers.lasso_qp import solve_lasso_qp, vectorised, violation
 
-# Below this share of the objective, a step's gain is lost in rounding.
-_RESOLUTION = 1e-15
 # A feature joins the working set when its gradient nears α, and may leave when it is far below.
-_NEAR, _FAR = 0.9, 0.7
+_NEAR, _FAR = 0.95, 0.85
+# Each step's lasso is solved until its violation has fallen to this share.
+_FORCING = 0.01
+# The numbers that all Hessians may hold between two values of α: 256 MB.
+_MOST_KEPT = 2**25
 
 
-@vectorised
-def walk_path(
-    data: Subjects, a: Array, kappa: float, alphas: Array, start: Array, tol: float, max_iter: int
-) -> tuple[Array, Array, Array, Array]:
-    """Solve for each α in turn. Return weights, objectives, steps and relative KKT residuals."""
-    path = np.empty((len(alphas), len(start)))
-    objective, residual = np.empty(len(alphas)), np.empty(len(alphas))
-    n_iter = np.empty(len(alphas), dtype=np.int64)
-    order = np.arange(len(start))  # the working set is its first `size` entries
-    H = np.empty((0, 0))
-    inside = np.zeros(len(a), dtype=np.bool_)
-    v, size = start.copy(), len(H)
-    for k in range(len(alphas)):
-        if k >= 2 and alphas[k - 1] != alphas[k - 2]:
-            _extrapolate(
-                v, path[k - 2], (alphas[k] - alphas[k - 1]) / (alphas[k - 1] - alphas[k - 2])
-            )
-        H, size, objective[k], n_iter[k], residual[k] = _solve(
-            data, a, kappa, alphas[k], v, order, size, H, inside, tol, max_iter
-        )
-        for j in range(len(v)):
-            path[k, j] = v[j]
-    return path, objective, n_iter, residual
+class Iterate:
+    """One problem's weights, and what is known about the objective there.
+
+    ``v`` ends with the intercept. ``H`` covers the ``working`` features only. A subject of weight
+    zero is held out, but has a ``score`` f_i + b like the others.
+    """
+
+    alpha = 0.0
+    _before: tuple[float, Array] | None = None
+    gradient: Array
+    loss: float
+    n_iter: int
+    score: Array
+    is_whole = False  # every feature is in the working set, in order
+
+    def __init__(self, design: Design, weight: Array, y: Array, kappa: float) -> None:
+        self.y, self.weight, self.kappa = y.astype(float), weight, kappa
+        self.a = weight / (1 + 1 / (kappa * design.count))
+        self.v = np.zeros(design.U.shape[1])
+        # The best b when v = 0 lies in [−1, 1], so everyone is inside the margin.
+        self.v[-1] = self.a @ y / self.a.sum()
+        self.inside = np.ones(len(y), dtype=bool)
+        self._crossed, self._changes = np.empty(len(y), dtype=np.intp), np.empty((2, len(y)))
+        self.forget()
+
+    @property
+    def residual(self) -> float:
+        """The largest violation of the optimality conditions, over α."""
+        penalty = np.append(np.full(len(self.v) - 1, self.alpha), 0.0)
+        return violation(self.v, self.gradient, penalty) / self.alpha
+
+    def has_converged(self, tol: float, max_iter: int) -> bool:
+        """Stopping early above ``tol`` means that no step could be told from rounding error."""
+        return self.n_iter < max_iter or self.residual <= tol
+
+    def overlooks(self, tol: float) -> bool:
+        """Whether a feature outside the working set should have a weight."""
+        size = np.abs(self.gradient)
+        size[self.working] = 0
+        return size.max() > (1 + tol) * self.alpha
+
+    def forget(self) -> None:
+        """Keep only the intercept in the working set."""
+        self.working = np.array([len(self.v) - 1])
+        self.H = np.array([[2 * self.a @ self.inside]])
+
+    def aim(self, alpha: float) -> Array:
+        """Set α, and guess the gradient at its minimum: it is piecewise linear along a path."""
+        last, gradient = self._before or (self.alpha, self.gradient)
+        self._before = (self.alpha, self.gradient.copy()) if self.alpha else None
+        ratio = min((alpha - self.alpha) / (self.alpha - last), 1) if last != self.alpha else 0
+        self.alpha, self.n_iter = alpha, 0
+        return self.gradient + ratio * (self.gradient - gradient)
+
+    def choose(self, design: Design, gradient: Array) -> Array:
+        """Renew the working set: the support, and the largest gradients. Return U on it."""
+        size, support = np.abs(gradient), self.v != 0
+        size[support] = size[-1] = np.inf
+        # Features leave only when α changes, so that none can come and go for ever.
+        kept = (size[self.working] >= _FAR * self.alpha * (self.n_iter == 0)).nonzero()[0]
+        size[self.working] = 0
+        near = (size > _NEAR * self.alpha).nonzero()[0]
+        most = 16 + np.count_nonzero(support) // 2 + np.count_nonzero(size[near] == np.inf)
+        new = np.sort(near[np.argsort(-size[near])[:most]])
+        working = np.concatenate([self.working[kept], new])
+        order = np.argsort(working)
+        self.working, known = working[order], self.H
+        columns = design.U.T[self.working].T
+        a, kc = self.a * self.inside, self.kappa * self.weight
+        rows = design.hessian_rows(new, self.working, columns, a, kc)
+        self.H = np.empty((len(order), len(order)))
+        source = np.concatenate([kept, 0 * new])[order]
+        _join(known, source, rows, self.working.searchsorted(new), self.H)
+        return columns
+
+    def recount(self, columns: Array) -> Array | float:
+        """Correct H for those who have crossed the margin, and return the gradient's correction."""
+        size = _crossings(self.score, self.a, self.y, self.inside, self._crossed, self._changes)
+        if not size:
+            return 0.0
+        rows, (bend, pull) = columns[self._crossed[:size]], self._changes[:, :size]
+        blas.dgemm(1.0, rows.T * bend, rows.T, 1.0, self.H.T, False, True, True)
+        return pull @ rows
 
 
-@vectorised
-def _extrapolate(v: Array, before: Array, ratio: float) -> None:
-    """The path is piecewise linear in α, so the last two points predict the next."""
-    for j in range(len(v)):
-        guess = v[j] + min(ratio, 1.0) * (v[j] - before[j])
-        v[j] = guess if guess * v[j] > 0 else 0.0
+def begin(
+    design: Design,
+    labelled: Sequence[tuple[Array, Array]],
+    kappas: Sequence[float],
+    start: Array | None = None,
+) -> list[Iterate]:
+    """An iterate for each pair of weights and labels, and within it each κ; by default at v = 0."""
+    iterates = [Iterate(design, *pair, kappa) for pair in labelled for kappa in kappas]
+    width = design.U.shape[1]
+    if design.is_narrow and len(iterates) * width**2 <= _MOST_KEPT:
+        hessians = (H for weight, _ in labelled for H in design.hessians(weight, kappas))
+        for it, H in zip(iterates, hessians, strict=True):
+            it.is_whole, it.working, it.H = True, np.arange(width), H
+    for it in iterates if start is not None else ():
+        it.v[:] = start
+    measure(design, iterates)
+    for it in iterates:
+        it.recount(design.U if it.is_whole else design.U[:, -1:])
+    return iterates
 
 
-@vectorised
-def _solve(
-    data: Subjects,
-    a: Array,
-    kappa: float,
-    alpha: float,
-    v: Array,
-    order: Array,
-    size: int,
-    H: Array,
-    inside: Array,
-    tol: float,
-    max_iter: int,
-) -> tuple[Array, int, float, int, float]:
-    penalty = np.full(len(v), alpha)
-    penalty[-1] = 0.0
-    P = _project(data, np.arange(len(v)), v)
-    R, slack, gradient = np.empty_like(P), np.empty(len(a)), np.empty(len(v))
-    value = _loss(data, a, kappa, P, R, slack) + dot(penalty, np.abs(v))
-    stalled = False
-    for step in range(max_iter + 1):
-        _correlate(data, order[:size], R, gradient)
-        worst = violation(v[order[:size]], gradient, penalty[order[:size]])
-        known = size
-        if step == 0 or step == max_iter or stalled or worst <= tol * alpha:
-            _correlate(data, order[size:], R, gradient[size:])
-            worst = violation(v[order], gradient, penalty[order])
-            if step == 0:
-                known = dismiss(order, size, gradient, v, _FAR * alpha, H)
-            size = admit(order, known, gradient, v, _NEAR * alpha)
-            if worst <= tol * alpha or step == max_iter or (stalled and size == known):
-                return H, known, value, step, worst / alpha
-        recount(data, a, slack, inside, order[:known], H)
-        H = extend(data, a, kappa, inside, order[:size], known, H)
-        working = order[:size]
-        old = v[working]
-        new = old.copy()
-        enough = max(0.5 * tol * alpha, 0.01 * worst)
-        solve_lasso_qp(H, new, gradient[:size].copy(), penalty[working], enough)
-        last = value
-        value = _line_search(data, a, kappa, penalty, v, working, new, gradient, P, R, slack, value)
-        stalled = last - value <= _RESOLUTION * value
-    return H, size, value, max_iter, np.inf
+def solve(
+    design: Design, iterates: Sequence[Iterate], alphas: Sequence[float], tol: float, max_iter: int
+) -> None:
+    """Move each iterate to the minimum for its α, until the KKT residual is ``tol`` times α."""
+    guesses = [it.aim(float(alpha)) for it, alpha in zip(iterates, alphas, strict=True)]
+    if iterates[0].is_whole:
+        _descend(iterates, design.U, tol, max_iter)
+        return
+    unfinished = iterates
+    while unfinished:
+        for it, gradient in zip(unfinished, guesses, strict=True):
+            if it.H.size * len(iterates) > _MOST_KEPT:
+                it.forget()
+            _descend([it], it.choose(design, gradient), tol, max_iter)
+        measure(design, unfinished)
+        unfinished = [it for it in unfinished if it.n_iter < max_iter and it.overlooks(tol)]
+        guesses = [it.gradient for it in unfinished]
 
 
-@vectorised
-def _project(data: Subjects, features: Array, weights: Array) -> Array:
-    """p_im for each modality, and the intercept in the last row."""
-    P = np.zeros((len(data.observed) + 1, len(data.y)))
-    for k in range(len(features)):
-        if weights[k] != 0:
-            add_scaled(P[data.owner[features[k]]], weights[k], data.Xt[features[k]])
-    return P
+def measure(design: Design, iterates: Sequence[Iterate]) -> None:
+    """Compute each iterate's scores, smooth loss and whole gradient from the data."""
+    V, y = np.array([it.v for it in iterates]), np.array([it.y for it in iterates])
+    f, gaps = design.project(V)
+    scores = f + V[:, -1:]
+    slack = 1 - y * scores
+    pull = np.array([it.a for it in iterates]) * np.maximum(slack, 0)
+    tension = np.array([it.kappa * it.weight for it in iterates]) * gaps
+    losses = np.einsum("ki,ki->k", pull, slack) + np.einsum("mki,mki->k", tension, gaps)
+    gradients = 2 * design.gradient(-y * pull, tension)
+    for it, *found in zip(iterates, scores, losses, gradients, strict=True):
+        it.score, it.loss, it.gradient = found
 
 
-@vectorised
-def _correlate(data: Subjects, features: Array, R: Array, out: Array) -> None:
-    """The transpose of ``_project``."""
-    for k in range(len(features)):
-        out[k] = dot(data.Xt[features[k]], R[data.owner[features[k]]])
+def _descend(iterates: Sequence[Iterate], columns: Array, tol: float, max_iter: int) -> None:
+    """Newton steps on a working set that the iterates share. ``columns`` is U on it."""
+    runs = [_Run(it, tol, max_iter) for it in iterates]
+    while runs := [run for run in runs if run.propose()]:
+        changes = products(np.array([run.new - run.v for run in runs]), columns)
+        for run, change in zip(runs, changes, strict=True):
+            run.accept(change, columns)
 
 
-@vectorised
-def _loss(data: Subjects, a: Array, kappa: float, P: Array, R: Array, slack: Array) -> float:
-    """The smooth part of the objective. Also writes its derivative in P, and the slacks."""
-    n_modalities, n = data.observed.shape
-    y, share, intercept, pull = data.y, data.share, P[n_modalities], R[n_modalities]
-    f = np.zeros(n)
-    for m in range(n_modalities):
-        add_scaled(f, 1.0, P[m])
-    total = 0.0
-    for i in range(n):
-        f[i] *= share[i]
-        slack[i] = 1 - y[i] * (f[i] + intercept[i])
-        hinge = max(slack[i], 0.0)
-        total += a[i] * hinge * hinge
-        pull[i] = -2 * a[i] * y[i] * hinge
-    for m in range(n_modalities):
-        p, r, has = P[m], R[m], data.observed[m]
-        for i in range(n):
-            gap = has[i] * (p[i] - f[i])
-            total += kappa * data.weight[i] * gap * gap
-            r[i] = pull[i] * share[i] + 2 * kappa * data.weight[i] * gap
-    return total
+class _Run:
+    """An iterate's weights, gradient q and penalties on its working set, during ``_descend``."""
+
+    def __init__(self, it: Iterate, tol: float, max_iter: int) -> None:
+        self.it, self.tol, self.max_iter, self.is_stuck = it, tol * it.alpha, max_iter, False
+        self.v, self.q = it.v[it.working], it.gradient[it.working]
+        self.penalty = it.alpha * (it.working < len(it.v) - 1)
+
+    def propose(self) -> bool:
+        """Solve the lasso on the present Hessian, or end the run and return False."""
+        it, worst = self.it, violation(self.v, self.q, self.penalty)
+        if worst <= self.tol or self.is_stuck or it.n_iter == self.max_iter:
+            it.v[it.working], it.gradient[it.working] = self.v, self.q
+            return False
+        it.n_iter += 1
+        self.new, self.new_q = self.v.copy(), self.q.copy()
+        enough = max(self.tol / 2, _FORCING * worst)
+        solve_lasso_qp(it.H, self.new, self.new_q, self.penalty, enough)
+        return True
+
+    def accept(self, change: Array, columns: Array) -> None:
+        """Step towards the proposal, which would change each f_i + b by ``change``."""
+        it, ends = self.it, (self.v, self.new, self.q, self.new_q)
+        self.is_stuck = not _line_search(*ends, self.penalty, it.a, it.y, it.score, change)
+        self.q += it.recount(columns)
 
 
 @vectorised
 def _line_search(
-    data: Subjects,
-    a: Array,
-    kappa: float,
-    penalty: Array,
     v: Array,
-    working: Array,
     new: Array,
-    gradient: Array,
-    P: Array,
-    R: Array,
-    slack: Array,
-    value: float,
-) -> float:
-    """Move v towards ``new`` by Armijo's rule, bring P, R and slack along, and return the value."""
-    old, weights = v[working], penalty[working]
-    direction = new - old
-    promised = dot(direction, gradient) + dot(weights, np.abs(new) - np.abs(old))
-    change = _project(data, working, direction)
-    add_scaled(P.ravel(), 1.0, change.ravel())
-    length, trial = 1.0, value
-    for _ in range(60):
-        trial = _loss(data, a, kappa, P, R, slack) + dot(weights, np.abs(new))
-        if trial <= value + 1e-4 * length * promised + _RESOLUTION * value:
-            break
+    q: Array,
+    new_q: Array,
+    penalty: Array,
+    a: Array,
+    y: Array,
+    score: Array,
+    change: Array,
+) -> bool:
+    """Move v, q and score by Armijo's rule. Return False if no step gains anything.
+
+    The gain is the quadratic's, less what those who cross the margin cost. It is never the
+    difference of two objectives, in which a small gain would be lost.
+    """
+    promised, curvature, length = 0.0, 0.0, 1.0
+    for j in range(len(v)):
+        promised += q[j] * (new[j] - v[j]) + penalty[j] * (abs(new[j]) - abs(v[j]))
+        curvature += (new_q[j] - q[j]) * (new[j] - v[j])
+    while promised < 0 and length > 1e-18:
+        rise = length * promised + length * length * curvature / 2
+        for i in range(len(a)):
+            moved = 1 - y[i] * (score[i] + length * change[i])
+            side = (1.0 if moved > 0 else 0.0) - (1.0 if y[i] * score[i] < 1 else 0.0)
+            rise += side * a[i] * moved * moved
+        if rise <= 1e-4 * length * promised:
+            for j in range(len(v)):
+                v[j] = new[j] if length == 1 else v[j] + length * (new[j] - v[j])
+                q[j] += length * (new_q[j] - q[j])
+            for i in range(len(a)):
+                score[i] += length * change[i]
+            return True
         length /= 2
-        add_scaled(P.ravel(), -length, change.ravel())
-        new = old + length * direction
-    for k in range(len(working)):
-        v[working[k]] = new[k]
-    return trial
+    return False
+
+
+@vectorised
+def _crossings(
+    score: Array, a: Array, y: Array, inside: Array, crossed: Array, changes: Array
+) -> int:
+    """List those whose side has changed, with the change in their loss's curvature and slope."""
+    size = 0
+    for i in range(len(a)):
+        if (y[i] * score[i] < 1) != inside[i]:
+            inside[i] = not inside[i]
+            bend = 2 * a[i] if inside[i] else -2 * a[i]
+            crossed[size], changes[0, size], changes[1, size] = i, bend, bend * (score[i] - y[i])
+            size += a[i] > 0
+    return size
+
+
+@vectorised
+def _join(H: Array, source: Array, rows: Array, places: Array, out: Array) -> None:
+    """H in the order ``source``, but with ``rows`` as the rows and columns at ``places``."""
+    for j in range(len(out)):
+        old = H[source[j]]
+        for k in range(len(out)):
+            out[j, k] = old[np.uint64(source[k])]
+        for k in range(len(places)):
+            out[j, np.uint64(places[k])] = rows[k, j]
+    for j in range(len(places)):
+        for k in range(len(out)):
+            out[places[j], k] = rows[j, k]

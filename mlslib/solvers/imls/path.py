@@ -14,11 +14,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mlslib._common import Array
-from mlslib.solvers.imls.hessian import Subjects
-from mlslib.solvers.imls.newton import walk_path
+from mlslib.solvers.imls.design import Design
+from mlslib.solvers.imls.newton import Iterate, begin, measure, solve
 from mlslib.solvers.imls.objective import IMLSData
-
-_SLAB = 256
+from mlslib.solvers.threads import one_thread
 
 
 @dataclass(frozen=True)
@@ -35,35 +34,18 @@ class ReducedPath:
 
 
 class ReducedProblem:
-    """The data of the reduced problem, laid out once for any κ and α; by default for all rows."""
+    """The reduced problem for any κ and α. Problems that differ only in y can share a design."""
 
-    def __init__(self, data: IMLSData, rows: Array | None = None) -> None:
-        rows = np.arange(len(data.y)) if rows is None else rows
-        Xt = np.empty((data.X.shape[1] + 1, len(rows)))
-        # Transposing in slabs stays in cache, and needs no second copy of the data.
-        for first in range(0, len(rows), _SLAB):
-            Xt[:-1, first : first + _SLAB] = data.X[rows[first : first + _SLAB]].T
-        Xt[-1] = 1
-        owner = np.repeat(np.arange(len(data.bounds)), [*np.diff(data.bounds), 1])
-        has = np.ascontiguousarray(data.observed[rows].T, dtype=float)
-        self.count, self.weight, self.spans = has.sum(axis=0), data.weight[rows], data.spans
-        self.data = Subjects(
-            Xt, owner, has, 1 / self.count, data.y[rows].astype(float), self.weight.astype(float)
-        )
-
-    def loss_weights(self, kappa: float) -> Array:
-        """The a_i."""
-        return self.weight / (1 + 1 / (kappa * self.count))
-
-    def null_intercept(self, kappa: float) -> float:
-        """The best b when v = 0. It lies in [−1, 1], so every hinge is active."""
-        return float(np.average(self.data.y, weights=self.loss_weights(kappa)))
+    def __init__(self, data: IMLSData, design: Design | None = None) -> None:
+        self.design = design or Design(data)
+        self.y, self.weight, self.count = data.y, data.weight, self.design.count
 
     def alpha_max(self, kappa: float) -> float:
         """The smallest α at which v = 0."""
-        pull = 2 * self.loss_weights(kappa) * (self.data.y - self.null_intercept(kappa))
-        return float(np.abs(self.data.Xt[:-1] @ (pull / self.count)).max())
+        null = Iterate(self.design, self.weight, self.y, kappa)
+        return float(np.abs(2 * null.a * (self.y - null.v[-1]) @ self.design.U[:, :-1]).max())
 
+    @one_thread()
     def path(
         self,
         kappa: float,
@@ -73,30 +55,27 @@ class ReducedProblem:
         max_iter: int = 200,
     ) -> ReducedPath:
         """Solve for each α, best in falling order. ``start`` is v with b appended."""
-        alphas = np.array(alphas, dtype=float)
-        if start is None:
-            start = np.append(np.zeros(len(self.data.Xt) - 1), self.null_intercept(kappa))
-        a = self.loss_weights(kappa)
-        path, objective, n_iter, residual = walk_path(
-            self.data, a, float(kappa), alphas, start, float(tol), int(max_iter)
-        )
-        # Stopping early above tol means that no step could be told from rounding error.
-        converged = (residual <= tol) | (n_iter < max_iter)
-        return ReducedPath(
-            alphas, path[:, :-1], path[:, -1], objective, n_iter, residual, converged
-        )
+        alphas, points = np.array(alphas, dtype=float), []
+        (it,) = begin(self.design, [(self.weight, self.y)], [kappa], start)
+        for alpha in alphas:
+            solve(self.design, [it], [alpha], tol, max_iter)
+            if it.is_whole:  # its gradient has only been updated, and its loss not at all
+                measure(self.design, [it])
+            objective = it.loss + alpha * np.abs(it.v[:-1]).sum()
+            record = it.n_iter, it.residual, it.has_converged(tol, max_iter)
+            points.append((it.v[:-1].copy(), it.v[-1], objective, *record))
+        return ReducedPath(alphas, *map(np.array, zip(*points, strict=True)))
 
     def terms(self, coef: Array, intercept: float) -> tuple[Array, Array, float]:
         """The f_i, the hinges, and the disagreement Σ_i c_i Σ_m (p_im − f_i)²."""
-        P = np.array([coef[span] @ self.data.Xt[span] for span in self.spans])
-        f = P.sum(axis=0) / self.count
-        hinge = np.maximum(1 - self.data.y * (f + intercept), 0)
-        return f, hinge, float((self.data.observed * (P - f) ** 2).sum(axis=0) @ self.weight)
+        (f,), gaps = self.design.project(coef[None])
+        hinge = np.maximum(1 - self.y * (f + intercept), 0)
+        return f, hinge, float((gaps**2).sum(axis=(0, 1)) @ self.weight)
 
     def latent(self, kappa: float, coef: Array, intercept: float) -> Array:
         """Each training subject's latent coordinate: f_i, pulled towards the subject's label."""
         f, hinge, _ = self.terms(coef, intercept)
-        return f + self.data.y * hinge / (1 + kappa * self.count)
+        return f + self.y * hinge / (1 + kappa * self.count)
 
     def stationary_lam(self, kappa: float, alpha: float, coef: Array, intercept: float) -> float:
         """The λ that makes a solution stationary in Eq. 8, with C = 1, β = κ and γ = α.
