@@ -3,11 +3,13 @@
 Numba builds a kernel's callees and constants into it, but watches only the kernel's own file.
 """
 
+import logging
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
 from numba import njit
+from numba.core import event
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.extending import is_jitted
 
@@ -15,10 +17,23 @@ from mlslib.identity import Identifier
 
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """``numba.njit``, with its result kept on disk under the identity of all that went into it."""
+    """``numba.njit``, with its result kept on disk under the identity of all that went into it.
+
+    Parameters
+    ----------
+    **options
+        Those of ``numba.njit``.
+
+    Examples
+    --------
+    >>> from mlslib.solvers.kernel import kernel
+    >>> kernel(fastmath=True)(lambda x: x * x)(3.0)
+    9.0
+    """
+    options.setdefault("no_cfunc_wrapper", True)  # an entry point from C, which costs compiling
 
     def decorate(function: Callable[..., Any]) -> Any:
-        compiled = njit(no_cfunc_wrapper=True, **options)(function)
+        compiled = njit(**options)(function)
         if is_jitted(compiled):
             with suppress(RuntimeError):  # no folder is writable, so each process compiles
                 vars(compiled)["_cache"] = _Cache(compiled)
@@ -35,6 +50,25 @@ def refresh(caches: Iterable[Any], identify: Identifier) -> None:
         if not is_unused and getattr(each, "made_from", None) != now:
             (each.recompile if is_jitted(each) else each.cache_clear)()
             each.made_from = now
+
+
+class _Announcer(event.Listener):
+    """Logs once that a kernel of ours is being compiled. Loading one from disk is no such event."""
+
+    has_spoken = False
+
+    def on_start(self, started: Any) -> None:
+        if str(started.data["dispatcher"].__module__).startswith("mlslib.") and not self.has_spoken:
+            self.has_spoken = True
+            logging.getLogger("mlslib").info(
+                "Compiling numerical routines for their first use. This takes a few seconds."
+            )
+
+    def on_end(self, ended: Any) -> None:
+        """Nothing is left to say."""
+
+
+event.register("numba:compile", _Announcer())
 
 
 class _Cache(FunctionCache):

@@ -48,9 +48,9 @@ class Design:
         """For each row of weights, the f_i; and the p_im − f_i, with the modalities first."""
         Z = np.empty((len(self.spans), len(V), len(self.U)))
         for z, span in zip(Z, self.spans, strict=True):
-            used = span.start + V[:, span].any(axis=0).nonzero()[0]
-            used = span if self.is_narrow and len(used) else used
-            z[:] = V[:, used] @ self.U[:, used].T
+            used = span.start + np.flatnonzero(V[:, span].any(axis=0))
+            read = span if self.is_narrow and len(used) else used
+            z[:] = V[:, read] @ self.U[:, read].T
         f = Z.sum(axis=0)
         return f, (self.count * Z - f) * self.observed[:, None]
 
