@@ -31,6 +31,13 @@ def newest_python(extras):
     return 14 if "test" in extras else 15
 
 
+def check_python(python, newest):
+    """Refuse at once, or the installer would try to compile a package, and fail obscurely."""
+    version = subprocess.check_output([python, "--version"], text=True).strip()
+    if not 11 <= int(version.split(".")[1]) <= newest:
+        sys.exit(f"This needs Python 3.11 to 3.{newest}, but {python} is {version}.")
+
+
 def run(*command):
     if status := subprocess.call([str(part) for part in command], cwd=ROOT):
         sys.exit(status)
@@ -42,10 +49,8 @@ def install(extras):
     digest, stamp = hashlib.sha256(wanted).hexdigest(), VENV / f".ready-{extras}"
     if stamp.exists() and stamp.read_text() == digest:
         return
+    check_python(PYTHON if PYTHON.exists() else sys.executable, newest_python(extras))
     if not PYTHON.exists():
-        newest = newest_python(extras)
-        if not (3, 11) <= sys.version_info[:2] <= (3, newest):
-            sys.exit(f"This needs Python 3.11 to 3.{newest}, not {platform.python_version()}.")
         run(sys.executable, "-m", "venv", VENV)
     uv = PYTHON.with_stem("uv")
     if not uv.exists():
