@@ -65,6 +65,8 @@ def main(job="", *options):
         sys.exit(__doc__)
     extras, command = JOBS[job]
     install(extras)
+    if job == "test":
+        os.environ["PYTHONUTF8"] = "1"  # the tests write their sample files in the default encoding
     if command:
         program, *arguments = command.split()
         run(PYTHON.with_stem(program), *arguments, *options)
