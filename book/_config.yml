@@ -25,6 +25,7 @@ sphinx:
     toc_object_entries_show_parents: hide
     maximum_signature_line_length: 200
     html_use_index: false
+    numfig: false
     myst_heading_anchors: 3
     nb_code_prompt_show: Show code
     nb_code_prompt_hide: Hide code

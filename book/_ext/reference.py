@@ -14,6 +14,7 @@ from sphinx.util.docutils import SphinxDirective
 from sphinx_click.ext import ClickDirective
 
 from mlslib.cli import main
+from mlslib.cli.options import SOURCES
 
 _MARKUP = re.compile(r"(?P<kept>``.+?``|`.+?`|\*\*.+?\*\*|\*[A-Za-z ]+\*)|[|*]|_(?!\w)", re.DOTALL)
 
@@ -27,6 +28,8 @@ def setup(app):
     # These come before numpydoc's own listeners.
     app.connect("autodoc-process-docstring", complete_docstring, priority=400)
     app.connect("autodoc-process-signature", shorten_signature, priority=400)
+    for part in ("description", "options", "arguments", "epilog"):
+        app.connect(f"sphinx-click-process-{part}", tidy_help)
     return {"parallel_read_safe": True}
 
 
@@ -108,6 +111,16 @@ class Command(ClickDirective):
         self.options["prog"] = f"mlslib {self.arguments[0]}"
         (section,) = super().run()
         return section.children[1:]
+
+
+def tidy_help(app, context, lines):
+    """Show an option's name as code, and drop what the page says once for all commands."""
+    text = "\n".join(lines)
+    if text.strip() == SOURCES or re.search("(Required|Optional) argument", text):
+        lines.clear()
+    for k, line in enumerate(lines):
+        if not line.startswith(".. "):
+            lines[k] = re.sub(r"(?<![\w`])--[a-z][a-z-]*", r"``\g<0>``", line)
 
 
 def complete_docstring(app, what, name, thing, options, lines):
