@@ -32,7 +32,7 @@ def recalls(model, cohort):
 
 
 def written():
-    return pd.read_csv("predictions.csv", dtype={"subject": str}, index_col=0)
+    return pd.read_csv("predictions.csv", dtype={"subject": str}).set_index("subject")
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ def test_every_method_gives_new_subjects_a_class_and_a_probability(
     assert ("contains training rows" in fitting.stderr) == (method in ("hlrr", "knn"))
     new = make_clinic(clinic.folder, seed=1)
     run("predict", "model", new.write())
-    found = pd.read_csv("predictions.csv", dtype={"subject": str}, index_col=0)
+    found = pd.read_csv("predictions.csv", dtype={"subject": str}).set_index("subject")
     assert found.index.equals(new.diagnosis.index)
     assert (found["class"] == new.diagnosis["diagnosis"]).mean() > 0.85
     chances = load_model("model").predict_proba(load_cohort(new.folder).X)

@@ -27,7 +27,7 @@ def model(tmp_path_factory, make_clinic, run):
 
 
 def written():
-    return pd.read_csv("predictions.csv", dtype={"subject": str}, index_col=0)
+    return pd.read_csv("predictions.csv", dtype={"subject": str}).set_index("subject")
 
 
 @given(st.permutations(range(5)), st.lists(st.integers(0, 59), min_size=1, unique=True))
