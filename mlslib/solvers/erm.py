@@ -7,6 +7,7 @@ import numpy as np
 from mlslib._common import Array
 from mlslib.solvers.convergence import Convergence
 from mlslib.solvers.linalg import solve_definite
+from mlslib.solvers.threads import one_thread
 
 MU_MAX = 1e10
 
@@ -36,10 +37,16 @@ class EnsembleSplitting:
         """What the second constraint asks HQ to be."""
         return self.Y - self.Z - self.b - self.P2 / mu
 
-    def update_rest(self, H: Array, mu: float) -> float:
-        """Eqs. 19, 21, 23 and 24. Return the constraints' root mean square violation."""
-        system = np.eye(H.shape[1]) + H.T @ H
-        self.Q = solve_definite(system, self.W - self.P1 / mu + H.T @ self.wanted(mu))
+    def update_rest(self, H: Array, mu: float, gain: Array | None = None) -> float:
+        """Eqs. 19, 21, 23 and 24. Return the constraints' root mean square violation.
+
+        Where H never changes, pass ``gain`` = (I + HᵀH)⁻¹Hᵀ, so that no system is solved.
+        """
+        near, wanted = self.W - self.P1 / mu, self.wanted(mu)
+        if gain is None:
+            self.Q = solve_definite(np.eye(H.shape[1]) + H.T @ H, near + H.T @ wanted)
+        else:
+            self.Q = near + gain @ (wanted - H @ near)
         error = self.Y - H @ self.Q
         S = error - self.b - self.P2 / mu
         self.Z = np.where(self.Y * S > 0, S / (1 + 2 * self.weight / mu), S)
@@ -47,7 +54,7 @@ class EnsembleSplitting:
         gaps = self.Q - self.W, self.Z - error + self.b
         self.P1 += mu * gaps[0]
         self.P2 += mu * gaps[1]
-        return max(float(np.sqrt(np.mean(gap**2))) for gap in gaps)
+        return max(float(np.linalg.norm(gap) / np.sqrt(gap.size)) for gap in gaps)
 
 
 def exclusive_shrink(A: Array, t: float) -> Array:
@@ -55,10 +62,9 @@ def exclusive_shrink(A: Array, t: float) -> Array:
 
     It soft-thresholds a at t‖w‖₁, the largest of t(a₁ + … + a_j)/(1 + tj) with |a| sorted down.
     """
-    size = np.abs(A)
-    totals = np.cumsum(np.sort(size, axis=1)[:, ::-1], axis=1)
+    totals = np.cumsum(np.sort(np.abs(A), axis=1)[:, ::-1], axis=1)
     threshold = (t * totals / (1 + t * np.arange(1, A.shape[1] + 1))).max(axis=1, keepdims=True)
-    return np.sign(A) * np.maximum(size - threshold, 0)
+    return A - A.clip(-threshold, threshold)
 
 
 def ensemble_objective(H: Array, y: Array, weight: Array, W: Array, b: Array, lam: float) -> float:
@@ -67,6 +73,7 @@ def ensemble_objective(H: Array, y: Array, weight: Array, W: Array, b: Array, la
     return float(weight @ (hinge**2).sum(axis=1) + lam / 2 * (np.abs(W).sum(axis=1) ** 2).sum())
 
 
+@one_thread()
 def solve_erm(
     X: Array,
     y: Array,
@@ -78,15 +85,15 @@ def solve_erm(
 ) -> Ensemble:
     """Minimise ``ensemble_objective`` from a seeded random start, with μ growing from 1."""
     start = np.random.default_rng(0).normal(size=(X.shape[1], n_classifiers))
-    weight, mu, history = np.ones(len(y)), 1.0, []
+    weight, mu, n_iter, residual = np.ones(len(y)), 1.0, 0, np.inf
     state = EnsembleSplitting(X, y, weight, start / np.sqrt(X.shape[1]))
-    for _ in range(max_iter):
-        before = state.Q
+    left, singular, right = np.linalg.svd(X, full_matrices=False)
+    gain = right.T * (singular / (1 + singular**2)) @ left.T
+    while n_iter < max_iter and residual > tol:
+        before, n_iter = state.Q, n_iter + 1
         state.W = exclusive_shrink(state.Q + state.P1 / mu, lam / mu)
-        residual = max(state.update_rest(X, mu), float(np.std(state.Q - before)))
+        residual = max(state.update_rest(X, mu, gain), float(np.std(state.Q - before)))
         mu = min(mu * growth, MU_MAX)
-        history.append(ensemble_objective(X, y, weight, state.W, state.b, lam))
-        if residual <= tol:
-            break
-    record = Convergence(residual <= tol, len(history), residual, np.array(history))
+    value = ensemble_objective(X, y, weight, state.W, state.b, lam)
+    record = Convergence(residual <= tol, n_iter, residual, np.array([value]))
     return Ensemble(state.W, state.b, record)

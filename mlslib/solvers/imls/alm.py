@@ -8,14 +8,17 @@ import numpy as np
 
 from mlslib._common import Array
 from mlslib.solvers.convergence import Convergence
-from mlslib.solvers.erm import MU_MAX, EnsembleSplitting
-from mlslib.solvers.imls.objective import IMLSData, IMLSSolution, imls_objective
+from mlslib.solvers.erm import MU_MAX, EnsembleSplitting, ensemble_objective
+from mlslib.solvers.imls.objective import IMLSData, IMLSSolution, misfit
 from mlslib.solvers.linalg import solve_definite
+from mlslib.solvers.threads import one_thread
 
 _XI = 1e-10
+_IDLE = 100 * _XI
 _REWEIGHTINGS = 3
 
 
+@one_thread()
 def solve_imls_alm(
     data: IMLSData,
     lam: float,
@@ -41,40 +44,66 @@ def solve_imls_alm(
     projections = [_Projection(data, m, gamma / beta) for m in range(len(data.spans))]
     count, history = data.observed.sum(axis=1), []
     for _ in range(max_iter):
-        V = np.vstack([projection.update(H) for projection in projections])
+        blocks, fits = zip(*(projection.update(H) for projection in projections), strict=True)
+        projected = np.zeros_like(H)
+        for projection, fit in zip(projections, fits, strict=True):
+            projected[projection.rows] += fit
         state.W = _update_W(state.W, mu * state.Q + state.P1, lam, mu)
-        H = _update_H(data.X @ V, count, state.Q, state.wanted(mu), 2 * beta * data.weight / mu)
+        H = _update_H(projected, count, state.Q, state.wanted(mu), 2 * beta * data.weight / mu)
         residual = state.update_rest(H, mu)
         mu = min(mu * growth, MU_MAX)
-        history.append(imls_objective(data, V, H, state.W, state.b, lam, beta, gamma))
+        sparsity = gamma * sum(projection.row_norms.sum() for projection in projections)
+        ensemble = ensemble_objective(H, data.y, data.weight, state.W, state.b, lam)
+        history.append(float(ensemble + beta * misfit(data, H, fits) + sparsity))
         if residual <= tol:
             break
     convergence = Convergence(residual <= tol, len(history), residual, np.array(history))
-    return IMLSSolution(V, H, state.W, state.b, history[-1], convergence)
+    return IMLSSolution(np.vstack(blocks), H, state.W, state.b, history[-1], convergence)
 
 
 class _Projection:
     """Eq. 12 on the subjects who have the modality: V = (XᵀX + (γ/β)Λ)⁻¹XᵀH, Λ_jj = 1/(2‖V_j‖)."""
 
     def __init__(self, data: IMLSData, modality: int, ratio: float) -> None:
-        self.rows = np.flatnonzero(data.observed[:, modality])
+        self.rows, self.ratio = np.flatnonzero(data.observed[:, modality]), ratio
         self.root = np.sqrt(data.weight[self.rows, None])
-        self.X = self.root * data.X[self.rows, data.spans[modality]]
-        self.gram = self.X.T @ self.X if self.X.shape[1] <= len(self.X) else None
-        self.ratio = ratio
-        self.row_norms = np.ones(self.X.shape[1])
+        X = self.root * data.X[self.rows, data.spans[modality]]
+        self.Xt, self.is_wide = np.ascontiguousarray(X.T), X.shape[1] > len(X)
+        self.gram = np.eye(len(X)) + _XI / ratio * (X @ X.T) if self.is_wide else X.T @ X
+        self.row_norms, self.pull = np.ones((2, X.shape[1]))
 
-    def update(self, H: Array) -> Array:
-        X, H = self.X, self.root * H[self.rows]
-        right = H if self.gram is None else X.T @ H
+    def update(self, H: Array) -> tuple[Array, Array]:
+        """V, and XV for the subjects who have the modality."""
+        V, fit = (self._wide if self.is_wide else self._narrow)(self.root * H[self.rows])
+        return V, fit / self.root
+
+    def _narrow(self, H: Array) -> tuple[Array, Array]:
+        right = self.Xt @ H
         for _ in range(_REWEIGHTINGS):
-            penalty = self.ratio / (2 * self.row_norms + _XI)
-            if self.gram is None:  # the same V by the push-through identity
-                V = (X / penalty).T @ solve_definite((X / penalty) @ X.T + np.eye(len(X)), right)
-            else:
-                V = solve_definite(self.gram + np.diag(penalty), right)
-            self.row_norms = np.linalg.norm(V, axis=1)
-        return V
+            V = solve_definite(self.gram + np.diag(self.ratio / (2 * self.row_norms + _XI)), right)
+            self.row_norms = _row_norms(V)
+        return V, self.Xt.T @ V
+
+    def _wide(self, H: Array) -> tuple[Array, Array]:
+        """The same V as DXᵀR, where D⁻¹ = (γ/β)Λ and R = (I + XDXᵀ)⁻¹H = H − XV.
+
+        Most rows of V soon shrink to the size of ξ. They then enter D as zero, and their pull
+        ‖x_jᵀR‖ is measured only in the last reweighting, which is enough for them to grow back.
+        """
+        live = np.flatnonzero(self.row_norms > _IDLE)
+        Xt = self.Xt[live]
+        for left in reversed(range(_REWEIGHTINGS)):
+            scaled = Xt * np.sqrt(2 * self.row_norms[live, None] / self.ratio)
+            R = solve_definite(self.gram + scaled.T @ scaled, H)
+            pulls = (Xt if left else self.Xt) @ R
+            self.pull[live if left else slice(None)] = _row_norms(pulls)
+            spread = (2 * self.row_norms + _XI) / self.ratio
+            self.row_norms = spread * self.pull
+        return spread[:, None] * pulls, H - R
+
+
+def _row_norms(A: Array) -> Array:
+    return np.sqrt(np.einsum("jk,jk->j", A, A))
 
 
 def _update_W(W: Array, pull: Array, lam: float, mu: float) -> Array:

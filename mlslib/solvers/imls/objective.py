@@ -1,5 +1,6 @@
 """Equation 8 of Zhou 2020, the objective that both IMLS solvers minimise. Subjects are rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -64,12 +65,12 @@ def imls_objective(
     """Σ_c Σ_i c_i (1 − y_i(h_i·w_c + b_c))₊² + (λ/2) Σ_k (Σ_c |W_kc|)²
     + β Σ_m Σ_i c_i O_mi ‖h_i − V_mᵀx_im‖² + γ Σ_m ‖V_m‖₂,₁.
     """
-    misfit = sum(
-        (data.weight * has) @ ((H - data.X[:, span] @ V[span]) ** 2).sum(axis=1)
-        for span, has in zip(data.spans, data.observed.T, strict=True)
-    )
-    return float(
-        ensemble_objective(H, data.y, data.weight, W, b, lam)
-        + beta * misfit
-        + gamma * np.linalg.norm(V, axis=1).sum()
-    )
+    fits = [data.X[has, own] @ V[own] for own, has in zip(data.spans, data.observed.T, strict=True)]
+    ensemble = ensemble_objective(H, data.y, data.weight, W, b, lam)
+    return float(ensemble + beta * misfit(data, H, fits) + gamma * np.linalg.norm(V, axis=1).sum())
+
+
+def misfit(data: IMLSData, H: Array, fits: Sequence[Array]) -> float:
+    """Σ_m Σ_i c_i O_mi ‖h_i − V_mᵀx_im‖², given X_m V_m for those who have each modality."""
+    pairs = zip(data.observed.T, fits, strict=True)
+    return sum((data.weight[has] @ (H[has] - fit) ** 2).sum() for has, fit in pairs)
