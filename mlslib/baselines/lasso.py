@@ -17,11 +17,13 @@ from mlslib.models.limits import POSITIVE
 from mlslib.models.linear import Hyperplane, fit_svms
 from mlslib.models.views import Target, Views
 from mlslib.solvers.lasso_qp import solve_lasso_qp, violation
+from mlslib.solvers.threads import one_thread
 
 _TOL = 1e-5
 _MAX_ROUNDS = 100
 
 
+@one_thread()
 def lasso_path(X: Array, y: Array, lams: Sequence[float]) -> tuple[Array, bool]:
     """Minimise ½‖y − Xw‖² + λ‖w‖₁ for each λ. Return a row for each, and whether all converged."""
     coef, w, converged = np.zeros((len(lams), X.shape[1])), np.zeros(X.shape[1]), True

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn.svm import LinearSVC
 
+from mlslib.solvers.imls import alm as alm_module
 from mlslib.solvers.imls.alm import solve_imls_alm
 from mlslib.solvers.imls.design import products
 from mlslib.solvers.imls.exact import ObjectiveProfile, lift, solve_imls_exact
@@ -82,6 +83,18 @@ def test_alm_with_fixed_mu_reaches_the_minimum(widths):
     exact = solve_imls_exact(data, 1, 1, 3, 3, 2)
     assert alm.objective == pytest.approx(exact.objective, rel=1e-3)
     assert_allclose(predictor(alm), predictor(exact), atol=0.02)
+
+
+@pytest.mark.parametrize("setting", [(1, 1, 3), (0.1, 0.1, 1), (1, 1, 30)])
+def test_setting_idle_rows_aside_leaves_the_alm_on_its_course(setting, monkeypatch):
+    data = problem(30, (120, 4), weighted=True)
+    quick = solve_imls_alm(data, *setting, 5, 3)
+    assert 0.2 < (np.linalg.norm(quick.V, axis=1) < 1e-8).mean() < 1
+    assert quick.objective == pytest.approx(
+        imls_objective(data, quick.V, quick.H, quick.W, quick.b, *setting)
+    )
+    monkeypatch.setattr(alm_module, "_IDLE", -1)
+    assert_allclose(predictor(quick), predictor(solve_imls_alm(data, *setting, 5, 3)), atol=1e-4)
 
 
 def test_alm_reports_its_cap():

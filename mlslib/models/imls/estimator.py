@@ -44,6 +44,7 @@ class IMLS(LatentClassifier):
         For ``"exact"``, the KKT residual relative to the ℓ1 weight. For ``"alm"``, the root mean
         square violation of the constraints.
     max_iter : int
+        The most iterations of the ALM, or Newton steps in each convex problem of ``"exact"``.
     random_state : int or None
         Seeds the start of ``"alm"``.
 
@@ -119,6 +120,12 @@ class CMLS(IMLS):
 
     ``IMLS`` with nothing missing, and with the same parameters and attributes. It refuses
     subjects who lack a modality.
+
+    Examples
+    --------
+    >>> from mlslib import CMLS, load_cohort
+    >>> cohort = load_cohort("simulated").complete()
+    >>> model = CMLS(cohort.modalities).fit(cohort.X, cohort.y == "AD")
     """
 
     _needs_complete = True

@@ -32,10 +32,34 @@ def solve_imls_alm(
     growth: float = 1.1,
     seed: int | None = 0,
 ) -> IMLSSolution:
-    """Run the ALM from a random start until both constraints hold to ``tol`` (root mean square).
+    """Run the ALM from a random start until both constraints hold.
 
     The paper gives neither the start nor the schedule for μ. Meeting the constraints does not
     make the result a minimum: a growing μ freezes the iterates where they are.
+
+    Parameters
+    ----------
+    data : IMLSData
+        The subjects and their classes.
+    lam, beta, gamma : float
+        λ, β and γ.
+    n_components, n_classifiers : int
+        The size h of the latent space, and the number C of classifiers.
+    tol, max_iter
+        The constraints' root mean square violation at which to stop, and the most iterations.
+    mu, growth : float
+        The first penalty μ on the constraints, and its factor at each iteration.
+    seed : int or None
+        Seeds the start.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from mlslib.solvers import IMLSData, solve_imls_alm
+    >>> y = np.array([1, 1, -1, -1])
+    >>> data = IMLSData(np.c_[2.0 * y], np.ones((4, 1), bool), np.array([0, 1]), y, np.ones(4))
+    >>> solve_imls_alm(data, lam=1, beta=1, gamma=1).convergence.converged
+    True
     """
     rng = np.random.default_rng(seed)
     H = rng.normal(size=(len(data.y), n_components)) / np.sqrt(n_components)

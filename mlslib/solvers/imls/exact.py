@@ -94,7 +94,29 @@ def solve_imls_exact(
     tol: float = 1e-6,
     max_iter: int = 200,
 ) -> IMLSSolution:
-    """Minimise Eq. 8. ``tol`` and ``max_iter`` apply to each convex problem along the search."""
+    """Find the global minimum of Eq. 8 in Zhou 2020.
+
+    Parameters
+    ----------
+    data : IMLSData
+        The subjects and their classes.
+    lam, beta, gamma : float
+        λ, β and γ.
+    n_components, n_classifiers : int
+        The size h of the latent space, and the number C of classifiers.
+    tol, max_iter
+        For each convex problem along the search: the KKT residual relative to the ℓ1 weight, and
+        the most Newton steps.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from mlslib.solvers import IMLSData, solve_imls_exact
+    >>> y = np.array([1, 1, -1, -1])
+    >>> data = IMLSData(np.c_[2.0 * y], np.ones((4, 1), bool), np.array([0, 1]), y, np.ones(4))
+    >>> solve_imls_exact(data, lam=1, beta=1, gamma=1).convergence.converged
+    True
+    """
     profile = ObjectiveProfile(data, lam, beta, gamma, n_classifiers, tol, max_iter)
     _refine(profile, _scan(profile))
     best, points = profile.best, list(profile.points.values())

@@ -20,7 +20,7 @@ from mlslib.solvers.lasso_qp import solve_lasso_qp, vectorised, violation
 _NEAR, _FAR = 0.95, 0.85
 # Each step's lasso is solved until its violation has fallen to this share.
 _FORCING = 0.01
-# The numbers that all Hessians may hold between two values of α: 256 MB.
+# How many numbers the Hessians may hold together, which is 256 MB. Larger ones are made afresh.
 _MOST_KEPT = 2**25
 
 
@@ -31,12 +31,11 @@ class Iterate:
     zero is held out, but has a ``score`` f_i + b like the others.
     """
 
-    alpha = 0.0
-    _before: tuple[float, Array] | None = None
     gradient: Array
-    loss: float
-    n_iter: int
     score: Array
+    loss: float
+    alpha, n_iter = 0.0, 0
+    _before: tuple[float, Array] | None = None  # the previous α and its gradient
     is_whole = False  # every feature is in the working set, in order
 
     def __init__(self, design: Design, weight: Array, y: Array, kappa: float) -> None:
@@ -141,9 +140,9 @@ def solve(
     unfinished = iterates
     while unfinished:
         for it, gradient in zip(unfinished, guesses, strict=True):
+            _descend([it], it.choose(design, gradient), tol, max_iter)
             if it.H.size * len(iterates) > _MOST_KEPT:
                 it.forget()
-            _descend([it], it.choose(design, gradient), tol, max_iter)
         measure(design, unfinished)
         unfinished = [it for it in unfinished if it.n_iter < max_iter and it.overlooks(tol)]
         guesses = [it.gradient for it in unfinished]

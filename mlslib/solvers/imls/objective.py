@@ -19,11 +19,20 @@ class IMLSData:
     X : ndarray of shape (n_subjects, n_features)
         Zero where a modality is absent.
     observed : ndarray of shape (n_subjects, n_modalities)
+        True where the subject has the modality.
     bounds : ndarray
         Modality ``m`` is columns ``bounds[m]:bounds[m + 1]``.
-    y : ndarray of ±1
+    y : ndarray
+        Each subject's class, as ±1.
     weight : ndarray
         How many times each subject counts, c_i; once in the paper.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from mlslib.solvers import IMLSData
+    >>> X, observed = np.array([[1.0, 2.0], [-1.0, 0.0]]), np.array([[True, True], [True, False]])
+    >>> data = IMLSData(X, observed, np.array([0, 1, 2]), np.array([1, -1]), np.ones(2))
     """
 
     X: Array
