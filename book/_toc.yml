@@ -41,6 +41,7 @@ parts:
       - file: beyond_tuning
       - file: beyond_gaps
       - file: beyond_modalities
+      - file: beyond_next_test
       - file: beyond_sites
   - caption: Reproducibility report
     chapters:
@@ -52,8 +53,10 @@ parts:
       - file: manual/install
       - file: manual/own-cohort
       - file: manual/adni
-      - file: manual/python
+      - file: manual/report
+      - file: manual/decisions
       - file: manual/saved-models
+      - file: manual/python
       - file: manual/building
       - file: manual/speed
       - file: manual/architecture

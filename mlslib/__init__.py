@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from mlslib._common import InputError as InputError
     from mlslib.cohort.cohort import Cohort as Cohort
     from mlslib.cohort.cohort import Task as Task
+    from mlslib.evaluation.shipped import shipped as shipped
+    from mlslib.models.decision import DecisionRule as DecisionRule
     from mlslib.models.fusion.estimator import FusionClassifier as FusionClassifier
     from mlslib.models.hlrr.cv import HLRRCV as HLRRCV
     from mlslib.models.hlrr.estimator import HLRR as HLRR
@@ -26,6 +28,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "CMLS": "models.imls.estimator",
     "Cohort": "cohort.cohort",
+    "DecisionRule": "models.decision",
     "FusionClassifier": "models.fusion.estimator",
     "HLRR": "models.hlrr.estimator",
     "HLRRCV": "models.hlrr.cv",
@@ -38,8 +41,18 @@ _HOMES = {
     "load_cohort": "readers.load",
     "load_model": "saved.file",
     "save_model": "saved.file",
+    "shipped": "evaluation.shipped",
 }
-_PACKAGES = ("baselines", "cohort", "evaluation", "models", "plotting", "solvers")
+_PACKAGES = (
+    "audit",
+    "baselines",
+    "cohort",
+    "evaluation",
+    "models",
+    "plotting",
+    "report",
+    "solvers",
+)
 __all__ = sorted(_HOMES)
 
 

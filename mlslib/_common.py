@@ -25,7 +25,8 @@ class InputError(ValueError):
 
 def listing(items: Iterable[object], most: int = 5) -> str:
     """Quote the first few items for an error message."""
-    quoted = [repr(item) if isinstance(item, int) else repr(str(item)) for item in items]
+    names = (item.as_posix() if isinstance(item, Path) else item for item in items)  # not a\\b
+    quoted = [repr(name if isinstance(name, int) else str(name)) for name in names]
     rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
 

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 
 import msgspec
 import nbformat
@@ -95,11 +96,11 @@ def reader(tmp_path, tmp_path_factory, monkeypatch):
     return Reader()
 
 
-def prepare_the_clinic(reader):
+def prepare_the_clinic():
     """Leave the folders as Getting started does, without its fits."""
-    for folder in ("clinic", "new-patients"):
+    for folder in ("clinic", "new-patients", "later-patients"):
         shutil.copytree(f"data/sample/{folder}", folder)
-    reader.save(Path("clinic/study.toml"), blocks("getting-started", "toml")[0])
+        Path(folder, "study.toml").write_text(blocks("getting-started", "toml")[0])
 
 
 def test_getting_started(reader):
@@ -118,7 +119,7 @@ def test_getting_started_shows_rows_of_the_sample():
 
 
 def test_each_command_has_its_options_and_an_example_that_runs(reader):
-    prepare_the_clinic(reader)
+    prepare_the_clinic()
     reader.follow("commands")
     page = PAGES["commands"].read_text("utf-8")
     for name in main.commands:
@@ -166,10 +167,11 @@ def test_the_readme(reader):
 
 
 def test_the_recipe_for_a_method(reader, make_data):
-    (row,) = (text for text in blocks("architecture", "text") if text.startswith("Method"))
-    (method,) = eval(row, vars(methods) | reader.follow("architecture").names)
+    (row,) = (text for text in blocks("architecture", "text") if text.startswith('"Squash"'))
+    baselines = SimpleNamespace(**reader.follow("architecture").names)
+    build = eval(f"{{{row}}}", vars(methods) | {"b": baselines})["Squash"]
     X, y, modalities = make_data()
-    assert method.build(modalities, None).fit(X, y).score(X, y) > 0.7
+    assert build(modalities, None).fit(X, y).score(X, y) > 0.7
 
 
 OWN_TEST = {"README", "getting-started", "commands", "own-cohort", "adni", "python", "building"}
@@ -177,5 +179,5 @@ OWN_TEST = {"README", "getting-started", "commands", "own-cohort", "adni", "pyth
 
 @pytest.mark.parametrize("page", sorted(set(PAGES) - OWN_TEST - {"architecture"}))
 def test_every_other_page(page, reader):
-    prepare_the_clinic(reader)
+    prepare_the_clinic()
     reader.follow(page)

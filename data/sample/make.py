@@ -1,4 +1,4 @@
-"""Write the two sample spreadsheets. Nobody in them is real."""
+"""Write the sample spreadsheets. Nobody in them is real."""
 
 from pathlib import Path
 
@@ -24,7 +24,11 @@ volumes = table.filter(like="mri_").columns
 table[volumes] = table[volumes].mul(table["site"].map(SITES), axis=0)
 table = table.round(2).round(dict.fromkeys(cohort.modalities["csf"], 1))
 
-parts = {"clinic": table[:300], "new-patients": table[300:].drop(columns="diagnosis")[:8]}
+parts = {
+    "clinic": table[:300],
+    "new-patients": table[300:308].drop(columns="diagnosis"),
+    "later-patients": table[308:],
+}
 for folder, part in parts.items():
     (Path(__file__).parent / folder).mkdir(exist_ok=True)
     part.to_csv(Path(__file__).parent / folder / "simulated.csv", lineterminator="\n")

@@ -1,5 +1,6 @@
 """The command line. Heavy imports wait until a command runs, so that help is instant."""
 
+import logging
 from typing import Any
 
 import click
@@ -33,6 +34,11 @@ class _Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Diagnosis from incomplete multimodal data, and a book that tests two papers on it."""
+    # The library logs what a user should wait for, such as compiling.
+    logger, handler = logging.getLogger("mlslib"), logging.StreamHandler()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    click.get_current_context().call_on_close(lambda: logger.removeHandler(handler))
 
 
 for command in (*reading.COMMANDS, *reporting.COMMANDS, *models.COMMANDS, book.reproduce):
