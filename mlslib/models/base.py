@@ -53,12 +53,40 @@ class ModalClassifier(ClassifierMixin, BaseEstimator):
 
     More than two classes are fitted one against the rest.
 
+    Parameters
+    ----------
+    modalities : dict or None
+        Each modality's column names or positions. ``None`` means one modality.
+    class_weight : dict, "balanced" or None
+        How many times a subject of each class counts. ``"balanced"`` evens out the classes.
+    standardize : bool
+        Give each feature mean 0 and standard deviation 1 in the training subjects.
+    random_state : int or None
+        Seeds whatever the method draws at random, such as its inner folds.
+
     Attributes
     ----------
     classes_ : ndarray
+        The classes, in sorted order.
     scaler_ : Scaler
+        The training subjects' statistics, which scale new subjects too.
     rules_ : list
         The fitted model: one rule for two classes, and otherwise one for each class.
+
+    Examples
+    --------
+    >>> from mlslib.models.base import ModalClassifier
+    >>> from mlslib.models.linear import Hyperplane
+    >>> class Means(Hyperplane):
+    ...     def score(self, views):
+    ...         return self.margin(views.X)
+    >>> class NearerMean(ModalClassifier):
+    ...     def __init__(self, modalities=None):
+    ...         self.modalities = modalities
+    ...     def _fit_binary(self, views, target):
+    ...         return Means(target.y @ views.X, 0.0)
+    >>> NearerMean().fit([[0], [1], [4], [5]], ["a", "a", "b", "b"]).predict([[6]]).tolist()
+    ['b']
     """
 
     modalities: Modalities

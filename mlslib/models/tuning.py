@@ -9,7 +9,6 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.stats import rankdata
 from sklearn.model_selection import check_cv
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
@@ -44,10 +43,22 @@ class TunedClassifier(ModalClassifier):
     for ``threshold``, and the scores are shifted to put it at zero. Scaling uses no labels, so it
     is learned once and shared by the inner folds.
 
+    Parameters
+    ----------
+    cv : int, splitter or list of splits
+        The inner folds. A number of folds shrinks to what the smallest class allows.
+    scoring : {"roc_auc", "balanced_accuracy", "neg_squared_hinge"}
+        AUC judges the ranking alone. The other two also judge each setting's own threshold.
+    threshold : {"accuracy", "balanced_accuracy"} or None
+        The metric that ``predict`` aims at. Accuracy counts subjects by their ``class_weight``.
+        None keeps the method's own intercept.
+
     Attributes
     ----------
     best_params_ : dict
+        The winning setting.
     best_score_ : float
+        Its mean ``scoring`` over the folds.
     offset_ : ndarray
         What is added to each rule's score.
     cutoffs_ : dict
@@ -141,16 +152,18 @@ class Tuned(TunedClassifier):
     Parameters
     ----------
     estimator : ModalClassifier
+        The method, with the parameters that are not tuned already set.
     grid : dict
         The values to try for each parameter.
-    cv : int, splitter or list of splits
-    scoring : {"roc_auc", "balanced_accuracy", "neg_squared_hinge"}
-        AUC judges the ranking alone. The other two also judge each setting's own threshold.
-    random_state : int or None
-        Seeds the inner folds.
-    threshold : {"accuracy", "balanced_accuracy"} or None
-        The metric that ``predict`` aims at. Accuracy counts subjects by their ``class_weight``.
-        None keeps the method's own intercept.
+
+    Examples
+    --------
+    >>> from mlslib import HLRR, load_cohort
+    >>> from mlslib.models.tuning import Tuned
+    >>> cohort = load_cohort("craig-schapiro")
+    >>> search = Tuned(HLRR(features="raw"), {"C": [0.01, 1]}).fit(cohort.X, cohort.y)
+    >>> search.best_params_
+    {'C': 1}
     """
 
     def __init__(
@@ -287,8 +300,13 @@ def _thinned(
 def _criteria(scores: Array, labels: Array, signs: Array, weight: Array) -> Array:
     correct = predicted_index(scores) == labels
     recall = [correct[:, labels == label].mean(axis=1) for label in np.unique(labels)]
-    n_positive, n_negative = (signs > 0).sum(axis=0), (signs < 0).sum(axis=0)
-    wins = (rankdata(scores, axis=1) * (signs > 0)).sum(axis=1) - n_positive * (n_positive + 1) / 2
-    auc = wins / np.maximum(n_positive * n_negative, 1)
+    auc = [[_auc(*pair) for pair in zip(setting.T, signs.T > 0, strict=True)] for setting in scores]
     loss = (np.maximum(1 - signs * scores, 0) ** 2).mean(axis=2) @ weight / weight.sum()
-    return np.array([np.mean(recall, axis=0), auc.mean(axis=1), -loss])
+    return np.array([np.mean(recall, axis=0), np.mean(auc, axis=1), -loss])
+
+
+def _auc(scores: Array, is_positive: Array) -> float:
+    """The share of pairs in the right order. A tie counts half."""
+    high, low = np.sort(scores[is_positive]), np.sort(scores[~is_positive])
+    twice = (low.searchsorted(high, "left") + low.searchsorted(high, "right")).sum()
+    return twice / max(2 * len(high) * len(low), 1)

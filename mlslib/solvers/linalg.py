@@ -8,6 +8,7 @@ from mlslib._common import Array
 
 def solve_definite(system: Array, right: Array) -> Array:
     """Solve a symmetric positive definite system."""
-    _, solution, failed = lapack.dposv(system.T, right, lower=True)
+    posv = lapack.sposv if system.dtype == np.float32 else lapack.dposv
+    _, solution, failed = posv(system.T, right, lower=True)
     # A tiny penalty on collinear features loses definiteness to rounding.
     return np.linalg.lstsq(system, right)[0] if failed else solution

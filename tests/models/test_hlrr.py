@@ -188,7 +188,7 @@ def test_tuning_builds_each_hypergraph_once_and_starts_warm(make_data, monkeypat
     )
     model = HLRRCV(modalities, betas=(1, 10), gammas=(2, 4), cv=3).fit(X, y)
     assert len(graphs) == 3 and len(starts) == 3 * 4
-    assert sum(start is None for start in starts) == 3
+    assert [start is None for start in starts] == [True, False] * 6
     stages = [model.rules_[0].diagnostics[f"seconds_{stage}"] for stage in hlrr_group.STAGES]
     assert all(seconds > 0 for seconds in stages)
 
@@ -243,10 +243,10 @@ def test_gamma_can_weigh_the_error_of_the_standardised_features(make_data):
     learner = hlrr_group.GroupLearner(
         views, *hlrr.voting_groups(views, targets), hlrr_group.Stopwatch()
     )
-    laplacian = hlrr_group.hypergraph_laplacian(learner.dictionary(model.recipe()).incidence)
+    laplacian = hlrr_group.hypergraph_laplacian(learner.dictionary(model).incidence)
     direct = solve_hlrr(views.X.T, laplacian, model.lam, model.beta, 0.1)
     assert direct.Z.max() > 0.05
-    np.testing.assert_allclose(learner.solve(model.recipe()).Z, direct.Z, atol=2e-3)
+    np.testing.assert_allclose(learner.solve(model).Z, direct.Z, atol=2e-3)
     # With D features of unit variance, the two scales differ by a factor of D.
     same = (model, clone(model).set_params(gamma=0.1 * 14, gamma_scale="group"))
     np.testing.assert_allclose(*(m.fit(X, y).decision_function(X + 1) for m in same), atol=1e-4)

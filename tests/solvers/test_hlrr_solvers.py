@@ -1,3 +1,4 @@
+import pickle
 from functools import cache
 
 import cvxpy as cp
@@ -12,6 +13,8 @@ from mlslib.solvers.hlrr.coding import Coder, nuclear_metric
 from mlslib.solvers.hlrr.hypergraph import hypergraph_laplacian, sparse_hyperedges
 from mlslib.solvers.hlrr.problem import HLRRProblem, Penalties
 from mlslib.solvers.hlrr.solve import SOLVERS, solve_hlrr
+from mlslib.solvers.hlrr.splitting import shrink_roughly, shrink_spectrum
+from mlslib.solvers.proximal import singular_value_threshold
 
 
 @cache
@@ -62,10 +65,7 @@ def test_the_fast_solvers_multipliers_certify_the_optimum():
     (X, L), (lam, beta, gamma) = problem(), (0.1, 1.0, 1.0)
     found = solve_hlrr(X, L, lam, beta, gamma, tol=1e-8)
     Z, E, state = found.Z, found.E, found.state
-    Y, G = (
-        state.nuclear.rho * (state.nuclear.anchor - Z),
-        state.data.rho * (X @ Z - state.data.anchor),
-    )
+    Y, G = state.nuclear.multiplier, state.G
     assert np.linalg.norm(Y, 2) <= 1 + 1e-5 and np.abs(G).max() <= gamma + 1e-5
     assert np.vdot(Y, Z) == pytest.approx(np.linalg.norm(Z, "nuc"), rel=1e-5)
     assert np.vdot(G, E) == pytest.approx(gamma * np.abs(E).sum(), rel=1e-5)
@@ -115,14 +115,43 @@ def test_single_precision_and_the_loose_default_stay_near_the_optimum():
     assert values[0] == pytest.approx(values[1], rel=1e-3)
 
 
+def test_thresholding_is_exact_or_as_rough_as_it_says():
+    left, _, right = np.linalg.svd(np.random.default_rng(0).normal(size=(101, 101)))
+    matrix = left * np.linspace(0, 3, 101) @ right
+    wanted = singular_value_threshold(matrix, 0.3)
+    np.testing.assert_allclose(shrink_spectrum(matrix, 0.3), wanted, atol=1e-10)
+    assert 0.01 < np.linalg.norm(shrink_roughly(matrix, 0.3) - wanted, 2) / 0.3 < 0.13
+
+
+@pytest.mark.parametrize("tol", [0.03, 0.3])
+def test_a_loose_solve_ends_on_a_true_subgradient_and_near_the_optimum(tol):
+    X, L = problem(30, 110)
+    loose, tight = (solve_hlrr(X, L, 0.1, 10.0, 0.7, tol=each) for each in (tol, 1e-4))
+    copy = loose.state.nuclear
+    assert np.linalg.norm(copy.multiplier, 2) == pytest.approx(1, abs=1e-4)
+    assert np.vdot(copy.multiplier, copy.value) == pytest.approx(
+        np.linalg.norm(copy.value, "nuc"), rel=1e-4
+    )
+    assert np.linalg.norm(loose.Z - tight.Z) < 2 * tol * np.linalg.norm(tight.Z)
+
+
+@pytest.mark.parametrize("change", [{"beta": 0.0}, {"beta": 30.0}, {"nuclear": 0.0}])
+def test_a_start_from_other_weights_is_not_taken_for_their_solution(change):
+    (X, L), first = problem(), {"lam": 0.1, "beta": 1.0, "gamma": 1.0}
+    start = solve_hlrr(X, L, **first)
+    cold, warm = (solve_hlrr(X, L, **first | change, start=each) for each in (None, start))
+    assert np.abs(cold.Z - start.Z).max() > 0.02
+    np.testing.assert_allclose(warm.Z, cold.Z, atol=3e-3)
+
+
 def test_a_warm_start_is_quicker_reaches_the_same_answer_and_is_left_alone():
     X, L = problem(10, 30)
     near = solve_hlrr(X, L, 0.1, 1.0, 1.0)
-    anchor = near.state.sparse.anchor.copy()
+    before = pickle.dumps(near.state)
     cold, warm = (solve_hlrr(X, L, 0.1, 1, 1.02, tol=1e-3, start=start) for start in (None, near))
     assert warm.convergence.n_iter < cold.convergence.n_iter
     np.testing.assert_allclose(warm.Z, cold.Z, atol=5e-3)
-    assert np.array_equal(near.state.sparse.anchor, anchor)
+    assert pickle.dumps(near.state) == before
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
@@ -171,6 +200,13 @@ def test_a_newcomers_code_matches_cvxpy():
     cp.Problem(cp.Minimize(cp.quad_form(z, nuclear_metric(Z)) / 2 + graph + rest)).solve("CLARABEL")
     assert converged and z.value.max() > 0.05
     np.testing.assert_allclose(code[:, 0], z.value, atol=1e-4)
+
+
+def test_coding_in_single_precision_agrees_with_double():
+    X, new, penalties = problem(8, 61)[0], problem(8, 61, seed=1)[0], Penalties(0.1, 10.0, 1.5)
+    single, double = (coder_and_codes(X, new.astype(kind), penalties)[1] for kind in "fd")
+    assert single.dtype == np.float32
+    assert np.linalg.norm(single - double) < 0.02 * np.linalg.norm(double)
 
 
 def test_the_metric_predicts_the_rise_in_the_nuclear_norm():

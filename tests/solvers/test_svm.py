@@ -58,6 +58,18 @@ def test_folds_that_share_a_design_equal_fits_to_their_own_rows(shape):
         assert_allclose(scores[..., 1], -scores[..., 0], atol=1e-9)
 
 
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(("scale", "steps"), [(1, 12), (1, 1), (1e3, 12)])
+def test_single_precision_agrees_with_double_or_gives_way_to_it(shape, scale, steps, monkeypatch):
+    monkeypatch.setattr(svm, "_SINGLE_STEPS", steps)
+    X, y, weight = problem(*shape)
+    X = (scale * X / np.sqrt(shape[1])).astype(np.float32)
+    single, double = SVMDesign(X).path(y, weight, COSTS), svm_path(X, y, weight, COSTS)
+    assert single.converged and (single.coef.dtype == np.float32 or scale > 1 or steps == 1)
+    found, wanted = (X @ path.coef.T + path.intercept for path in (single, double))
+    assert (np.abs(found - wanted).max(axis=0) < 0.01 * wanted.std(axis=0)).all()
+
+
 def test_a_capped_path_says_so(monkeypatch):
     monkeypatch.setattr(svm, "_MAX_STEPS", 1)
     X, y, weight = problem(80, 6)

@@ -1,6 +1,7 @@
 """hLRR with its penalties and its SVM cost chosen by cross-validation."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from mlslib.grouping import Modalities
@@ -12,6 +13,7 @@ from mlslib.models.tuning import TunedClassifier
 from mlslib.models.views import Views
 
 
+@dataclass(eq=False, repr=False)
 class HLRRCV(TunedClassifier):
     """``HLRR``, tuned over every combination of ``lams``, ``betas``, ``gammas`` and ``Cs``.
 
@@ -22,26 +24,42 @@ class HLRRCV(TunedClassifier):
 
     Parameters
     ----------
-    modalities : dict or None
     lams, betas, gammas, Cs : sequence of float
-        The values to try for ``lam``, ``beta``, ``gamma`` and ``C``. Below about 0.1, ``lam``
-        matters little, so by default it is not searched.
-    cv : int, splitter or list of splits
-    scoring, threshold
-        As in ``Tuned``: settings are chosen for AUC, and then the threshold for accuracy.
+        The values to try for ``HLRR``'s ``lam``, ``beta``, ``gamma`` and ``C``. Below about 0.1,
+        ``lam`` matters little, so by default it is not searched. Rising ``gammas`` are quickest.
     features, low_rank, hypergraph, n_neighbors, max_subjects, solver, tol, max_iter
-        As in ``HLRR``.
-    class_weight : dict, "balanced" or None
-    standardize : bool
+        As in ``HLRR``, and the same for every setting.
     random_state : int or None
         Seeds the inner folds, and the subset of a group larger than ``max_subjects``.
 
-    Attributes
-    ----------
-    best_params_ : dict
-    best_score_ : float
-    cv_results_, cutoffs_ : dict
+    Examples
+    --------
+    >>> from mlslib import HLRRCV, load_cohort
+    >>> cohort = load_cohort("craig-schapiro")
+    >>> model = HLRRCV(cohort.modalities).fit(cohort.X[:100], cohort.y[:100])
+    >>> sorted(model.best_params_)
+    ['C', 'beta', 'gamma', 'lam']
     """
+
+    modalities: Modalities = None
+    lams: Sequence[float] = (0.1,)
+    betas: Sequence[float] = (1.0, 10.0)
+    gammas: Sequence[float] = (1.5, 3.0, 6.0)
+    Cs: Sequence[float] = COSTS
+    cv: Any = 5
+    scoring: str = "roc_auc"
+    features: str = "codes"
+    low_rank: bool = True
+    hypergraph: str = "sparse"
+    n_neighbors: int = 10
+    max_subjects: int | None = MAX_SUBJECTS
+    solver: str = "fast"
+    tol: float | None = None
+    max_iter: int = 1000
+    class_weight: ClassWeight = None
+    standardize: bool = True
+    random_state: Any = 0
+    threshold: str | None = "accuracy"
 
     _limits = {
         "lams": each(NON_NEGATIVE),
@@ -49,48 +67,6 @@ class HLRRCV(TunedClassifier):
         "gammas": each(POSITIVE),
         "Cs": each(POSITIVE),
     }
-
-    def __init__(
-        self,
-        modalities: Modalities = None,
-        lams: Sequence[float] = (0.1,),
-        betas: Sequence[float] = (1.0, 10.0),
-        gammas: Sequence[float] = (1.5, 3.0, 6.0),
-        Cs: Sequence[float] = COSTS,
-        cv: Any = 5,
-        scoring: str = "roc_auc",
-        features: str = "codes",
-        low_rank: bool = True,
-        hypergraph: str = "sparse",
-        n_neighbors: int = 10,
-        max_subjects: int | None = MAX_SUBJECTS,
-        solver: str = "fast",
-        tol: float | None = None,
-        max_iter: int = 1000,
-        class_weight: ClassWeight = None,
-        standardize: bool = True,
-        random_state: Any = 0,
-        threshold: str | None = "accuracy",
-    ) -> None:
-        self.modalities = modalities
-        self.lams = lams
-        self.betas = betas
-        self.gammas = gammas
-        self.Cs = Cs
-        self.cv = cv
-        self.scoring = scoring
-        self.features = features
-        self.low_rank = low_rank
-        self.hypergraph = hypergraph
-        self.n_neighbors = n_neighbors
-        self.max_subjects = max_subjects
-        self.solver = solver
-        self.tol = tol
-        self.max_iter = max_iter
-        self.class_weight = class_weight
-        self.standardize = standardize
-        self.random_state = random_state
-        self.threshold = threshold
 
     n_iter_ = HLRR.n_iter_
 

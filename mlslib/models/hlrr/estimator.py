@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,11 @@ import numpy as np
 from mlslib._common import Array, Split
 from mlslib.grouping import Group, Modalities, overlapping_groups
 from mlslib.models.base import ClassWeight, ModalClassifier, Rule, Setting, Sweep
-from mlslib.models.hlrr.group import GroupLearner, Recipe, Representation, Stopwatch
+from mlslib.models.hlrr.group import GroupLearner, Representation, Stopwatch
 from mlslib.models.hlrr.vote import Tally, Vote, Voter, prior_score
 from mlslib.models.limits import COUNT, NON_NEGATIVE, POSITIVE, Limit, one_of, optional
-from mlslib.models.linear import fit_svm, sweep_svm
-from mlslib.models.tuning import shared_settings
+from mlslib.models.linear import fit_svm
+from mlslib.models.tuning import shared_settings, sweep_costs
 from mlslib.models.views import Target, Views
 from mlslib.solvers.hlrr.solve import SOLVERS
 
@@ -26,6 +27,7 @@ _MOST_KEPT = 20_000_000
 Learned = list[tuple[Group, Representation]]
 
 
+@dataclass(eq=False, repr=False)
 class HLRR(ModalClassifier):
     """High-order Laplacian regularised low-rank representation (Dong et al. 2021).
 
@@ -40,8 +42,6 @@ class HLRR(ModalClassifier):
 
     Parameters
     ----------
-    modalities : dict or None
-        Each modality's column names or positions. ``None`` means one modality.
     lam : float
         Weight of sparsity.
     beta : float
@@ -63,12 +63,12 @@ class HLRR(ModalClassifier):
         The problem is cubic in a group's size. A larger group learns Z on a random subset of this
         size and codes the rest against it. Its SVM still trains on everyone.
     solver : {"fast", "published"}
+        Splitting at two speeds, or the paper's linearised ADM. They reach the same optimum.
     tol : float or None
         The solver's relative residual. The default leaves the objective about 0.1% above the
         optimum in a wide group and 1% in a narrow one, which is ample for classification.
     max_iter : int
-    class_weight : dict, "balanced" or None
-    standardize : bool
+        The most iterations for one group. Reaching it gives a warning.
     random_state : int or None
         Seeds the subset.
     gamma_scale : {"group", "standardised"}
@@ -78,17 +78,36 @@ class HLRR(ModalClassifier):
     Attributes
     ----------
     rules_ : list of Vote
+        The groups' encoders and SVMs.
     n_iter_ : int
         The most iterations that any group took.
 
     Examples
     --------
-    >>> from mlslib.readers.load import load_cohort
+    >>> from mlslib import HLRR, load_cohort
     >>> cohort = load_cohort("craig-schapiro")
     >>> model = HLRR(cohort.modalities).fit(cohort.X[:100], cohort.y[:100])
     >>> len(model.rules_[0].voters)
     7
     """
+
+    modalities: Modalities = None
+    lam: float = 0.1
+    beta: float = 10.0
+    gamma: float = 4.0
+    C: float = 1.0
+    features: str = "codes"
+    low_rank: bool = True
+    hypergraph: str = "sparse"
+    n_neighbors: int = 10
+    max_subjects: int | None = MAX_SUBJECTS
+    solver: str = "fast"
+    tol: float | None = None
+    max_iter: int = 1000
+    class_weight: ClassWeight = None
+    standardize: bool = True
+    random_state: Any = 0
+    gamma_scale: str = "group"
 
     _limits = {
         "lam": NON_NEGATIVE,
@@ -106,52 +125,10 @@ class HLRR(ModalClassifier):
         "max_iter": COUNT,
     }
 
-    def __init__(
-        self,
-        modalities: Modalities = None,
-        lam: float = 0.1,
-        beta: float = 10.0,
-        gamma: float = 4.0,
-        C: float = 1.0,
-        features: str = "codes",
-        low_rank: bool = True,
-        hypergraph: str = "sparse",
-        n_neighbors: int = 10,
-        max_subjects: int | None = MAX_SUBJECTS,
-        solver: str = "fast",
-        tol: float | None = None,
-        max_iter: int = 1000,
-        class_weight: ClassWeight = None,
-        standardize: bool = True,
-        random_state: Any = 0,
-        gamma_scale: str = "group",
-    ) -> None:
-        self.modalities = modalities
-        self.lam = lam
-        self.beta = beta
-        self.gamma = gamma
-        self.C = C
-        self.features = features
-        self.low_rank = low_rank
-        self.hypergraph = hypergraph
-        self.n_neighbors = n_neighbors
-        self.max_subjects = max_subjects
-        self.solver = solver
-        self.tol = tol
-        self.max_iter = max_iter
-        self.class_weight = class_weight
-        self.standardize = standardize
-        self.random_state = random_state
-        self.gamma_scale = gamma_scale
-
     @property
     def n_iter_(self) -> int:
         """The most iterations that any group took."""
         return max(int(rule.diagnostics["n_iter"].max(initial=0)) for rule in self.rules_)
-
-    def recipe(self) -> Recipe:
-        """The parameters that shape the representation."""
-        return Recipe(*(getattr(self, name) for name in Recipe._fields))
 
     def _fit(self, views: Views, targets: Sequence[Target]) -> list[Rule]:
         stopwatch = Stopwatch()
@@ -159,7 +136,7 @@ class HLRR(ModalClassifier):
 
     def _learn(self, views: Views, targets: Sequence[Target], stopwatch: Stopwatch) -> Learned:
         return [
-            (group, GroupLearner(views, group, stopwatch).represent(self.recipe()))
+            (group, GroupLearner(views, group, stopwatch).represent(self))
             for group in voting_groups(views, targets)
         ]
 
@@ -168,16 +145,14 @@ class HLRR(ModalClassifier):
     ) -> list[Rule]:
         """Put an SVM on each representation. All the targets share the representations."""
         with stopwatch.stage("coding"):
-            encoders = [representation.encoder for _, representation in learned]
+            encoders = [representation.encoder() for _, representation in learned]
         if not any(encoder.gain for encoder in encoders):
             warnings.warn(_NOTHING_LEARNED, UserWarning, stacklevel=4)
         with stopwatch.stage("svm"):
             panels = [
                 tuple(
-                    Voter(
-                        found.encoder, fit_svm(found.features, target.take(group.members), self.C)
-                    )
-                    for group, found in learned
+                    Voter(encoder, fit_svm(found.features, target.take(group.members), self.C))
+                    for (group, found), encoder in zip(learned, encoders, strict=True)
                     if _has_both_sides(target, group.members)
                 )
                 for target in targets
@@ -201,25 +176,28 @@ class HLRR(ModalClassifier):
         candidates = [self._with(setting) for setting in settings]
         shared = [positions for _, positions in shared_settings(settings, "C")]
         groups, stopwatch = voting_groups(views, targets), Stopwatch()
-        ballots = _Ballots(targets, splits, [candidate.C for candidate in candidates])
+        tallies = [Tally(len(settings), len(test), len(targets)) for _, test in splits]
         keep = 2 * len(shared) * sum(len(group.members) ** 2 for group in groups) <= _MOST_KEPT
-        kept: dict[Recipe, Learned] = {}
+        kept: dict[int, Learned] = {}
         for group in groups:
             learner = GroupLearner(views, group, stopwatch)
             for positions in shared:
-                recipe = candidates[positions[0]].recipe()
-                found = learner.represent(recipe)
+                found = learner.represent(candidates[positions[0]])
+                costs = {k: candidates[k].C for k in positions}
                 with stopwatch.stage("svm"):
-                    ballots.cast(group.members, found.features, positions)
-                if keep or len(shared) == 1:
-                    kept.setdefault(recipe, []).append((group, found))
+                    _cast(tallies, splits, targets, group.members, found.features, costs)
+                for k in positions if keep or len(shared) == 1 else ():
+                    kept.setdefault(k, []).append((group, found))
 
         def refit(k: int) -> list[Rule]:
-            best = candidates[k]
-            learned = kept.get(best.recipe()) or best._learn(views, targets, stopwatch)
-            return best._elect(learned, targets, stopwatch)
+            learned = kept.get(k) or candidates[k]._learn(views, targets, stopwatch)
+            return candidates[k]._elect(learned, targets, stopwatch)
 
-        return Sweep(ballots.scores(), refit)
+        scores = [
+            tally.scores(np.array([prior_score(target.take(train)) for target in targets]))
+            for tally, (train, _) in zip(tallies, splits, strict=True)
+        ]
+        return Sweep(scores, refit)
 
 
 _NOTHING_LEARNED = (
@@ -244,29 +222,21 @@ def _has_both_sides(target: Target, rows: Array) -> bool:
     return bool((target.y[rows] > 0).any() and (target.y[rows] < 0).any())
 
 
-class _Ballots:
-    """The votes on every held-out subject, for each split and setting."""
-
-    def __init__(
-        self, targets: Sequence[Target], splits: Sequence[Split], costs: Sequence[float]
-    ) -> None:
-        self.targets, self.splits, self.costs = targets, splits, costs
-        self.tallies = [Tally(len(costs), len(test), len(targets)) for _, test in splits]
-
-    def cast(self, members: Array, features: Array, positions: Sequence[int]) -> None:
-        """Add one group's votes for the settings at ``positions``, which differ only in cost."""
-        costs = [self.costs[k] for k in positions]
-        for tally, (train, test) in zip(self.tallies, self.splits, strict=True):
-            train, scored = train[np.isin(train, members)], np.flatnonzero(np.isin(test, members))
-            local = np.searchsorted(members, train), np.searchsorted(members, test[scored])
-            for t, target in enumerate(self.targets):
-                if _has_both_sides(target, train):
-                    margins = sweep_svm(features, [target.take(members)], costs, local)
-                    tally.add((np.array(positions)[:, None], scored, t), margins[..., 0])
-
-    def scores(self) -> list[Array]:
-        """One array of shape (settings, held-out subjects, targets) for each split."""
-        return [
-            tally.scores(np.array([prior_score(target.take(train)) for target in self.targets]))
-            for tally, (train, _) in zip(self.tallies, self.splits, strict=True)
-        ]
+def _cast(
+    tallies: Sequence[Tally],
+    splits: Sequence[Split],
+    targets: Sequence[Target],
+    members: Array,
+    features: Array,
+    costs: dict[int, float],
+) -> None:
+    """Add one group's votes to each split's tally. ``costs`` goes by the settings' positions."""
+    local = np.full(len(targets[0].y), -1)
+    local[members] = np.arange(len(members))
+    inside = [(local[a][local[a] >= 0], local[b][local[b] >= 0]) for a, b in splits]
+    for t, target in enumerate(each.take(members) for each in targets):
+        usable = [k for k, (train, _) in enumerate(inside) if _has_both_sides(target, train)]
+        margins = sweep_costs(features, [target], [*costs.values()], [inside[k] for k in usable])
+        for k, found in zip(usable, margins, strict=True):
+            scored = np.flatnonzero(local[splits[k][1]] >= 0)
+            tallies[k].add((np.array([*costs])[:, None], scored, t), found[..., 0])

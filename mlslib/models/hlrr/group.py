@@ -1,11 +1,11 @@
 """hLRR within one availability group: from its subjects' features to what its SVM sees."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -22,6 +22,9 @@ from mlslib.solvers.hlrr.hypergraph import (
 )
 from mlslib.solvers.hlrr.problem import HLRRProblem, HLRRSolution, Penalties
 from mlslib.solvers.hlrr.solve import solve_problem
+
+if TYPE_CHECKING:
+    from mlslib.models.hlrr.estimator import HLRR
 
 STAGES = ("hypergraph", "representation", "coding", "svm")
 # The two solvers measure their residuals differently. These give about the same accuracy.
@@ -40,29 +43,6 @@ class Stopwatch:
         start = time.perf_counter()
         yield
         self.seconds[name] += time.perf_counter() - start
-
-
-class Recipe(NamedTuple):
-    """The parameters of ``HLRR`` that shape a representation."""
-
-    lam: float
-    beta: float
-    gamma: float
-    gamma_scale: str
-    low_rank: bool
-    features: str
-    hypergraph: str
-    n_neighbors: int
-    max_subjects: int | None
-    solver: str
-    tol: float | None
-    max_iter: int
-    random_state: Any
-
-    @property
-    def nearest(self) -> int | None:
-        """The number of neighbours in a hyperedge, or None if sparse codes choose them."""
-        return self.n_neighbors if self.hypergraph == "knn" else None
 
 
 @dataclass(frozen=True)
@@ -91,37 +71,32 @@ class GroupEncoder:
         points = self.points(views)
         if self.coder is None:
             return self.gain * points.T
-        incidence = hyperedges(self.coder.dictionary, self.n_neighbors, points)
-        codes, converged = self.coder.code(points, incidence)
+        return self.coded(
+            self.coder, points, hyperedges(self.coder.dictionary, self.n_neighbors, points)
+        )
+
+    def coded(self, coder: Coder, points: Array, incidence: Array) -> Array:
+        """The features of newcomers whose hyperedges are known."""
+        codes, converged = coder.code(points, incidence)
         warn_unless(converged, "hLRR's coding of new subjects", "Use less extreme penalties.")
-        return self.gain * (self.coder.dictionary @ codes if self.denoised else codes).T
+        return self.gain * (coder.dictionary @ codes if self.denoised else codes).T
 
 
-@dataclass(frozen=True)
-class Representation:
-    """The members' SVM features, and what it takes to give newcomers theirs.
-
-    ``pending`` holds the arguments of the coder, which is built late since tuning seldom needs it.
-    """
+class Representation(NamedTuple):
+    """The members' SVM features. The encoder is built on demand, as tuning seldom needs it."""
 
     features: Array
-    partial: GroupEncoder
-    pending: tuple[Array, Array, Array, Penalties] | None = None
+    encoder: Callable[[], GroupEncoder]
     n_iter: int = 0
-
-    @cached_property
-    def encoder(self) -> GroupEncoder:
-        """The complete encoder."""
-        if self.pending is None:
-            return self.partial
-        return replace(self.partial, coder=Coder.fit(*self.pending))
 
 
 class Dictionary(NamedTuple):
-    """The positions of the members who represent a group, their hypergraph and their problem."""
+    """The positions of the members who represent a group and of the rest, with their hyperedges."""
 
     chosen: Array
     incidence: Array
+    rest: Array
+    joined: Array
     problem: HLRRProblem
 
 
@@ -129,79 +104,80 @@ class GroupLearner:
     """Learns a group's representations, sharing its hypergraph and starting each from the last."""
 
     def __init__(self, views: Views, group: Group, stopwatch: Stopwatch) -> None:
-        self.members, self.views = group.members, views.take(group.members)
-        self.stopwatch = stopwatch
-        values = self.views.X[:, views.columns(group.modalities)]
+        self.stopwatch, members = stopwatch, views.take(group.members)
+        values = members.X[:, views.columns(group.modalities)]
         varies = np.ptp(values, axis=0) > 0
         self.width = max(int(varies.sum()), 1)
         # One length for everyone: scaling each subject apart would erase a narrow block's signal.
         length = float(np.sqrt(values[:, varies].var(axis=0).sum())) or 1.0
         centre = np.where(varies, values.mean(axis=0), values[0])
         self.scaling = GroupEncoder(group.modalities, centre, length)
-        self.points = self.scaling.points(self.views)
+        self.points = self.scaling.points(members)
         self._prepared: dict[tuple[Any, ...], Dictionary] = {}
-        self._last: dict[HLRRProblem, HLRRSolution] = {}
+        self._last: tuple[HLRRProblem | None, float, HLRRSolution | None] = None, 0.0, None
 
-    def penalties(self, recipe: Recipe) -> Penalties:
+    def penalties(self, model: "HLRR") -> Penalties:
         """‖x‖₁ grows as the root of the number of features, so by default γ is divided by that."""
-        if recipe.gamma_scale == "group":
-            gamma = recipe.gamma / self.width**0.5
+        if model.gamma_scale == "group":
+            gamma = model.gamma / self.width**0.5
         else:
             # The solver's E is that of the standardised features, divided by the group's length.
-            gamma = recipe.gamma * self.scaling.length
-        return Penalties(float(recipe.lam), float(recipe.beta), gamma, float(recipe.low_rank))
+            gamma = model.gamma * self.scaling.length
+        return Penalties(*map(float, (model.lam, model.beta, gamma, model.low_rank)))
 
-    def dictionary(self, recipe: Recipe) -> Dictionary:
+    def dictionary(self, model: "HLRR") -> Dictionary:
         """Everyone, or a random subset of a large group."""
-        key = (recipe.nearest, recipe.max_subjects, recipe.random_state)
+        key = (_nearest(model), model.max_subjects, model.random_state)
         if key not in self._prepared:
-            order = check_random_state(recipe.random_state).permutation(len(self.members))
-            chosen = np.sort(order[: recipe.max_subjects])
+            order = check_random_state(model.random_state).permutation(self.points.shape[1])
+            chosen, rest = map(np.sort, np.split(order, [model.max_subjects or len(order)]))
             X = np.ascontiguousarray(self.points[:, chosen])
             with self.stopwatch.stage("hypergraph"):
-                incidence = hyperedges(X, recipe.nearest)
+                incidence = hyperedges(X, key[0])
+                joined = hyperedges(X, key[0], self.points[:, rest]) if len(rest) else rest
                 problem = HLRRProblem(X, hypergraph_laplacian(incidence))
-            self._prepared[key] = Dictionary(chosen, incidence, problem)
+            self._prepared[key] = Dictionary(chosen, incidence, rest, joined, problem)
         return self._prepared[key]
 
-    def solve(self, recipe: Recipe) -> HLRRSolution:
+    def solve(self, model: "HLRR") -> HLRRSolution:
         """Z and E for the dictionary's subjects."""
-        problem = self.dictionary(recipe).problem
+        problem, (solved, gamma, last) = self.dictionary(model).problem, self._last
+        # Z grows with γ, and a Z that is far too large is a worse start than zero.
+        start = last if solved is problem and model.gamma >= gamma else None
+        options = model.solver, model.tol or _TOL[model.solver], model.max_iter
         with self.stopwatch.stage("representation"):
-            solution = solve_problem(
-                problem,
-                self.penalties(recipe),
-                recipe.solver,
-                recipe.tol or _TOL[recipe.solver],
-                recipe.max_iter,
-                start=self._last.get(problem),
-            )
+            solution = solve_problem(problem, self.penalties(model), *options, start=start)
         warn_unless(solution.convergence.converged, "hLRR")
-        self._last = {problem: solution}
+        self._last = problem, model.gamma, solution
         return solution
 
-    def represent(self, recipe: Recipe) -> Representation:
-        """Every member's features, with unit total variance so that one cost suits all groups."""
-        if recipe.features == "raw":
-            return Representation(self.points.T, self.scaling)
-        (chosen, incidence, problem), solution = self.dictionary(recipe), self.solve(recipe)
-        denoised, n_iter = recipe.features == "denoised", solution.convergence.n_iter
-        learned = (problem.X - solution.E if denoised else solution.Z).T
-        spread = float(learned.var(axis=0).sum())
-        if spread < 1e-20:
-            return Representation(0 * self.points.T, replace(self.scaling, gain=0.0), None, n_iter)
-        gain = spread**-0.5
-        found = Representation(
-            np.empty((len(self.members), learned.shape[1])),
-            replace(self.scaling, n_neighbors=recipe.nearest, denoised=denoised, gain=gain),
-            (problem.X, incidence, solution.Z, self.penalties(recipe)),
-            n_iter,
-        )
-        found.features[chosen] = gain * learned
-        if len(rest := np.setdiff1d(np.arange(len(self.members)), chosen)):
+    def represent(self, model: "HLRR") -> Representation:
+        """Every member's features, with unit total variance so that one cost suits all groups.
+
+        Single precision is ample for codes, which the solver leaves about 2% from their optimum.
+        """
+        scaling, penalties = self.scaling, self.penalties(model)
+        if model.features == "raw":
+            return Representation(self.points.T, lambda: scaling)
+        chosen, incidence, rest, joined, problem = self.dictionary(model)
+        solution, denoised, X = self.solve(model), model.features == "denoised", problem.X
+        Z, n_iter = solution.Z.astype(np.float32), solution.convergence.n_iter
+        learned = (X - solution.E if denoised else Z).T
+        if (spread := float(learned.var(axis=0).sum())) < 1e-20:
+            return Representation(0 * self.points.T, lambda: replace(scaling, gain=0.0), n_iter)
+        bare = replace(scaling, n_neighbors=_nearest(model), denoised=denoised, gain=spread**-0.5)
+        coder = cache(lambda: Coder.fit(X, incidence, Z, penalties))
+        features = np.empty((self.points.shape[1], learned.shape[1]), np.float32)
+        features[chosen] = bare.gain * learned
+        if len(rest):
             with self.stopwatch.stage("coding"):
-                found.features[rest] = found.encoder.encode(self.views.take(rest))
-        return found
+                features[rest] = bare.coded(coder(), self.points[:, rest].astype(Z.dtype), joined)
+        return Representation(features, lambda: replace(bare, coder=coder()), n_iter)
+
+
+def _nearest(model: "HLRR") -> int | None:
+    """The number of neighbours in a hyperedge, or None if sparse codes choose them."""
+    return model.n_neighbors if model.hypergraph == "knn" else None
 
 
 def hyperedges(X: Array, n_neighbors: int | None, new: Array | None = None) -> Array:

@@ -41,11 +41,11 @@ def sparse_codes(
     X = np.asarray(X, dtype=np.float64)
     gram = X.T @ X
     products = gram if new is None else np.ascontiguousarray(new.T @ X)
-    codes = np.zeros_like(products)
-    done = [
-        _lasso(gram, products[i], i if new is None else -1, code, float(sparsity), max_iter)
-        for i, code in enumerate(codes)
-    ]
+    codes, factor = np.zeros_like(products), np.empty((min(len(gram), max_iter),) * 2)
+    done = []
+    for i, code in enumerate(codes):
+        barred = i if new is None else -1
+        done.append(_lasso(gram, products[i], barred, float(sparsity), max_iter, factor, code))
     return SparseCodes(codes.T, all(done))
 
 
@@ -89,57 +89,72 @@ def hypergraph_laplacian(incidence: Array) -> Array:
     return np.eye(len(incidence)) - (root @ root.T).toarray()
 
 
-@kernel()
+@kernel(fastmath=True, error_model="numpy")
 def _lasso(
-    gram: Array, products: Array, barred: int, code: Array, sparsity: float, max_iter: int
+    gram: Array, products: Array, barred: int, sparsity: float, max_iter: int, L: Array, code: Array
 ) -> bool:
-    """Admit the subject that most violates optimality, until none does. Fills ``code``."""
-    active, signs = np.empty(len(gram), dtype=np.intp), np.empty(len(gram))
-    pull = products.copy()
-    if barred >= 0:
-        pull[barred] = 0.0
-    weight, size = sparsity * np.abs(pull).max(), 0
-    for _ in range(max_iter):
-        worst = np.abs(pull).argmax()
-        if abs(pull[worst]) <= weight * (1 + 1e-6):
-            return True
-        active[size], signs[size] = worst, np.sign(pull[worst])
-        size = _settle(gram, products, code, active, signs, size + 1, weight)
+    """Admit the subject that most violates optimality, until none does. Fills ``code``.
+
+    ``L`` is room for the Cholesky factor of the active subjects' Gram matrix.
+    """
+    active, pull, shrink = np.empty(len(gram), np.intp), np.empty(len(gram)), np.empty(len(gram))
+    size, weight, work = 0, 0.0, np.empty((2, len(gram)))
+    for n_iter in range(max_iter):
         for k in range(len(pull)):
             pull[k] = products[k]
         for a in range(size):
             row, value = gram[active[a]], code[active[a]]
             for k in range(len(pull)):
                 pull[k] -= value * row[k]
-        for a in range(size):
-            pull[active[a]] = 0.0
-        if barred >= 0:
-            pull[barred] = 0.0
+        worst, most = 0, 0.0
+        for k in range(len(pull)):
+            if abs(pull[k]) > most and k != barred and code[k] == 0:
+                worst, most = k, abs(pull[k])
+        weight = weight if n_iter else sparsity * most
+        if most <= weight * (1 + 1e-6):
+            return True
+        active[size], shrink[worst] = worst, weight if pull[worst] > 0 else -weight
+        size = _settle(gram, products, shrink, active, size + 1, L, work, code)
     return False
 
 
-@kernel()
+@kernel(fastmath=True, error_model="numpy")
 def _settle(
-    gram: Array, products: Array, code: Array, active: Array, signs: Array, size: int, weight: float
+    gram: Array,
+    products: Array,
+    shrink: Array,
+    active: Array,
+    size: int,
+    L: Array,
+    work: Array,
+    code: Array,
 ) -> int:
     """Minimise over the active subjects, dropping any whose sign would flip. Returns the rest."""
+    half, goal, known = work[0], work[1], size - 1
     while True:
-        system, right = np.empty((size, size)), np.empty(size)
-        for a in range(size):
-            right[a] = products[active[a]] - weight * signs[a]
-            for b in range(size):
-                system[a, b] = gram[active[a], active[b]]
-            system[a, a] *= 1 + _RIDGE
-        goal = np.linalg.solve(system, right)
-        step, leaving = 1.0, -1
-        for a in range(size):
-            now = code[active[a]]
-            if goal[a] * signs[a] < 0 and now / (now - goal[a]) < step:
-                step, leaving = now / (now - goal[a]), a
+        # Rows of L, and of the forward solve, stand until a subject before them leaves.
+        for a in range(known, size):
+            j = active[a]
+            pivot, half[a] = gram[j, j] * (1 + _RIDGE), products[j] - shrink[j]
+            for b in range(a):
+                entry = gram[j, active[b]]
+                for c in range(b):
+                    entry -= L[a, c] * L[b, c]
+                L[a, b] = entry / L[b, b]
+                pivot, half[a] = pivot - L[a, b] * L[a, b], half[a] - L[a, b] * half[b]
+            L[a, a] = np.sqrt(pivot)
+            half[a] /= L[a, a]
+        step, known = 1.0, size
+        for a in range(size - 1, -1, -1):
+            entry, now = half[a], code[active[a]]
+            for b in range(a + 1, size):
+                entry -= L[b, a] * goal[b]
+            goal[a] = entry / L[a, a]
+            if goal[a] * shrink[active[a]] < 0 and now / (now - goal[a]) < step:
+                step, known = now / (now - goal[a]), a
         for a in range(size):
             code[active[a]] += step * (goal[a] - code[active[a]])
-        if leaving < 0:
+        if known == size:
             return size
-        size -= 1
-        code[active[leaving]] = 0.0
-        active[leaving], signs[leaving] = active[size], signs[size]
+        size, code[active[known]] = size - 1, 0.0
+        active[known] = active[size]

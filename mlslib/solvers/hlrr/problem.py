@@ -31,7 +31,8 @@ class HLRRSolution:
     ----------
     Z : ndarray of shape (n_subjects, n_subjects)
         Column i represents subject i.
-    E : ndarray of shape (n_features, n_subjects)
+    X : ndarray of shape (n_features, n_subjects)
+        The data.
     convergence : Convergence
         Its history is the objective after each iteration, if that was recorded.
     state : object
@@ -39,9 +40,14 @@ class HLRRSolution:
     """
 
     Z: Array
-    E: Array
+    X: Array
     convergence: Convergence
     state: Any = None
+
+    @cached_property
+    def E(self) -> Array:
+        """The error, in the shape of X."""
+        return self.X - self.X @ self.Z
 
 
 class HLRRProblem:
@@ -49,19 +55,25 @@ class HLRRProblem:
 
     def __init__(self, X: Array, laplacian: Array) -> None:
         self.X, self.laplacian = X, laplacian
-        self._filters: dict[float, Array] = {}
+        self._filters: dict[tuple[float, np.dtype], Array] = {}
 
     @cached_property
-    def svd(self) -> tuple[Array, Array, Array]:
-        """The thin singular value decomposition of X."""
-        return svd(self.X, full_matrices=False, check_finite=False)
+    def spectrum(self) -> tuple[Array, Array]:
+        """The left singular vectors of X, and the squares of its singular values."""
+        if len(self.X) <= self.X.shape[1]:
+            squares, left = symmetric_eigen(self.X @ self.X.T)
+            return left, np.maximum(squares, 0)
+        left, values, _ = svd(self.X, full_matrices=False, check_finite=False)
+        return left, values**2
 
-    def graph_filter(self, strength: float) -> Array:
+    def graph_filter(self, strength: float, precision: np.dtype) -> Array:
         """(I + strength·L)⁻¹, computed once for each strength."""
-        if strength not in self._filters:
-            identity = np.eye(len(self.laplacian))
-            self._filters[strength] = definite_inverse(identity + strength * self.laplacian)
-        return self._filters[strength]
+        if (strength, precision) not in self._filters:
+            system = np.eye(len(self.laplacian)) + strength * self.laplacian
+            # The condition number is about the strength.
+            system = system.astype(precision) if strength < 100 else system
+            self._filters[strength, precision] = definite_inverse(system).astype(precision)
+        return self._filters[strength, precision]
 
     def objective(self, Z: Array, penalties: Penalties) -> float:
         """The objective at a non-negative Z, with E = X − XZ."""
@@ -75,18 +87,13 @@ class HLRRProblem:
 
     def is_trivial(self, penalties: Penalties) -> bool:
         """True if Z = 0 is provably optimal, which it is when ‖(γXᵀsign(X) − λ)₊‖₂ ≤ 1."""
-        pull = np.maximum(penalties.gamma * self.X.T @ np.sign(self.X) - penalties.lam, 0)
-        # No column is longer than the spectral norm, which settles most cases without an SVD.
-        if np.linalg.norm(pull, axis=0).max() > penalties.nuclear:
-            return False
-        return bool(
-            np.linalg.norm(pull) <= penalties.nuclear or svdvals(pull)[0] <= penalties.nuclear
-        )
 
-    def solution(self, Z: Array, convergence: Convergence, state: Any = None) -> HLRRSolution:
-        """Complete a non-negative Z with the error that makes it feasible."""
-        Z = Z.astype(np.float64)
-        return HLRRSolution(Z, self.X - self.X @ Z, convergence, state)
+        def pull(subjects: Array) -> Array:
+            return np.maximum(penalties.gamma * (self.X.T @ np.sign(subjects)) - penalties.lam, 0)
+
+        # A few columns have no larger a norm than all, which settles most cases.
+        parts = (self.X[:, :16], self.X)
+        return all(svdvals(pull(part))[0] <= penalties.nuclear for part in parts)
 
 
 def symmetric_eigen(matrix: Array) -> tuple[Array, Array]:
@@ -96,5 +103,6 @@ def symmetric_eigen(matrix: Array) -> tuple[Array, Array]:
 
 def definite_inverse(matrix: Array) -> Array:
     """Invert a symmetric positive definite matrix through its Cholesky factor."""
-    lower = lapack.dpotri(cholesky(matrix.T, lower=True, check_finite=False), lower=True)[0]
+    potri = lapack.spotri if matrix.dtype == np.float32 else lapack.dpotri
+    lower = potri(cholesky(matrix.T, lower=True, check_finite=False), lower=True)[0]
     return lower + np.tril(lower, -1).T

@@ -56,4 +56,4 @@ def solve_linearised(
         residual, n_iter = float(max(violation, step)), n_iter + 1
         if record:
             history.append(problem.objective(J, penalties))
-    return problem.solution(J, Convergence(residual <= tol, n_iter, residual, np.array(history)))
+    return HLRRSolution(J, X, Convergence(residual <= tol, n_iter, residual, np.array(history)))

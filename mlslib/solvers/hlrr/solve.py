@@ -45,12 +45,14 @@ def solve_hlrr(
     laplacian : array or sparse matrix of shape (n_subjects, n_subjects)
         Symmetric and positive semidefinite.
     lam, beta, gamma : float
+        The weights of sparsity, of the graph and of the error.
     solver : {"fast", "published"}
         Splitting at two speeds, or the paper's linearised ADM.
     tol : float or None
         The relative residual at which to stop. By default 1e-5 for up to 100 subjects. For more it
         is 3e-3 (fast) or 3e-4 (published), which leave the objective within about 0.1%.
     max_iter : int
+        The most iterations.
     mu : float
         The published solver's first penalty.
     nuclear : float
@@ -67,6 +69,8 @@ def solve_hlrr(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from mlslib.solvers import solve_hlrr
     >>> solution = solve_hlrr(np.eye(3), np.zeros((3, 3)), lam=0.1, beta=0, gamma=2)
     >>> solution.Z.diagonal().round(2).tolist()
     [1.0, 1.0, 1.0]
@@ -83,8 +87,8 @@ def solve_hlrr(
         tol = 1e-5 if len(problem.laplacian) <= _FEW_SUBJECTS else loose
     if not (tol > 0 and mu > 0 and max_iter >= 1):
         raise InputError("tol, mu and max_iter must be positive.")
-    if start is not None and start.E.shape != problem.X.shape:
-        raise InputError(f"start solves data of shape {start.E.shape}, not {problem.X.shape}.")
+    if start is not None and start.X.shape != problem.X.shape:
+        raise InputError(f"start solves data of shape {start.X.shape}, not {problem.X.shape}.")
     return solve_problem(problem, penalties, solver, tol, max_iter, start, mu, record)
 
 
@@ -102,7 +106,7 @@ def solve_problem(
     if problem.is_trivial(penalties):
         zero = np.zeros_like(problem.laplacian)
         history = np.array([problem.objective(zero, penalties)] if record else [])
-        return problem.solution(zero, Convergence(True, 0, 0.0, history))
+        return HLRRSolution(zero, problem.X, Convergence(True, 0, 0.0, history))
     if solver == "published":
         return solve_linearised(problem, penalties, tol, max_iter, mu, record)
     state = start.state if start else None

@@ -1,14 +1,17 @@
-"""The fast solver for hLRR: Douglas-Rachford splitting at two speeds.
+"""The fast solver for hLRR: splitting at two speeds.
 
-Each term of the objective gets its own copy of Z (the error term gets a copy of XZ), so every
-step is an exact proximal map and none is linearised. The nuclear norm and the graph couple the
-subjects and cost O(N³). Sparsity and the error term treat each subject alone and cost O(N²D), yet
-they are the slow ones to settle. So one iteration takes one costly step and several cheap ones.
+The nuclear norm and the graph couple the subjects and cost O(N³), so each gets its own copy of Z,
+as in ADMM. What is left treats each subject alone: with B the copies' pull and ρ their total tie,
 
-A copy is stored as one array, its *anchor* S. Its value is prox(S) and its multiplier is
-ρ(S − prox(S)).
+    minimise ½ρ‖Z − B/ρ‖² + λ‖Z‖₁ + γ‖X − XZ‖₁ over Z ≥ 0.
+
+Its solution is Z = (B − λ + XᵀG)₊/ρ for a multiplier G of the size of X, and a step on G costs only
+O(N²D). So one iteration takes one costly step and several cheap ones. The early costly steps
+threshold singular values roughly, which needs no eigenvectors. The solver stops only after an exact
+one, so its residual is that of the true problem.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,44 +20,47 @@ from numpy.linalg import norm
 from mlslib._common import Array
 from mlslib.solvers.convergence import Convergence
 from mlslib.solvers.hlrr.problem import HLRRProblem, HLRRSolution, Penalties, symmetric_eigen
-from mlslib.solvers.kernel import kernel
-from mlslib.solvers.proximal import soft_threshold
+from mlslib.solvers.linalg import solve_definite
 
-# Beyond about 1.6, over-relaxation and the two speeds together can oscillate.
-RELAXATION = 1.5
 # Single precision halves the time, and is accurate enough for any tolerance above this.
 _SINGLE_PRECISION_TOL = 5e-4
 # Residuals are relative to ‖Z‖, or to this where Z is all but zero.
 _SMALLEST_SIZE = 0.1
-# Iterations spent well above the smallest residual so far, before the cheap steps are halved.
+# Rough thresholding stops helping at this residual, or after this many iterations.
+_ROUGH_RESIDUAL, _MOST_ROUGH = 0.048, 8
+# Iterations without a new smallest residual, before the steps are made more cautious.
 _PATIENCE = 25
 
 
-@dataclass
+@dataclass(frozen=True)
 class Copy:
-    """One term's anchor, and the penalty ρ that ties its value to Z."""
+    """One term's copy of Z, a subgradient of the term there, and the ρ that ties it to Z."""
 
-    anchor: Array
+    value: Array
+    multiplier: Array
     rho: float
 
-    def balance(self, value: Array, size: float) -> float:
-        """The ρ at which the multiplier, over ρ, would be as large as the variable."""
-        return self.rho * float(norm(self.anchor - value)) / size
-
-    def retie(self, value: Array, rho: float) -> None:
-        """Change ρ, leaving the value and the multiplier as they are."""
-        self.anchor = value + (self.anchor - value) * (self.rho / rho)
-        self.rho = rho
+    def step(self, Z: Array, prox: Callable[[Array], Array], relaxation: float) -> "Copy":
+        """Follow Z. ``prox`` is the term's proximal map at this ρ."""
+        anchor = self.multiplier * (1 / self.rho) + relaxation * Z - (relaxation - 1) * self.value
+        value = prox(anchor)
+        return Copy(value, (anchor - value) * self.rho, self.rho)
 
 
 @dataclass
 class SplittingState:
-    """Where the iteration stands."""
+    """Where the iteration stands.
+
+    ``data`` is the error E, with G clipped to ±γ as its multiplier. ``exact_for`` holds the
+    weights of the two copies' terms, or None after rough thresholding.
+    """
 
     Z: Array
+    G: Array
     nuclear: Copy
-    sparse: Copy
+    graph: Copy
     data: Copy
+    exact_for: tuple[float, float] | None
 
 
 def solve_splitting(
@@ -66,129 +72,154 @@ def solve_splitting(
     record: bool = False,
 ) -> HLRRSolution:
     """Iterate until every copy is within ``tol`` of Z, relative to the size of Z."""
-    precision = np.float32 if tol >= _SINGLE_PRECISION_TOL else np.float64
-    solver = _Splitting(problem, penalties, start, precision)
-    history, residual, n_iter = [], np.inf, 0
-    best, stalled = np.inf, 0
-    while residual > tol and n_iter < max_iter:
+    solver = _Splitting(problem, penalties, start, tol)
+    state, history, residual, best, stalled = solver.state, [], np.inf, np.inf, 0
+    for n_iter in range(max_iter):
+        is_close = residual < max(_ROUGH_RESIDUAL, tol) or n_iter > _MOST_ROUGH
         # Rebalancing ever more rarely lets the iteration settle.
-        residual = solver.iterate(rebalance=n_iter.bit_count() == 1 or n_iter == 3)
-        n_iter += 1
-        best = min(best, residual)
-        stalled = stalled + 1 if residual > 2 * best else 0
-        if stalled == _PATIENCE:
-            # With one cheap step this is plain Douglas-Rachford, which provably converges.
-            solver.n_cheap, stalled = max(solver.n_cheap // 2, 1), 0
+        if n_iter.bit_count() == 1 or n_iter == 3:
+            solver.rebalance()
+        if n_iter:
+            solver.move_copies(is_close)
+        residual = solver.advance(is_close)
         if record:
-            history.append(problem.objective(solver.sparse_value(), penalties))
-    convergence = Convergence(residual <= tol, n_iter, residual, np.array(history))
-    return problem.solution(solver.sparse_value(), convergence, solver.state)
+            history.append(problem.objective(state.Z, penalties))
+        if converged := residual <= tol and state.exact_for == _weights(penalties):
+            break
+        best, stalled = min(best, residual), 0 if residual < best else stalled + 1
+        if stalled == _PATIENCE:
+            solver.boldness, stalled = solver.boldness / 2, 0
+    convergence = Convergence(converged, n_iter + 1, residual, np.array(history))
+    return HLRRSolution(state.Z.astype(float), problem.X, convergence, state)
 
 
 class _Splitting:
     def __init__(
-        self,
-        problem: HLRRProblem,
-        penalties: Penalties,
-        start: SplittingState | None,
-        precision: type,
+        self, problem: HLRRProblem, penalties: Penalties, start: SplittingState | None, tol: float
     ) -> None:
-        self.problem, self.penalties = problem, Penalties(*map(float, penalties))
-        arrays: list[Array] = [part.astype(precision) for part in (problem.X, *problem.svd)]
-        self.X, self.left, self.values, self.right = arrays
+        self.problem, self.penalties, self.tol = problem, Penalties(*map(float, penalties)), tol
+        precision = np.float32 if tol >= _SINGLE_PRECISION_TOL else np.float64
+
+        def cast(array: Array) -> Array:
+            return np.asarray(array, precision, order="C")
+
+        self.X, self.left, self.squares = map(cast, (problem.X, *problem.spectrum))
         start = start or _cold_start(problem.X, self.penalties)
-        copies = [
-            replace(copy, anchor=np.array(copy.anchor, dtype=precision, order="C"))
-            for copy in (start.nuclear, start.sparse, start.data)
-        ]
-        self.state = SplittingState(start.Z.astype(precision), *copies)
-        self.n_cheap = int(np.clip(len(start.Z) // len(self.values), 6, 16))
-        self.graph = Copy(self.state.Z.copy(), self._graph_rho() if penalties.beta else 0.0)
-        if self.graph.rho == 2 * penalties.beta > 0 and start.Z.any():
-            # The graph's multiplier is its gradient 2βZL, so a warm start can supply it.
-            self.graph.anchor += self.state.Z @ problem.laplacian.astype(precision)
-
-    def sparse_value(self) -> Array:
-        sparse = self.state.sparse
-        return np.maximum(sparse.anchor - self.penalties.lam / sparse.rho, 0)
-
-    def data_value(self) -> Array:
-        data = self.state.data
-        return self.X - soft_threshold(self.X - data.anchor, self.penalties.gamma / data.rho)
-
-    def iterate(self, rebalance: bool) -> float:
-        """One costly step and several cheap ones. Returns the largest relative residual."""
-        state = self.state
-        low_rank = _shrink_spectrum(
-            state.nuclear.anchor, self.penalties.nuclear / state.nuclear.rho
+        # Z will move far from where it starts, so at first it is tied loosely.
+        nuclear, graph, data = (
+            Copy(cast(copy.value), cast(copy.multiplier), share * copy.rho)
+            for copy, share in ((start.nuclear, 0.3), (start.graph, 0), (start.data, 1))
         )
-        if rebalance:
-            self._rebalance(low_rank)
-        costly = [(state.nuclear, low_rank)]
-        if self.graph.rho:
-            costly.append((self.graph, self.graph.anchor @ self.filter))
-        total = state.sparse.rho + state.nuclear.rho + self.graph.rho
-        pull = sum((copy.rho / total) * (2 * value - copy.anchor) for copy, value in costly)
-        misfit = self._cheap_steps(np.asarray(pull), total)
-        gaps = [norm(state.Z - self.sparse_value())]
-        for copy, value in costly:
-            gap = state.Z - value
-            gaps.append(norm(gap))
-            copy.anchor += RELAXATION * gap
-        return max(float(np.max(gaps)) / self._size(), misfit / float(norm(self.X)))
+        Z, G = cast(start.Z), cast(start.G)
+        self.state = SplittingState(Z, G, nuclear, graph, data, start.exact_for)
+        self.push, self.pull = self.X.T @ self.state.G, self.state.Z
+        # At zero nothing is over-relaxed, and the steps on G are the provably safe ones.
+        self.boldness = 0.7
+        self._tie_graph()
 
-    def _size(self) -> float:
+    @property
+    def size(self) -> float:
         return max(float(norm(self.state.Z)), _SMALLEST_SIZE)
 
-    def _cheap_steps(self, pull: Array, total: float) -> float:
-        """Advance the sparse and data copies while the costly ones stay where they are."""
-        state, sparse, data = self.state, self.state.sparse, self.state.data
-        values = self.values[:, None]
-        gain = data.rho * values / (total + data.rho * values**2)
-        scalars = np.array([self.penalties.lam / sparse.rho, sparse.rho / total, RELAXATION])
-        shift, share, relaxation = scalars.astype(pull.dtype)
-        mean = np.empty_like(pull)
-        for _ in range(self.n_cheap):
-            _weighted_mean(pull, sparse.anchor, shift, share, mean)
-            # Z minimises total·‖Z − mean‖² + ρ‖XZ − reflection‖², diagonal in X's singular basis.
-            fitted, inside = self.data_value(), self.right @ mean
-            correction = gain * (self.left.T @ (2 * fitted - data.anchor) - values * inside)
-            np.matmul(self.right.T, correction, out=state.Z)
-            _advance(state.Z, mean, sparse.anchor, shift, relaxation)
-            misfit = self.left @ (values * (inside + correction)) - fitted
-            data.anchor += RELAXATION * misfit
-        return float(norm(misfit))
+    def move_copies(self, exactly: bool) -> None:
+        """The costly step."""
+        state = self.state
+        threshold = self.penalties.nuclear / state.nuclear.rho
 
-    def _rebalance(self, low_rank: Array) -> None:
+        def prox(anchor: Array) -> Array:
+            is_rough = not exactly and norm(anchor) < 5 * threshold * len(anchor) ** 0.5
+            state.exact_for = None if is_rough else _weights(self.penalties)
+            return (shrink_roughly if is_rough else shrink_spectrum)(anchor, threshold)
+
+        state.nuclear = state.nuclear.step(state.Z, prox, 1 + 0.8 * self.boldness)
+        if state.graph.rho:
+            state.graph = state.graph.step(state.Z, lambda A: A @ self.filter, 1 + self.boldness)
+
+    def advance(self, is_close: bool) -> float:
+        """Move Z while the copies stay. Returns the largest relative residual."""
+        state = self.state
+        copies = [copy for copy in (state.nuclear, state.graph) if copy.rho]
+        total = sum(copy.rho for copy in copies)
+        self.pull = np.full_like(state.Z, -self.penalties.lam)
+        for copy in copies:
+            self.pull += copy.rho * copy.value - copy.multiplier
+        misfit = self._cheap_steps(total, is_close)
+        state.Z = np.maximum(self.pull + self.push, 0) * (1 / total)
+        gaps = [(copy.rho / total) ** 0.5 * float(norm(state.Z - copy.value)) for copy in copies]
+        return max(max(gaps) / self.size, misfit)
+
+    def _cheap_steps(self, total: float, is_close: bool) -> float:
+        """Preconditioned ascent on G, with a copy that keeps it within ±γ. Returns the misfit."""
+        state, X, gamma, softness = (
+            self.state,
+            self.X,
+            self.penalties.gamma,
+            1 / self.state.data.rho,
+        )
+        # The curvature in G would be XXᵀ/ρ if no entry of Z were zero, but about half are.
+        gain = 1 / ((1 - self.boldness / 2) * self.squares / total + softness)
+        anchor, size = state.data.multiplier + state.data.rho * state.data.value, float(norm(X))
+        # The narrower X is, the less these steps cost, and the further they go.
+        care = min((4 * len(X) / X.shape[1]) ** 0.65, 1.0)
+        goal = 0.13 * care * self.tol * size
+        precondition = _preconditioner(self.left, gain, state.data.rho)
+        for n_steps in range(min(max(9 * X.shape[1] // len(X), 3), 16)):
+            scaled, G = self.pull + self.push, state.G
+            error = X - X @ np.maximum(scaled, 0, out=scaled) / total - softness * G
+            # This part costs only O(ND²), so for narrow data it is worth repeating.
+            for _ in range(2 if 2 * len(X) <= X.shape[1] else 1):
+                clipped = np.clip(anchor, -gamma, gamma)
+                slope = error + softness * (2 * clipped - anchor)
+                state.G = G + precondition(slope)
+                anchor += (1 + self.boldness) * (state.G - clipped)
+            np.matmul(X.T, state.G, out=self.push)
+            misfit = float(max(norm(slope), softness * norm(state.G - clipped)))
+            if misfit <= goal:
+                break
+            if not (n_steps or is_close):
+                goal = max(goal, 0.45 * care * misfit)
+        clipped = np.clip(anchor, -gamma, gamma)
+        state.data = Copy(softness * (anchor - clipped), clipped, state.data.rho)
+        return misfit / size
+
+    def rebalance(self) -> None:
         """Follow the ratio of multiplier to variable, which makes the solver blind to scale."""
-        state, size = self.state, self._size()
-        sparse, fitted = self.sparse_value(), self.data_value()
-        smooth = self.graph.anchor @ self.filter if self.graph.rho else state.Z
-        wanted = [
-            state.nuclear.balance(low_rank, size),
-            1.5 * state.sparse.balance(sparse, size),
-            3 * state.data.balance(fitted, float(norm(self.X))),
-        ]
-        graph = self.graph.balance(smooth, size)
+        state, lam = self.state, self.penalties.lam
+        sparse = norm(np.minimum(self.pull + self.push, 0) + lam)
         # A term that exerts no pull still needs some tie, or its copy would never catch up.
-        least = 0.3 * max(*wanted[:2], graph)
-        floors = [least, least, least / float(self.values[0]) ** 2]
-        copies, values = [state.nuclear, state.sparse, state.data], [low_rank, sparse, fitted]
-        for copy, value, rho, floor in zip(copies, values, wanted, floors, strict=True):
-            copy.retie(value, min(max(rho, floor, copy.rho / 10), copy.rho * 10))
-        if self.graph.rho:
-            self.graph.retie(smooth, self._graph_rho(graph))
+        rho = max(2.3 * norm(state.nuclear.multiplier), 0.3 * sparse) / self.size
+        state.nuclear = _retied(state.nuclear, rho)
+        least = state.nuclear.rho / self.squares.max()
+        state.data = _retied(state.data, max(3.5 * norm(state.G) / norm(self.X), least))
+        self._tie_graph()
 
-    def _graph_rho(self, balance: float = 0.0) -> float:
-        """Choose the graph's ρ and its filter: 2β, unless that would drown the other copies.
+    def _tie_graph(self) -> None:
+        """Choose the graph's ρ and its filter: 2β, unless that would drown the other terms.
 
         ρ is 2β over a power of four, so that many settings share one filter.
         """
         state, curvature = self.state, 2 * self.penalties.beta
-        excess = max(curvature / max(state.nuclear.rho + state.sparse.rho, balance), 1.0)
-        strength = 4.0 ** round(float(np.log2(excess)) / 2)
-        self.filter = self.problem.graph_filter(strength).astype(state.Z.dtype)
-        return curvature / strength
+        if curvature:
+            rival = max(4 * state.nuclear.rho, float(norm(state.graph.multiplier)) / self.size)
+            strength = 4.0 ** round(float(np.log2(max(curvature / rival, 1.0))) / 2)
+            self.filter = self.problem.graph_filter(strength, state.Z.dtype)
+            state.graph = replace(state.graph, rho=curvature / strength)
+
+
+def _weights(penalties: Penalties) -> tuple[float, float]:
+    return penalties.nuclear, penalties.beta
+
+
+def _retied(copy: Copy, rho: float | np.floating) -> Copy:
+    return replace(copy, rho=min(max(float(rho), copy.rho / 10), copy.rho * 10))
+
+
+def _preconditioner(left: Array, gain: Array, elsewhere: float) -> Callable[[Array], Array]:
+    """Multiplies by ``gain`` along the columns of ``left``, and by ``elsewhere`` across them."""
+    if len(left) == len(gain):
+        return ((left * gain) @ left.T).dot
+    scaled = left * (gain - elsewhere)
+    return lambda slope: elsewhere * slope + scaled @ (left.T @ slope)
 
 
 def typical_cell(X: Array) -> float:
@@ -206,33 +237,27 @@ def data_rho(X: Array, gamma: float, rho: float) -> float:
 
 def _cold_start(X: Array, penalties: Penalties) -> SplittingState:
     zeros = np.zeros((X.shape[1],) * 2, dtype=np.float32)
-    rho = 10 * max(1.0, penalties.lam)
-    data = Copy(np.zeros_like(X), data_rho(X, penalties.gamma, rho))
-    return SplittingState(zeros, nuclear=Copy(zeros, 0.4 * rho), sparse=Copy(zeros, rho), data=data)
+    copy = Copy(zeros, zeros, 10 * max(1.0, penalties.lam))
+    data = Copy(X, 0 * X, data_rho(X, penalties.gamma, copy.rho))
+    return SplittingState(zeros, 0 * X, copy, copy, data, _weights(penalties))
 
 
-def _shrink_spectrum(matrix: Array, threshold: float) -> Array:
+def shrink_spectrum(matrix: Array, threshold: float) -> Array:
     """Singular value thresholding through the Gram matrix, at a third of the cost of an SVD."""
-    if threshold == 0 or not matrix.any():
-        return matrix.copy()
+    if threshold == 0:
+        return matrix
     squares, vectors = symmetric_eigen(matrix.T @ matrix)
     first = np.searchsorted(squares, threshold**2, side="right")
-    kept = vectors[:, first:]
-    return (matrix @ kept * (1 - threshold / np.sqrt(squares[first:]))) @ kept.T
+    root = vectors[:, first:] * np.sqrt(1 - threshold / np.sqrt(squares[first:]))
+    return matrix @ (root @ root.T)
 
 
-@kernel(fastmath=True)
-def _weighted_mean(pull: Array, anchor: Array, shift: float, share: float, out: Array) -> None:
-    """Add the sparse copy's reflection, 2·max(S − shift, 0) − S = |S − shift| − shift."""
-    for i in range(len(out)):
-        for j in range(len(out)):
-            out[i, j] = pull[i, j] + share * (abs(anchor[i, j] - shift) - shift)
+def shrink_roughly(matrix: Array, threshold: float) -> Array:
+    """Nearly ``shrink_spectrum``, with one Cholesky solve in place of the eigenvectors.
 
-
-@kernel(fastmath=True)
-def _advance(Z: Array, mean: Array, anchor: Array, shift: float, relaxation: float) -> None:
-    """Complete Z by adding the mean, and move the sparse copy's anchor towards it."""
-    for i in range(len(Z)):
-        for j in range(len(Z)):
-            Z[i, j] += mean[i, j]
-            anchor[i, j] += relaxation * (Z[i, j] - (max(anchor[i, j], shift) - shift))
+    In units of the threshold, a singular value σ loses σ(0.08 + 3/(σ² + 2.75)). Up to σ = 10 that
+    is within 0.12 of the min(σ, 1) that it should lose.
+    """
+    system = matrix.T @ matrix
+    system.ravel()[:: len(system) + 1] += 2.75 * threshold**2
+    return 0.92 * matrix - 3 * threshold**2 * solve_definite(system, matrix.T).T
