@@ -77,10 +77,18 @@ def _out(default: str, text: str) -> Any:
     "--permutations",
     type=click.IntRange(0),
     default=0,
+    show_default=True,
     metavar="N",
     help="Test the model against chance, refitting it on N shuffles of the labels.",
 )
-@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Seeds the folds.")
+@click.option(
+    "--seed",
+    type=click.IntRange(0),
+    default=0,
+    show_default=True,
+    metavar="N",
+    help="Seeds the folds.",
+)
 @_out("evaluation", "For the report, the CSV files, and the folds from which a later run resumes.")
 @click.option(
     "--jobs", type=click.IntRange(1), metavar="N", help="Processes to use. [default: all cores]"

@@ -20,6 +20,7 @@ from mlslib.plotting.style import (
     axes_or_new,
     colour,
     log_ticks,
+    marked,
 )
 
 _FALSE_POSITIVES = np.linspace(0, 1, 101)
@@ -51,7 +52,7 @@ def plot_roc(results: Results, highlight: str | None = None, ax: Axes | None = N
     for method, dashes in zip(auc.index, cycle(_DASHES)):
         curves, ink = _sensitivities(results, method), colour(method)
         style = {"lw": 1.8, "zorder": 3} if method == highlight else {"lw": 0.9, "ls": dashes}
-        label = f"{method} {100 * auc[method]:.1f}"
+        label = f"{marked(method)} {100 * auc[method]:.1f}"
         ax.plot(np.r_[0, _FALSE_POSITIVES], np.r_[0, curves.mean(0)], c=ink, label=label, **style)
         if method == highlight:
             band = [corrected_mean(column, results.test_to_train) for column in curves.T]
