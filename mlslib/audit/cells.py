@@ -16,6 +16,7 @@ from mlslib.evaluation.balance import people
 from mlslib.evaluation.disclosure import SMALL, SMALLEST_CELL, SMALLEST_GROUP, WITHHELD, count_text
 from mlslib.evaluation.results import Results
 from mlslib.evaluation.statistics import UNKNOWN, Effect, holm
+from mlslib.models.anonymity import shares
 
 TOO_FEW, UNDEFINED, FAILED = "too few", "undefined", "failed"
 COUNTS = (
@@ -97,12 +98,12 @@ def predictions(results: Results, method: str) -> pd.DataFrame:
     """Out-of-fold predictions, with the ``person`` and who is called positive or negative."""
     found = results.predictions(method)
     person, called = people(results.cohort)[found["row"]], found["score"] > 0
-    return found.assign(person=person, positive=called, negative=~called)
+    return found.assign(person=person, weight=shares(person), positive=called, negative=~called)
 
 
 def weights(group: pd.DataFrame) -> Array:
-    """Weights under which each person counts once."""
-    return 1 / group.groupby("person")["person"].transform("size").to_numpy()
+    """Weights under which each person counts once in the whole, of which a group holds a part."""
+    return group["weight"].to_numpy()
 
 
 def guarded(row: Row, group: pd.DataFrame) -> Row:

@@ -23,8 +23,8 @@ def against_first(results: Results, metric: str) -> pd.DataFrame:
     return with_holm({name: results.difference(name, first, metric) for name in others})
 
 
-def comparison(cohort: Cohort, all_results: Sequence[Results]) -> Audit:
-    """Several methods on the same folds of each task."""
+def comparison(cohort: Cohort, all_results: Sequence[Results], alone: bool) -> Audit:
+    """Several methods on the same folds. ``alone`` means that no report warns of confounding."""
     cells = [
         row_for("methods", r, name, name).cell(heading, "percent", r.interval(name, metric))
         for r in all_results
@@ -36,7 +36,9 @@ def comparison(cohort: Cohort, all_results: Sequence[Results]) -> Audit:
         "with the same folds and the same effort in tuning."
     )
     conclusions = [sentence for results in all_results for sentence in _verdict(results)]
-    warnings = caveats(all_results) + [text for r in all_results for text in _confounding(r)]
+    warnings = caveats(all_results)
+    if alone or len(all_results[0].methods) > 1:
+        warnings += [text for results in all_results for text in _confounding(results)]
     frame = framed(cells, cohort, all_results[0].experiment.profile, "")
     exhibit = Exhibit("methods", "Methods compared", "Method", caption, conclusions, warnings)
     return Audit(frame.assign(method=frame["row"]), [exhibit])

@@ -18,7 +18,7 @@ from mlslib.evaluation.prose import count, join
 from mlslib.evaluation.statistics import UNKNOWN, Effect
 
 PUSH, ALONE = "Mean push", "Adjusted AUC alone"
-_LISTED, _MOST_ROWS = 15, 1000
+_LISTED, _MOST_ROWS = 15, 500
 
 
 def markers(trial: Trial) -> Audit:

@@ -66,20 +66,10 @@ def _flow(trial: Trial) -> Iterator[Cell | Exhibit]:
         "values are out of its range or in no modality that it uses. Every figure leaves them out."
     )
     is_notable = sizes.get(_REFUSED, 0) > _NOTABLE * sizes[TESTED]
-    threats = [*[lost] * int(is_notable), *_provenance(trial)]
+    threats = [lost] * int(is_notable)
+    if doubts := sum(note.startswith(WARNING) for note in source.notes):
+        threats.append(f"Reading the files raised {doubts} warning(s), which mlslib inspect lists.")
     yield Exhibit("flow", "The flow of participants", "Step", COUNTS, (), threats)
-
-
-def _provenance(trial: Trial) -> Iterator[str]:
-    model, is_saved = trial.models[0], not trial.profile and trial.training is None
-    offered = pd.concat([part.y for part in (trial.cohort, trial.refused) if part is not None])
-    if is_saved and model.counts == offered.value_counts().to_dict():
-        yield (
-            "Each class is exactly as large as in the model's training data. If these are the same "
-            "people, this is no validation, and every figure is too good."
-        )
-    if doubts := sum(note.startswith(WARNING) for note in trial.source.notes):
-        yield f"Reading the files raised {doubts} warning(s), which mlslib inspect lists."
 
 
 def _described(source: Cohort, columns: dict[str, Cohort]) -> Iterator[Cell]:

@@ -16,6 +16,7 @@ from mlslib.cohort.cohort import Task
 from mlslib.evaluation.claims import ERROR_RATE
 from mlslib.evaluation.disclosure import SMALLEST_GROUP, count_text
 from mlslib.evaluation.metrics import ADJUSTED_AUC
+from mlslib.evaluation.prose import join
 from mlslib.evaluation.statistics import UNKNOWN, score_interval
 from mlslib.models.decision import UNCERTAIN
 
@@ -47,8 +48,7 @@ def performance(trial: Trial) -> Audit:
             cells += threshold_curve(Row("curves", task.name, trial.method), found, rule)
             cells += reliability(Row("reliability", task.name, trial.method), found)
     checks, own = as_family(checks), trial.audit(*cells)
-    areas = zip(own.cells("result", "AUC"), own.cells("result", "Adjusted AUC"), strict=True)
-    threats = [*(threat for pair in areas for threat in _threats(*pair)), *_few(trial)]
+    threats = [*_mismatches(trial), *_threats(own), *_few(trial)]
     off = [f"For {c.task}, the risks are {fault(c)}." for c in checks if c.p < ERROR_RATE]
     tested = any(not cell.status for cell in checks if cell.measure in (GAP, SLOPE))
     calm = ["The risks are not shown to be off, on average or in their spread."] * tested
@@ -130,33 +130,45 @@ def _classes(trial: Trial) -> Iterator[Cell | Exhibit]:
         yield Exhibit("agreement", "Agreement with the diagnosis", "Measure", caption, turned=True)
 
 
+def _mismatches(trial: Trial) -> Iterator[str]:
+    model, parts = trial.models[0], (trial.cohort, trial.refused)
+    sizes = pd.concat([part.y for part in parts if part is not None]).value_counts().to_dict()
+    if trial.training is None and model.counts == sizes:
+        yield (
+            "Each class is exactly as large as in the model's training data. If these are the same "
+            "people, this is no validation, and every figure is too good."
+        )
+    if absent := [str(name) for name in model.classes_ if str(name) not in trial.classes]:
+        yield f"Nobody here has {join(absent, 'or')}, so the model is only partly tested."
+
+
 def _few(trial: Trial) -> Iterator[str]:
     sizes = trial.scored.groupby("truth")["person"].nunique()
     if sizes.min() < _FEW:
-        yield (
-            f"The smallest class, {sizes.idxmin()}, has only {count_text(sizes.min())} people, so "
-            "the result is imprecise. Go by the intervals."
-        )
+        size = count_text(sizes.min()).item().replace("<", "fewer than ")
+        name = sizes.idxmin()
+        yield f"The smallest class, {name}, has {size} people, so the result is imprecise."
 
 
-def _threats(plain: Cell, adjusted: Cell) -> Iterator[str]:
-    if plain.status:
-        return
-    if adjusted.status:
+def _threats(audit: Audit) -> Iterator[str]:
+    areas = zip(audit.cells("result", "AUC"), audit.cells("result", "Adjusted AUC"), strict=True)
+    known = [(plain, adjusted) for plain, adjusted in areas if not plain.status]
+    if tasks := join(p.task for p, adjusted in known if p.low <= 0.5 or adjusted.low <= 0.5):
+        yield f"For {tasks}, the model is not shown to do better than chance."
+    if tasks := join(plain.task for plain, adjusted in known if adjusted.status):
         yield (
-            f"For {plain.task}, site, covariates and gaps alone separate the classes, so no figure "
-            "here can tell them from the disease, and there is no adjusted AUC."
+            f"For {tasks}, site, covariates and gaps alone separate the classes, so no figure here "
+            "can tell them from the disease, and there is no adjusted AUC."
         )
-    elif plain.estimate - adjusted.estimate > INFLATED:
+    for plain, adjusted in known:
+        if plain.estimate - adjusted.estimate > INFLATED:
+            yield (
+                f"For {plain.task}, the AUC of {plain.estimate:.1%} falls to {adjusted.text('%')} "
+                "among people who are alike in site, covariates and gaps. Report this adjusted "
+                "AUC, since every other measure takes credit for them."
+            )
+    if tasks := join(plain.task for plain, _ in known if plain.estimate > _SUSPICIOUS):
         yield (
-            f"For {plain.task}, the AUC of {plain.estimate:.1%} falls to {adjusted.text('%')} "
-            "among people who are alike in site, covariates and gaps. Report this adjusted AUC, "
-            "since every other measure takes credit for them."
-        )
-    if plain.low <= 0.5 or adjusted.low <= 0.5:
-        yield f"For {plain.task}, the model is not shown to do better than chance."
-    elif plain.estimate > _SUSPICIOUS:
-        yield (
-            f"For {plain.task}, the AUC is almost perfect. Check that no marker was used to make "
-            "the diagnosis, since the model would then only repeat it."
+            f"For {tasks}, the AUC is almost perfect. Check that no marker was used to make the "
+            "diagnosis, since the model would then only repeat it."
         )

@@ -20,6 +20,7 @@ from mlslib.cohort.cohort import Cohort, Task
 from mlslib.evaluation.balance import people
 from mlslib.evaluation.claims import ERROR_RATE
 from mlslib.evaluation.disclosure import SMALLEST_GROUP
+from mlslib.evaluation.metrics import ADJUSTED_AUC
 from mlslib.evaluation.prose import join
 from mlslib.grouping import balanced_folds
 from mlslib.models.adjust import as_terms, common_levels
@@ -36,43 +37,50 @@ def reference_columns(cohort: Cohort) -> list[str]:
 
 def reference(trial: Trial) -> Audit:
     """The model against a logistic regression on the covariates, for the same people."""
-    columns, cells = reference_columns(trial.cohort), []
+    columns = reference_columns(trial.cohort)
     if not columns:
         return Audit(notes=["Reference model: left out. The study names no covariate, age or sex."])
     if trial.scored.groupby("truth")["person"].nunique().min() < SMALLEST_GROUP:
         return Audit(notes=["Reference model: left out. A class has too few people."])
-    for task in trial.cohort.tasks:
-        found, chance = trial.predictions(task), _chances(trial, task, columns)
-        results = trial.results(task, {"model": found["score"], REFERENCE: chance})
-        if trial.profile:
-            gain = results.difference("model", REFERENCE, "AUC")
+    cells = as_family(
+        cell for task in trial.cohort.tasks for cell in _against(trial, task, columns)
+    )
+    names, conclusions, warnings = join(name.strip("_") for name in columns), [], []
+    for task, gain in zip(trial.cohort.tasks, (c for c in cells if c.measure == GAIN), strict=True):
+        lead = f"{names} alone: the AUC differs by {gain.text()} points"
+        results = trial.results(task, {"model": trial.predictions(task)["score"]})
+        if not (gain.p < ERROR_RATE and gain.estimate > 0):
+            warnings.append(f"For {task.name}, the model is not shown to beat {lead}.")
+        elif results.interval("model", ADJUSTED_AUC).low > 0.5:
+            conclusions.append(f"For {task.name}, the model beats {lead}.")
         else:
-            y, score, person = (found[own].to_numpy() for own in ("y", "score", "person"))
-            gain = auc_difference(y, score, chance.to_numpy(), weights(found), person)
-        row, plain = Row("reference", task.name, task.name), found[["y", "person"]]
-        cells.append(row.cell(f"AUC, {trial.method}", "percent", results.interval("model", "AUC")))
-        cells.append(row.cell("AUC, covariates", "percent", results.interval(REFERENCE, "AUC")))
-        cells.append(row.cell(GAIN, "points", gain))
-        curve = Row("curves", task.name, REFERENCE)
-        cells += threshold_curve(curve, plain.assign(probability=chance))
-    cells, names = as_family(cells), join(name.strip("_") for name in columns)
-    gains = [cell for cell in cells if cell.measure == GAIN]
-    # By bad luck a reference can fall below chance, and beating that is worth nothing.
-    useful = {c.task for c in cells if c.measure == f"AUC, {trial.method}" and c.low > 0.5}
-    clear = [c for c in gains if c.p < ERROR_RATE and c.estimate > 0 and c.task in useful]
-    words = [
-        f"For {cell.task}, the model {'beats' if cell in clear else 'is not shown to beat'} "
-        f"{names} alone: the AUC differs by {cell.text()} points."
-        for cell in sorted(gains, key=lambda cell: cell not in clear)
-    ]
+            warnings.append(
+                f"For {task.name}, the model is not shown to beat {lead}, but that may come from "
+                "the site, the gaps or the reference's bad luck."
+            )
     caption = (
         f"The reference is a logistic regression on {names}, cross-validated among the tested "
         "people. AUCs are in percent and the gain in points, with 95% intervals. A star marks "
         "p < 0.05 after Holm's correction."
     )
-    title, split = "The model against the covariates alone", len(clear)
-    exhibit = Exhibit("reference", title, "Task", caption, words[:split], words[split:])
-    return trial.audit(*cells, exhibit)
+    title = "The model against the covariates alone"
+    return trial.audit(*cells, Exhibit("reference", title, "Task", caption, conclusions, warnings))
+
+
+def _against(trial: Trial, task: Task, columns: list[str]) -> Iterator[Cell]:
+    found, chance = trial.predictions(task), _chances(trial, task, columns)
+    results = trial.results(task, {trial.method: found["score"], "covariates": chance})
+    row = Row("reference", task.name, task.name)
+    for name in results.methods:
+        yield row.cell(f"AUC, {name}", "percent", results.interval(name, "AUC"))
+    if trial.profile:
+        gain = results.difference(trial.method, "covariates", "AUC")
+    else:
+        y, score, person = (found[own].to_numpy() for own in ("y", "score", "person"))
+        gain = auc_difference(y, score, chance.to_numpy(), weights(found), person)
+    yield row.cell(GAIN, "points", gain)
+    plain = found[["y", "weight"]].assign(probability=chance)
+    yield from threshold_curve(Row("curves", task.name, REFERENCE), plain)
 
 
 def _chances(trial: Trial, task: Task, columns: list[str]) -> pd.Series:

@@ -21,7 +21,7 @@ from mlslib.evaluation.fold import Fold
 from mlslib.evaluation.profiles import Profile, get_profile
 from mlslib.evaluation.results import Results
 from mlslib.evaluation.shipped import Recipe
-from mlslib.models.anonymity import FEWEST
+from mlslib.models.anonymity import FEWEST, shares
 from mlslib.models.decision import UNCERTAIN
 from mlslib.models.steps import steps_of
 from mlslib.saved.matching import match_columns, true_classes
@@ -167,7 +167,7 @@ class Trial:
         ]
         found = pd.concat(parts, ignore_index=True)
         person, truth = people(self.cohort)[found["row"]], self.cohort.y.to_numpy()[found["row"]]
-        return found.assign(person=person, truth=truth)
+        return found.assign(person=person, weight=shares(person), truth=truth)
 
     def folds(self, repeats: bool = True) -> Iterator[tuple[Predictor, pd.DataFrame, Array]]:
         """Each model, with its test values and rows. Without ``repeats``, everyone comes once."""
@@ -240,30 +240,22 @@ def _passed(model: Predictor, X: pd.DataFrame, rows: Array) -> Array:
 
 def _classified(cohort: Cohort, y: Array, positive: str | None) -> Cohort:
     """The cohort with a model's classes in place of its diagnoses, and the tasks they give."""
-    classes, stages = sorted(set(map(str, y))), _stages(cohort, set(y))
-    if len(classes) == 2:
-        sides = [[positive or (stages or classes)[-1]]]
-    elif stages:
-        sides = [stages[k:] for k in range(1, len(stages))]
-    else:
-        sides = [[name] for name in classes]
-    tasks = []
-    for side in sides:
-        rest = [name for name in stages or classes if name not in side]
-        others = " + ".join(rest) if stages or len(rest) == 1 else "rest"
-        tasks.append(Task(f"{' + '.join(side)} vs {others}", tuple(side), tuple(rest)))
-    if len(tasks) == 1:  # keep the name that the study gave it
-        same = [t for t in cohort.tasks if " + ".join(t.positive) == sides[0][0]]
-        same = [t for t in same if " + ".join(t.negative) == tasks[0].negative[0]]
-        tasks = [replace(tasks[0], name=(same or tasks)[0].name)]
-    subjects = cohort.subjects.drop(columns=PROGRESSION, errors="ignore")
     labels = pd.Series(y, cohort.y.index).astype(str)
-    return replace(cohort, y=labels, subjects=subjects, tasks=tuple(tasks))
-
-
-def _stages(cohort: Cohort, classes: set[str]) -> list[str]:
-    """The classes from mildest to most severe, if the tasks rank every pair and do nothing else."""
-    tasks = [t for t in cohort.tasks if {*t.positive, *t.negative} <= classes]
-    ranked = {(*t.negative, *t.positive) for t in tasks}
-    order = sorted(classes, key=lambda name: sum(pair[-1] == name for pair in ranked))
-    return order if ranked == set(combinations(order, 2)) else []
+    classes = sorted(set(labels))
+    # Each of the study's tasks that these people can answer, in terms of the classes.
+    asked = {}
+    for task in reversed(cohort.tasks):
+        mild, severe = (set(labels[cohort.is_labelled(s)]) for s in (task.negative, task.positive))
+        if mild and severe and not mild & severe:
+            asked[(*sorted(mild), *sorted(severe))] = task.name
+    order = sorted(classes, key=lambda c: (c == positive, sum(key[-1] == c for key in asked)))
+    if len(order) == 2 or set(asked) == set(combinations(order, 2)):
+        sides = [(tuple(order[k:]), tuple(order[:k])) for k in range(1, len(order))]
+        names = [f"{' + '.join(severe)} vs {' + '.join(mild)}" for severe, mild in sides]
+        names = [asked.get(tuple(order), names[0])] if len(order) == 2 else names
+    else:
+        sides = [((c,), tuple(other for other in classes if other != c)) for c in classes]
+        names = [f"{c} vs rest" for c in classes]
+    tasks = tuple(Task(name, *own) for name, own in zip(names, sides, strict=True))
+    subjects = cohort.subjects.drop(columns=PROGRESSION, errors="ignore")
+    return replace(cohort, y=labels, subjects=subjects, tasks=tasks)

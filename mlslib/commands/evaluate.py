@@ -109,7 +109,7 @@ def _cross_validate(
     refuse_unwritable(store.folder, store.folder)
 
     all_results = run(experiments, store, request.jobs)
-    compared = comparison(cohort, all_results)
+    compared = comparison(cohort, all_results, alone=not recipe)
     failures = {name: why[0] for r in all_results for name, why in r.failures().items()}
     for name, error in failures.items():
         warn(f"{name}: {error}")

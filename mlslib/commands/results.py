@@ -91,7 +91,7 @@ class Folder:
 def _show_result(report: Report) -> None:
     trial, measures = report.trial, ["AUC", "Sensitivity", "Specificity"]
     cells = {m: {c.task: c.text() for c in report.audit.cells("result", m)} for m in measures}
-    how = "cross-validated" if trial.profile else "on people whom it has not seen"
+    how = "cross-validated" if trial.profile else f"tested on {trial.design or trial.cohort.name}"
     title = f"{trial.method} as saved, {how} (%, with 95% intervals)"
     table = pd.DataFrame(cells).rename_axis("Task").head(_MOST_ROWS)
     rule = trial.models[0].decision

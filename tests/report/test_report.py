@@ -108,7 +108,7 @@ def test_a_marker_that_only_tells_age_does_not_beat_it():
     cohort.X["mri0"] = cohort.subjects["age"] + cohort.X["mri0"] * 4
     report = held_out(replace(cohort, covariates=("age",)), adjust=False)
     assert value(report, "result", "AUC").low > 0.7 and not confirmed(report)
-    assert "falls to" in report.audit.warnings[0]
+    assert "falls to" in " ".join(report.audit.warnings)
     assert value(report, "reference", "Gain in AUC").estimate < 0
 
 
@@ -181,6 +181,27 @@ def test_a_person_who_is_not_scored_is_in_no_table():
     assert value(report, "participants", "NC", "People").estimate == 59
 
 
+def test_the_new_cohorts_tasks_say_what_is_severe_however_it_spells_them():
+    cohort = made(120, classes=("NC", "MCI", "AD"))
+    respelt = made(120, classes=("CN", "MCI", "AD"), seed=1)
+    assert Trial.validated(shipped(cohort, method="zero").fit(), respelt).is_ordered
+    model = shipped(cohort, Task("any", ("AD",), ("MCI", "NC")), "zero").fit()
+    asked = replace(respelt, tasks=(Task("dementia", ("AD",), ("CN", "MCI")),))
+    released = replace(model, decision=None)
+    assert Trial.validated(released, asked).cohort.tasks == (
+        Task("dementia", ("AD",), ("MCI + NC",)),
+    )
+
+
+def test_with_repeated_visits_the_predictive_value_follows_from_the_other_measures():
+    cohort = made(400, effect=0.6)
+    person = np.arange(400) // 6 * 2 + np.arange(400) % 2
+    report = held_out(replace(cohort, subjects=cohort.subjects.assign(id=person), group="id"))
+    names = "Sensitivity", "Specificity", "Positive predictive value"
+    found, cleared, right = (value(report, "result", name).estimate for name in names)
+    assert right == pytest.approx(found / (found + 1 - cleared))
+
+
 def test_confirmed_regions_are_drawn_on_their_side_of_the_brain(planted):
     cohort = replace(planted.trial.cohort, atlas="aal", regions={"mri0": "Hippocampus_L"})
     drawn = dict(figures(replace(planted.trial, cohort=cohort), planted.audit, None))
@@ -193,7 +214,7 @@ def predictions(seed, n):
     risk = special.expit(rng.normal(0, rng.uniform(0.1, 5), n))
     y, called = np.r_[0, 1, rng.random(n - 2) < risk[2:]].astype(int), risk > 0.5
     columns = {"y": y, "probability": risk, "score": risk, "positive": called, "negative": ~called}
-    return pd.DataFrame(columns).assign(row=np.arange(n), person=np.arange(n))
+    return pd.DataFrame(columns).assign(row=np.arange(n), person=np.arange(n), weight=1.0)
 
 
 @given(st.integers(0, 1000), st.integers(20, 200))
