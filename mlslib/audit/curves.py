@@ -14,7 +14,7 @@ from mlslib.audit.statistics import net_benefit
 from mlslib.evaluation.disclosure import SMALLEST_GROUP
 
 _RISKS = np.r_[0.001, 0.002, 0.005, np.arange(1, 100) / 100, 0.995, 0.998, 0.999]
-_MOST_BINS, _SMALLEST_BIN = 10, 20
+_MOST_BINS, _USUAL_BIN = 10, 20
 
 
 def thresholds(
@@ -55,7 +55,8 @@ def threshold_curve(row: Row, found: pd.DataFrame, rule: Sequence[float] = ()) -
 
 def reliability(row: Row, found: pd.DataFrame) -> Iterator[Cell]:
     """The mean prediction and the observed share, in bins from low to high."""
-    fewest = max(_SMALLEST_BIN, found["person"].nunique() // _MOST_BINS)
+    n = found["person"].nunique()
+    fewest = max(SMALLEST_GROUP, min(_USUAL_BIN, n // 4), n // _MOST_BINS)
     edges = thresholds(found, fewest, thresholds(found))
     for _, part in found.groupby(np.digitize(found["probability"], edges)):
         observed = rate(row, "Observed", part, part["y"])

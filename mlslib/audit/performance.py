@@ -19,6 +19,7 @@ from mlslib.evaluation.metrics import ADJUSTED_AUC
 from mlslib.evaluation.prose import join
 from mlslib.evaluation.statistics import UNKNOWN, score_interval
 from mlslib.models.decision import UNCERTAIN
+from mlslib.models.steps import availability
 
 # A plain AUC this far above the adjusted one would mislead.
 INFLATED = 0.05
@@ -138,7 +139,9 @@ def _mismatches(trial: Trial) -> Iterator[str]:
             "Each class is exactly as large as in the model's training data. If these are the same "
             "people, this is no validation, and every figure is too good."
         )
-    if absent := [str(name) for name in model.classes_ if str(name) not in trial.classes]:
+    absent = [str(name) for name in model.classes_ if str(name) not in trial.classes]
+    absent += [name for name, has in availability(model, trial.X).any().items() if not has]
+    if absent:
         yield f"Nobody here has {join(absent, 'or')}, so the model is only partly tested."
 
 

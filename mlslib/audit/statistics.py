@@ -41,7 +41,7 @@ def auc_difference(y: Array, first: Array, second: Array, weight: Array, person:
     Each row's placement is the share of the other class that it is rightly ordered against. A
     person's placements are summed, as in Obuchowski's (1997) form for clustered data.
     """
-    variance, gap = 0.0, np.nan
+    variance, gap, one = 0.0, np.nan, 0.0
     for side, sign in ((1, 1), (0, -1)):
         own, other = y == side, y != side
         if not (weight[own].any() and weight[other].any()) or len(set(person[own])) < 2:
@@ -51,6 +51,9 @@ def auc_difference(y: Array, first: Array, second: Array, weight: Array, person:
         part = weight[own] / weight[own].sum()
         gap, k = float(part @ lead), len(set(person[own]))
         variance += k / (k - 1) * (np.bincount(person[own], part * (lead - gap)) ** 2).sum()
+        one += 1 / (3 * k)
+    # Models that rank these people alike could still differ on the next, by as much as one counts.
+    variance = max(variance, one**2 * (not np.array_equal(first, second)))
     found = t_effect(round(gap, 12) + 0.0, variance**0.5, len(set(person)) - 2)
     return Effect(found.estimate, max(found.low, -1), min(found.high, 1), found.p)
 

@@ -96,6 +96,7 @@ def by_group(row: Row, found: pd.DataFrame, names: pd.Series) -> Iterator[Cell]:
     groups = [found[own == name] for name in order]
     sizes = np.array([[g["person"][g["y"] == y].nunique() for y in (0, 1)] for g in groups])
     texts, hidden = count_text(sizes), np.transpose([too_small(side) for side in sizes.T])
+    hidden |= ~np.char.isdigit(texts)  # a share and its interval would give the count away
     for k, group in enumerate(groups if len(groups) > 1 else []):
         line = replace(row, name=row.name + order[k])
         ill, well = group[group["y"] == 1], group[group["y"] == 0]

@@ -126,9 +126,10 @@ class Trial:
             raise InputError("This model gives no probabilities. Models from mlslib fit always do.")
         known = y.notna().to_numpy()
         rows = _passed(model, X[known], np.arange(known.sum()))
+        why = model.withheld(X[known]).replace("", None).mode()[:1]
         if y[known].iloc[rows].nunique() < 2:
-            reasons = model.withheld(X[known]).replace("", None).mode()
-            raise InputError(f"Too few subjects can be scored: {'; '.join(reasons[:1])}.")
+            raise InputError(f"Too few subjects can be scored: {''.join(why)}.")
+        remarks += [f"{known.sum() - len(rows)} not scored, most often as: {text}." for text in why]
         at = model.decision.positive if model.decision else None
         positive = None if at is None else model.classes_[at]
         tested = _classified(cohort.take(known), y[known].to_numpy(), positive)

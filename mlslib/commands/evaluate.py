@@ -93,7 +93,9 @@ def _rows(cohort: Cohort, text: str) -> Array:
     found = np.flatnonzero(column.map(keyword, na_action="ignore") == keyword(value))
     if not len(found):
         known = listing(column.value_counts().index, 20)
-        raise InputError(f"Nobody has {value!r} in {column.name!r}. Its values are {known}.")
+        why = [reason for reason in cohort.excluded.values() if f" {value}," in reason][:1]
+        hint = "".join(f" Some subjects were excluded: {reason}." for reason in why)
+        raise InputError(f"Nobody has {value!r} in {column.name!r}. Its values are {known}.{hint}")
     return found
 
 

@@ -127,6 +127,7 @@ def test_a_difference_in_auc_agrees_with_delongs_test_and_counts_people(visits):
     assert found.estimate == pytest.approx(0.8612267 - 0.6919467)
     assert found.high - found.estimate == pytest.approx(stats.t.ppf(0.975, 198) * 0.0020015837**0.5)
     assert statistics.auc_difference(y, p, p, np.ones(len(y)), person).p == 1
+    assert statistics.auc_difference(y, p, p**2, np.ones(len(y)), person).high > 0.01
 
 
 @pytest.mark.parametrize(

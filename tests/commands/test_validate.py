@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from mlslib.cohort.adni.invented import write_invented_download
 from mlslib.evaluation.shipped import Recipe
 from mlslib.report import Report
 
@@ -139,6 +140,22 @@ def test_a_cohort_that_does_not_match_the_model_is_refused(clinic, make_clinic, 
     for own, message in ((labels, "'FTD'"), (columns, "lacks 1 of"), (scale, "can be scored")):
         assert message in run("validate", "model", own.write(), fails=True).stderr
     assert not Path("validation").exists()
+
+
+def test_an_adni_phase_can_be_held_out_once_it_is_read(clinic, run, undrawn):
+    study = write_invented_download("adni", scale=0.25)
+    for path in Path("adni").rglob("*.csv"):
+        table = pd.read_csv(path, dtype=str, keep_default_na=False)
+        if "RID" in table:
+            rid = table["RID"].astype(int)
+            table["RID"] = rid.where(rid % 3 > 0, rid + 6000)
+            table.drop(columns="PTID", errors="ignore").to_csv(path, index=False)
+    command = "evaluate", "adni", "--hold-out", "phase=ADNI3", *ZERO, "--no-findings"
+    assert "the option phases leaves out" in run(*command, fails=True).stderr
+    study.write_text(study.read_text() + 'phases = "all"\n')
+    run(*command)
+    flow = pd.read_csv("evaluation/report/tables/flow.csv").set_index("row")["People"]
+    assert flow["Tested"] == pytest.approx(flow["Used only to train"] / 2, abs=4)
 
 
 def test_the_report_follows_fits_choice_of_classes(clinic, make_clinic, run, undrawn):

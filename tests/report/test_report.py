@@ -226,7 +226,7 @@ def test_no_curve_has_a_step_of_fewer_than_ten_people(seed, n):
     assert steps.min() >= 10
     bins = [c for c in reliability(row, found) if c.measure == "Observed"]
     assert bins and min(c.high - c.low for c in bins) > 0
-    widest = np.diff(stats.binomtest(10, 20).proportion_ci(method="wilson")).item()
+    widest = np.diff(stats.binomtest(5, 10).proportion_ci(method="wilson")).item()
     assert max(c.high - c.low for c in bins) <= widest + 1e-9
 
 
