@@ -36,7 +36,10 @@ def predict(
     if len(scored := table[table["class"].notna()]):
         title = "Predictions" if len(scored) <= _SHOWN else f"The first {_SHOWN} predictions"
         shown = scored.filter(_COLUMNS).head(_SHOWN).dropna(axis=1, how="all")
-        show(title, shown, [model.describe_rule()] * model.has_probabilities)
+        legend = [model.describe_rule()] * model.has_probabilities
+        if explain and model.outlook:
+            legend.append("A subject has a next test if they lack one that helped in training.")
+        show(title, shown, legend)
         sizes = ", ".join(f"{n} {name}" for name, n in scored["class"].value_counts().items())
         say()
         say(f"Wrote {out}: {counted(len(scored), 'subject')} scored ({sizes}).")

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlslib._common import Array, InputError, listing
 from mlslib.grouping import Modalities, column_positions, observed_modalities, refuse_infinite
+from mlslib.models.anonymity import people_of
 from mlslib.solvers.shrinkage import FEWEST, shrunk_effects
 
 # A column is few-valued if two people have the same value more often than this.
@@ -125,9 +126,7 @@ class Adjuster(TransformerMixin, BaseEstimator):
         """Learn the effects. Rows that share a value in ``groups`` count as one person."""
         features, nuisance = self._separate(X, reset=True)
         check_consistent_length(features, y, groups)
-        person = np.arange(len(features))
-        if groups is not None:
-            person = pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
+        person = people_of(groups, len(features))
         levels = common_levels(nuisance, self.site, person)
         terms = as_terms(nuisance, levels)
         has = pd.DataFrame(~np.isnan(features), dtype=float)

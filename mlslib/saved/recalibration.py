@@ -72,10 +72,11 @@ def _stated_shares(model: Any, prevalence: Any) -> Array:
 
 
 def _refitted(model: Any, X: Any, y: Any) -> tuple[Calibration, Decision]:
-    if y is None and not isinstance(X, Cohort):
-        raise InputError("Give y, the class of each row of X; or give a labelled cohort.")
+    if (y is None) != isinstance(X, Cohort):
+        raise InputError("Give a table X and its classes y, or a labelled cohort alone.")
     y = true_classes(model, X) if y is None else y
-    if len(y) != len(X) or isinstance(y, pd.Series) and not y.index.equals(_index(X, y)):
+    named = isinstance(X, pd.DataFrame) and isinstance(y, pd.Series)
+    if len(y) != len(X) or named and not y.index.equals(X.index):
         raise InputError("X and y must list the same subjects in the same order.")
     labels, scores = pd.Index(model.classes_).get_indexer(y), model.decision_function(X)
     if (unknown := labels < 0).any():
@@ -98,7 +99,3 @@ def _refitted(model: Any, X: Any, y: Any) -> tuple[Calibration, Decision]:
     old = model.decision or Decision(DecisionRule(cost_ratio=1), None, np.empty(0))
     shares, chances = np.bincount(labels) / len(labels), calibration.probabilities(scores)
     return calibration, Decision.fit(old.rule, old.positive, shares, chances, labels)
-
-
-def _index(X: Any, y: pd.Series) -> pd.Index:
-    return getattr(X.X if isinstance(X, Cohort) else X, "index", y.index)

@@ -114,3 +114,16 @@ def test_a_linear_scores_markers_are_its_largest_terms(seed, p):
     terms = np.nan_to_num(X - mean) * w
     wanted = terms * ((-np.abs(terms)).argsort().argsort() < 20)
     np.testing.assert_allclose(marker_effects(score, X, mean, spread, 1), wanted, atol=1e-9)
+
+
+def test_a_few_markers_among_thousands_are_found_with_few_rows():
+    rng, w, rows = np.random.default_rng(0), np.zeros(4000), []
+    w[rng.choice(4000, 10, replace=False)] = rng.normal(size=10)
+    X = rng.normal(size=(3, 4000))
+
+    def score(values):
+        rows.append(len(values))
+        return (values @ w)[:, None]
+
+    np.testing.assert_allclose(marker_effects(score, X, 0 * w, 1 + 0 * w, 0), X * w, atol=1e-9)
+    assert sum(rows) < 2100
