@@ -24,16 +24,18 @@ from mlslib.models.decision import Decision, DecisionRule
 from mlslib.publish.summary import REFERENCE
 
 FOLDS = 5
+DEVELOPMENT = ("parkinson_speech", "stroke", "cells", "liver_cancer", "process_yield")
+REPORT = ("liver_injury", "cholangitis", "breast_cancer", "mortality", "school")
 BAND = DecisionRule(sensitivity=0.9, specificity=0.9)
 
 
 def cohorts():
     """Each cohort with its role. Shuffled labels must show nothing."""
     yield "development", load_cohort("builtin:craig-schapiro")
-    yield from (("development", table()) for table in public_tables.DEVELOPMENT)
+    yield from (("development", getattr(public_tables, name)()) for name in DEVELOPMENT)
     for name in ("bader", "darwin", "breast", "abide"):
         yield "report", load_cohort(f"builtin:{name}")
-    for cohort in (table() for table in public_tables.HELD_OUT):
+    for cohort in (getattr(public_tables, name)() for name in REPORT):
         yield "report", cohort
         shuffled = cohort.y.sample(frac=1, random_state=0).set_axis(cohort.y.index)
         yield "shuffled", replace(cohort, y=shuffled)
@@ -101,7 +103,7 @@ def cases(recipe, fitted):
 def main() -> None:
     warnings.simplefilter("ignore")
     table, chances, rules = [], [], {}
-    for role, cohort in cohorts():
+    for role, cohort in list(cohorts()):  # a missing table then stops the run at once
         recipe = shipped(cohort, rule=BAND if cohort.y.nunique() == 2 else DecisionRule())
         folds = balanced_folds(recipe.y, cohort.availability.to_numpy(), FOLDS, 0)
         fitted = [(recipe.fit(train), test) for train, test in folds]
