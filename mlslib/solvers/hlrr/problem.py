@@ -98,7 +98,7 @@ class HLRRProblem:
 
 def symmetric_eigen(matrix: Array) -> tuple[Array, Array]:
     """Ascending eigenvalues and their vectors. Unlike NumPy's, it keeps single precision."""
-    return eigh(matrix.T, driver="evd", check_finite=False)
+    return eigh(matrix.T, lower=False, driver="evd", check_finite=False)
 
 
 def definite_inverse(matrix: Array) -> Array:

@@ -16,6 +16,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.linalg import norm
+from scipy.linalg import get_blas_funcs
 
 from mlslib._common import Array
 from mlslib.solvers.convergence import Convergence
@@ -42,9 +43,11 @@ class Copy:
 
     def step(self, Z: Array, prox: Callable[[Array], Array], relaxation: float) -> "Copy":
         """Follow Z. ``prox`` is the term's proximal map at this ρ."""
-        anchor = self.multiplier * (1 / self.rho) + relaxation * Z - (relaxation - 1) * self.value
+        anchor = _combine(
+            (1 / self.rho, self.multiplier), (relaxation, Z), (1 - relaxation, self.value)
+        )
         value = prox(anchor)
-        return Copy(value, (anchor - value) * self.rho, self.rho)
+        return Copy(value, _combine((self.rho, anchor), (-self.rho, value)), self.rho)
 
 
 @dataclass
@@ -80,7 +83,7 @@ def solve_splitting(
         if n_iter.bit_count() == 1 or n_iter == 3:
             solver.rebalance()
         if n_iter:
-            solver.move_copies(is_close)
+            solver.move_copies(is_close, guess=n_iter % 3 != 2)
         residual = solver.advance(is_close)
         if record:
             history.append(problem.objective(state.Z, penalties))
@@ -121,8 +124,8 @@ class _Splitting:
     def size(self) -> float:
         return max(float(norm(self.state.Z)), _SMALLEST_SIZE)
 
-    def move_copies(self, exactly: bool) -> None:
-        """The costly step."""
+    def move_copies(self, exactly: bool, guess: bool) -> None:
+        """The costly step. If it need not be exact, it may ``guess`` how the graph's copy moves."""
         state = self.state
         threshold = self.penalties.nuclear / state.nuclear.rho
 
@@ -133,16 +136,25 @@ class _Splitting:
 
         state.nuclear = state.nuclear.step(state.Z, prox, 1 + 0.8 * self.boldness)
         if state.graph.rho:
-            state.graph = state.graph.step(state.Z, lambda A: A @ self.filter, 1 + self.boldness)
+            is_guess = guess and state.exact_for is None and self.is_flat
+            smooth = self._guess_smooth if is_guess else lambda anchor: anchor @ self.filter
+            state.graph = state.graph.step(state.Z, smooth, 1 + self.boldness)
+
+    def _guess_smooth(self, anchor: Array) -> Array:
+        """Filter the change in the anchor as if L had one zero eigenvalue and the rest alike."""
+        graph, level = self.state.graph, float(self.filter.diagonal().mean())
+        change, top = anchor - graph.value - graph.multiplier / graph.rho, self.filter.sum(axis=0)
+        return (
+            graph.value + level * change + np.outer(change @ top * ((1 - level) / (top @ top)), top)
+        )
 
     def advance(self, is_close: bool) -> float:
         """Move Z while the copies stay. Returns the largest relative residual."""
         state = self.state
         copies = [copy for copy in (state.nuclear, state.graph) if copy.rho]
         total = sum(copy.rho for copy in copies)
-        self.pull = np.full_like(state.Z, -self.penalties.lam)
-        for copy in copies:
-            self.pull += copy.rho * copy.value - copy.multiplier
+        self.pull = _combine(*(t for c in copies for t in ((c.rho, c.value), (-1, c.multiplier))))
+        self.pull -= self.penalties.lam
         misfit = self._cheap_steps(total, is_close)
         state.Z = np.maximum(self.pull + self.push, 0) * (1 / total)
         gaps = [(copy.rho / total) ** 0.5 * float(norm(state.Z - copy.value)) for copy in copies]
@@ -204,6 +216,17 @@ class _Splitting:
             strength = 4.0 ** round(float(np.log2(max(curvature / rival, 1.0))) / 2)
             self.filter = self.problem.graph_filter(strength, state.Z.dtype)
             state.graph = replace(state.graph, rho=curvature / strength)
+            # Wide data give an L whose eigenvalues are nearly all close to one.
+            self.is_flat = abs((1 + strength) * self.filter.diagonal().mean() - 1) < 0.1
+
+
+def _combine(first: tuple[float, Array], *others: tuple[float, Array]) -> Array:
+    """A weighted sum of matrices, without the temporary arrays that NumPy would make."""
+    total = np.multiply(*first, order="C")
+    axpy = get_blas_funcs("axpy", [total])
+    for weight, matrix in others:
+        axpy(matrix.ravel(), total.ravel(), a=weight)
+    return total
 
 
 def _weights(penalties: Penalties) -> tuple[float, float]:
@@ -260,4 +283,4 @@ def shrink_roughly(matrix: Array, threshold: float) -> Array:
     """
     system = matrix.T @ matrix
     system.ravel()[:: len(system) + 1] += 2.75 * threshold**2
-    return 0.92 * matrix - 3 * threshold**2 * solve_definite(system, matrix.T).T
+    return _combine((0.92, matrix), (-3 * threshold**2, solve_definite(system, matrix.T).T))
