@@ -209,7 +209,7 @@ def first(name, table, *measures):
 
 
 guessed = first("sites", "site-audit", "AUC", "p")
-tied = [f"{name} (AUC {area.estimate:.0%})" for name, area, test in guessed if test.p < 0.05]
+tied = [name for name, _, test in guessed if test.p < 0.05]
 free = [name for name, _, test in guessed if test.p >= 0.05]
 if any(audit.warnings for audit in audits["sites"]):
     lead = (

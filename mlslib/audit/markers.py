@@ -27,14 +27,8 @@ def markers(trial: Trial) -> Audit:
     Every model leans on something, even on noise. So a marker counts as confirmed only if its own
     values also go with the class, by Bonferroni's correction for all the markers and tasks.
     """
-    folds = list(trial.folds(repeats=False))
-    step = -(-len(trial.cohort) // _MOST_ROWS)
-    pushes = pd.concat([m.markers(X[::step]).set_axis(rows[::step]) for m, X, rows in folds])
-    measured = trial.X[pushes.columns].iloc[pushes.index].notna().set_axis(pushes.index)
-    sizes = measured.groupby(people(trial.cohort)[pushes.index]).any().sum()
-    mean = pushes.fillna(0).abs().where(measured).mean()[sizes >= SMALLEST_GROUP]
-    leading, cells = mean[mean > 0].nlargest(_LISTED), []
-    tests, tasks = pushes.shape[1] * len(trial.cohort.tasks), trial.cohort.tasks
+    (leading, n_markers), tasks, cells = _leading(trial), trial.cohort.tasks, []
+    tests = n_markers * len(tasks)
     sides = {task: trial.predictions(task).drop_duplicates("row") for task in tasks}
     balance = {task: trial.results(task, {}).balance for task in tasks}
     for name, push in leading.items():
@@ -65,6 +59,16 @@ def markers(trial: Trial) -> Audit:
     return trial.audit(
         *cells, Exhibit("markers", "The leading markers", "Marker", caption, [sentence])
     )
+
+
+def _leading(trial: Trial) -> tuple[pd.Series, int]:
+    """The largest mean pushes in an even sample of the rows, and the number of markers."""
+    step, folds = -(-len(trial.cohort) // _MOST_ROWS), trial.folds(repeats=False)
+    pushes = pd.concat([m.markers(X[::step]).set_axis(rows[::step]) for m, X, rows in folds])
+    measured = trial.X[pushes.columns].iloc[pushes.index].notna().set_axis(pushes.index)
+    sizes = measured.groupby(people(trial.cohort)[pushes.index]).any().sum()
+    mean = pushes.abs().where(measured).mean()[sizes >= SMALLEST_GROUP]
+    return mean[mean > 0].nlargest(_LISTED), pushes.shape[1]
 
 
 def _alone(group: pd.DataFrame, weight: Array, tests: int) -> Effect:

@@ -60,9 +60,8 @@ class Trial:
 
     Examples
     --------
-    >>> from mlslib import load_cohort
+    >>> from mlslib import load_cohort, shipped
     >>> from mlslib.audit import Trial
-    >>> from mlslib.evaluation.shipped import shipped
     >>> cohort = load_cohort("craig-schapiro")
     >>> trial = Trial.held_out(shipped(cohort), range(100))
     >>> len(trial.training), len(trial.cohort)

@@ -76,7 +76,7 @@ def plot_regions(values: pd.Series, cohort: Cohort, ax: Axes) -> Axes:
     is_left = atlas.index.str.endswith("_L")
     views = {
         "Left": ("side", is_left, -atlas["y"], atlas["z"] + 55),
-        "Right": ("side", atlas.index.str.endswith("_R"), atlas["y"] + 34, atlas["z"] - 102),
+        "Right": ("side", atlas.index.str.endswith("_R"), atlas["y"] + 34, atlas["z"] - 112),
         "From above": ("above", ~atlas.index.isin(["side", "above"]), atlas["x"] + 200, atlas["y"]),
     }
     for title, (edge, shown, x, y) in views.items():

@@ -27,7 +27,10 @@ Named = Iterator[tuple[str, Figure]]
 def figures(trial: Trial, audit: Audit, next_test: NextTest | None) -> Named:
     """Each figure under the name of its kind. A kind has a figure for each task."""
     source = audit.frame["source"].iloc[0]
-    steps = {c.row: f"n = {c.text()}".replace("= <", "< ") for c in audit.cells("flow")}
+    steps = {
+        c.row: f"n = {c.text()}".replace("= <", "< ").replace("= w", "w")
+        for c in audit.cells("flow")
+    }
     figure, ax = panel("Flow of participants", source, None, 0.65 * len(steps))
     audits.plot_flow(steps, ax)
     yield "flow", figure

@@ -55,9 +55,8 @@ class Report:
 
     Examples
     --------
-    >>> from mlslib import load_cohort
+    >>> from mlslib import load_cohort, shipped
     >>> from mlslib.audit import Trial
-    >>> from mlslib.evaluation.shipped import shipped
     >>> from mlslib.report import Report
     >>> trial = Trial.held_out(shipped(load_cohort("craig-schapiro")), range(100))
     >>> report = Report.of(trial)
