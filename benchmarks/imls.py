@@ -1,120 +1,126 @@
-"""A whole IMLSCV fit over 60 settings against its peers over 20: `python benchmarks/imls.py`.
+"""IMLSCV against glmnet: `python benchmarks/imls.py [shapes | cohorts | alm]`.
 
-The peers get filled and scaled data and IMLSCV's folds for free. IMLSCV starts from the raw table.
+Both tune on the same five folds and then fit all subjects. glmnet walks one path of 20 penalties,
+as far down as IMLSCV's three, on data that it gets filled and scaled for free. Its own loop over
+folds scores each penalty slowly in Python, so ``fit_glmnet`` replaces that with one product.
 """
 
-import argparse
+import sys
 import time
-import tracemalloc
 import warnings
+from itertools import product
 
 import numpy as np
-from skglm.datafits import Logistic
-from skglm.penalties import L1
-from skglm.solvers import AndersonCD, ProxNewton
-from sklearn.linear_model import LogisticRegressionCV
-from sklearn.model_selection import StratifiedKFold
-from sklearn.svm import LinearSVC, l1_min_c
+from glmnet import LogitNet
+from scipy.signal import lfilter
+from scipy.stats import rankdata
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedKFold
+from threadpoolctl import threadpool_limits
 from timing import race
 
-from mlslib import IMLSCV
+from mlslib import IMLS, IMLSCV, load_cohort
+from mlslib.baselines import FeatConcatEnsemble
 from mlslib.grouping import column_positions
-from mlslib.models.imls.latent import solver_data
-from mlslib.models.views import Scaler, Target
-from mlslib.solvers.imls.path import ReducedProblem
+from mlslib.models.views import Scaler
 
-N_SETTINGS = 20
-PATIENCE = 25  # seconds after which a search is abandoned
-DEPTH = 0.01  # the sparse peers walk as far down their paths as IMLSCV does
+SHAPES = ((600, 183), (20_000, 303), (400, 8_003))
+# How many features matter, and the correlation of neighbouring features.
+KINDS = {"Sparse": (10, 0.0), "Sparse, correlated": (10, 0.7), "Diffuse": (150, 0.0)}
+COHORTS = ("craig-schapiro", "darwin", "abide", "bader", "breast")
+INNER = StratifiedKFold(5, shuffle=True, random_state=0)
 
 
-def make_data(n, width, seed):
-    """Two correlated modalities with ten informative features each; half lack the second."""
+def make_data(n, width, n_informative, correlation, seed):
+    """Labels from a logistic model. Half lack the second modality, and half the small third."""
     rng = np.random.default_rng(seed)
-    y = np.where(rng.random(n) < 0.4, 1, -1)
-    X = rng.normal(size=(n, width)) + 0.6 * rng.normal(size=(n, 5)) @ rng.random((5, width))
-    half = width // 2
-    X[:, np.r_[:10, half : half + 10]] += 0.25 * y[:, None]
-    X[rng.permutation(n)[: n // 2], half:] = np.nan
-    return X, y, {"mri": range(half), "pet": range(half, width)}
+    X = lfilter([1], [1, -correlation], rng.normal(size=(n, width)))
+    signal = X[:, rng.permutation(width)[:n_informative]] @ rng.normal(size=n_informative)
+    y = (3 * signal / signal.std() + rng.logistic(size=n) > 0.5).astype(int)
+    half = (width - 3) // 2
+    X[rng.random(n) < 0.5, half:-3] = X[rng.random(n) < 0.5, -3:] = np.nan
+    return X, y, {"mri": range(half), "pet": range(half, width - 3), "csf": range(width - 3, width)}
 
 
-def search(path, X, y, folds):
-    """Cross-validate a function that yields one linear model per setting, and refit the best."""
-    start, accuracy = time.process_time(), np.zeros(N_SETTINGS)
+def fit_glmnet(Z, y, folds):
+    """The weights at the penalty with the best held-out AUC."""
+    whole, auc = LogitNet(n_lambda=20, min_lambda_ratio=0.01, n_splits=0).fit(Z, y), 0
     for train, test in folds:
-        for k, (w, b) in enumerate(path(X[train], y[train])):
-            accuracy[k] += np.mean(np.sign(X[test] @ w + b) == y[test])
-            if time.process_time() - start > PATIENCE:
-                return
-    list(path(X, y, int(accuracy.argmax())))
+        path = LogitNet(lambda_path=whole.lambda_path_, n_splits=0).fit(Z[train], y[train])
+        ranks = rankdata(Z[test] @ path.coef_path_[0], axis=0)
+        auc += ranks[y[test] == 1].mean(axis=0) / (y[test] == 0).sum()
+    return whole.coef_path_[0][:, np.argmax(auc)]
 
 
-def skglm_path(solver):
-    def path(X, y, only=None):
-        X, y = np.asfortranarray(X), y.astype(float)
-        alphas = np.abs(X.T @ y).max() / (2 * len(y)) * np.geomspace(1, DEPTH, N_SETTINGS)
-        w, Xw = np.zeros(X.shape[1] + 1), np.zeros(len(y))
-        for alpha in alphas if only is None else alphas[[only]]:
-            w = solver.solve(X, y, Logistic(), L1(alpha), w, Xw)[0]
-            Xw = X @ w[:-1] + w[-1]
-            yield w[:-1], w[-1]
-
-    return path
-
-
-def svc_path(X, y, only=None):
-    costs = l1_min_c(X, y) / np.geomspace(1, DEPTH, N_SETTINGS)
-    for cost in costs if only is None else costs[[only]]:
-        model = LinearSVC(penalty="l1", C=cost).fit(X, y)
-        yield model.coef_[0], model.intercept_[0]
+def contest(X, y, modalities, rounds):
+    """Median seconds, the two fitted IMLSCVs, and a function that gives glmnet's scores."""
+    values, folds, found = np.asarray(X, dtype=float), list(INNER.split(X, y)), {}
+    positions = column_positions(modalities, X.shape[1], getattr(X, "columns", None))
+    scaler = Scaler.fit(values, positions)
+    Z = scaler.transform(values).X
+    early, whole = (IMLSCV(modalities, cv=folds, early_stopping=on) for on in (True, False))
+    contenders = {
+        "early": lambda: early.fit(X, y),
+        "whole": lambda: whole.fit(X, y),
+        "glmnet": lambda: found.update(coef=fit_glmnet(Z, y, folds)),
+    }
+    seconds = list(race(contenders, rounds, warm_up=False).values())
+    return seconds, early, whole, lambda new: scaler.transform(np.asarray(new)).X @ found["coef"]
 
 
-def worst_residual(model, views, y, folds):
-    """The largest KKT violation, relative to α, on any path of any fold."""
-    data = solver_data(views, Target(y.astype(float), np.ones(len(y))))
-    ratios = np.array(model.grid_["alpha_ratio"])
-    problems = [ReducedProblem(data, train) for train, _ in folds]
-    return max(
-        problem.path(kappa, ratios * problem.alpha_max(kappa)).residual.max()
-        for problem in problems
-        for kappa in model.grid_["kappa"]
-    )
+def shapes():
+    print("| Shape | Signal | Settings tried | IMLSCV | All 60 | glmnet | Speed over glmnet's |")
+    for (n, width), (kind, signal) in product(SHAPES, KINDS.items()):
+        rows = []
+        for seed in range(3):
+            seconds, early, *_ = contest(*make_data(n, width, *signal, seed), 1 + 2 * (n == 600))
+            rows.append([len(early.cv_results_["params"]), *seconds, seconds[2] / seconds[0]])
+        tried, early, whole, glmnet, ratio = np.median(rows, axis=0)
+        low, *_, high = sorted(row[-1] for row in rows)
+        print(
+            f"| {n:,} × {width:,} | {kind} | {tried:.0f} | {early:.3f} | {whole:.3f} | {glmnet:.3f}"
+            f" | {ratio:.1f}× ({low:.1f} to {high:.1f}) |",
+            flush=True,
+        )
 
 
-def compare(n, width, seed, rounds, show=print):
-    X, y, modalities = make_data(n, width, seed)
-    views = Scaler.fit(X, column_positions(modalities, width)).transform(X)
-    Z, folds = views.X, list(StratifiedKFold(5, shuffle=True, random_state=0).split(X, y))
-    model = IMLSCV(modalities, cv=folds)
-    seconds = race(
-        {
-            "IMLSCV": lambda: model.fit(X, y),
-            "LogisticRegressionCV": lambda: LogisticRegressionCV(Cs=N_SETTINGS, cv=folds).fit(Z, y),
-            "skglm, ProxNewton": lambda: search(skglm_path(ProxNewton()), Z, y, folds),
-            "skglm, AndersonCD": lambda: search(skglm_path(AndersonCD()), Z, y, folds),
-            "LinearSVC, l1": lambda: search(svc_path, Z, y, folds),
-        },
-        rounds,
-        warm_up=False,
-    )
-    show(f"{n} x {width}, seed {seed}, {len(model.cv_results_['params'])} settings")
-    for name, taken in seconds.items():
-        abandoned = " (abandoned)" * (taken > PATIENCE and not name.endswith("CV"))
-        show(f"  {name:22}{taken:8.3f} s{taken / seconds['IMLSCV']:7.1f}x{abandoned}")
-    show(f"  worst KKT residual / alpha: {worst_residual(model, views, y, folds):.0e}")
-    tracemalloc.start()
-    model.fit(X, y)
-    show(f"  peak memory / input: {tracemalloc.get_traced_memory()[1] / X.nbytes:.1f}")
-    tracemalloc.stop()
+def first_task(cohort):
+    task = cohort.tasks[0]
+    cohort = cohort.for_task(task)
+    return cohort.X, np.asarray(cohort.is_labelled(task.positive), dtype=int), cohort.modalities
+
+
+def cohorts():
+    print("| Cohort | Shape | IMLSCV: s | AUC | All 60: s | AUC | glmnet: s | AUC |")
+    for name in COHORTS:
+        (X, y, modalities), rows = first_task(load_cohort(name)), []
+        for train, test in RepeatedStratifiedKFold(n_repeats=4, random_state=0).split(X, y):
+            seconds, early, whole, glmnet = contest(X.iloc[train], y[train], modalities, 1)
+            scorers = early.decision_function, whole.decision_function, glmnet
+            rows.append([seconds, [roc_auc_score(y[test], f(X.iloc[test])) for f in scorers]])
+        cells = " | ".join(f"{value:.3f}" for value in np.mean(rows, axis=0).T.ravel())
+        print(f"| `{name}` | {len(X):,} × {X.shape[1]:,} | {cells} |", flush=True)
+
+
+def alm():
+    """One fit by each published solver, to wide data, over settings of the published grid."""
+    cohort = load_cohort("bader")
+    X, y, modalities = first_task(cohort.select(cohort.pair).complete())
+    settings = 10.0 ** np.random.default_rng(0).integers(-6, 4, (20, 3))
+    for models in (
+        [IMLS(modalities, *setting, 40, 40, solver="alm") for setting in settings],
+        [FeatConcatEnsemble(modalities, lam, 40, solver="alm") for lam in (10.0, 100.0)],
+    ):
+        start = time.process_time()
+        for model in models:
+            model.fit(X, y)
+        print(type(model).__name__, X.shape, f"{(time.process_time() - start) / len(models):.2f} s")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shape", type=int, nargs=2, default=(530, 186))
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--rounds", type=int, default=7)
-    options = parser.parse_args()
     warnings.simplefilter("ignore")
-    compare(100, 40, 0, 1, show=str)  # compiles everything
-    compare(*options.shape, options.seed, options.rounds)
+    with threadpool_limits(1):
+        for width in (23, 203):  # compiles everything
+            contest(*make_data(100, width, 10, 0, 0), rounds=1)
+        for name in sys.argv[1:] or ("shapes", "cohorts", "alm"):
+            {"shapes": shapes, "cohorts": cohorts, "alm": alm}[name]()
