@@ -1,7 +1,6 @@
 """The search behind ``IMLSCV``: every fold's paths at once, each ended when it stops helping."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from mlslib.solvers.imls.design import Design
 from mlslib.solvers.imls.exact import lift
 from mlslib.solvers.imls.newton import begin, solve
 from mlslib.solvers.imls.objective import IMLSSolution
-from mlslib.solvers.imls.path import ReducedProblem, approach
+from mlslib.solvers.imls.path import ReducedProblem
 from mlslib.solvers.threads import one_thread
 
 # With no signal at all, any α gives v = 0. This, times κ, then stands in for the largest.
@@ -44,10 +43,11 @@ class PathPoint(ModalClassifier):
     def _fit_binary(self, views: Views, target: Target, design: Design | None = None) -> LatentRule:
         problem = ReducedProblem(solver_data(views, target), design)
         top = max(problem.alpha_max(self.kappa), _LEAST_ALPHA * self.kappa)
-        alphas = top * approach(self.alpha_ratio, 1.0)
+        alpha = top * self.alpha_ratio
+        alphas = problem.approach(alpha, top)
         path = problem.path(self.kappa, alphas, tol=self.tol, max_iter=self.max_iter)
         warn_unless(bool(path.converged.all()), "IMLSCV")
-        alpha, coef, intercept = float(path.alphas[-1]), path.coef[-1], float(path.intercept[-1])
+        coef, intercept = path.coef[-1], float(path.intercept[-1])
         lam = problem.stationary_lam(self.kappa, alpha, coef, intercept)
         record = bool(path.converged[-1]), int(path.n_iter.sum()), float(path.residual[-1])
         solution = IMLSSolution(
@@ -89,7 +89,7 @@ class PathPoint(ModalClassifier):
         weights = [
             design.weight * np.bincount(train, minlength=len(design.U)) for train, _ in splits
         ]
-        everyone = begin(design, list(product(weights, [target.y for target in targets])), kappas)
+        everyone = begin(design, weights, [target.y for target in targets], kappas)
         top = {it: max(np.abs(it.gradient[:-1]).max(), _LEAST_ALPHA * it.kappa) for it in everyone}
         tests = [test for _, test in splits for _ in targets]
         signs = [target.y[test] for _, test in splits for target in targets]

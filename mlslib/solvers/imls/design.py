@@ -10,7 +10,6 @@ without the term in κ if either is the intercept.
 """
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -39,6 +38,7 @@ class Design:
         self.is_narrow = width <= min(n / 2, _NARROW)
         self.U = np.empty((n, width + 1), order="C" if self.is_narrow else "F")
         self.U[:, -1] = 1
+        self._total: Array | None = None
         # Transposing in slabs stays in cache, and needs no second copy of the data.
         for first in range(0, n, _SLAB):
             rows = slice(first, first + _SLAB)
@@ -82,27 +82,25 @@ class Design:
         rows[:, -1] = features @ (2 * a)
         return rows
 
-    def hessians(self, weight: Array, kappas: Sequence[float]) -> Array:
-        """The whole Hessian for each κ, with everyone inside the margin and c_i = ``weight``.
+    def hessians(self, weights: Sequence[Array], kappas: Sequence[float]) -> Array:
+        """The whole Hessian for each fold's c_i and each κ, with everyone inside the margin.
 
         Subjects with equal n_i differ only in c_i, so their Gram matrix serves every κ. A fold's
         is that of all subjects, less that of the few whom it leaves out.
         """
-        left = self.weight - weight
-        parts = self._all_parts - self._parts(left) if left.any() else self._all_parts
+        left = self.weight - np.array(weights)
+        absent = [self._parts(own) if own.any() else 0 for own in left]
+        if self._total is None:  # ordinary folds leave everyone out once, and nothing remains
+            self._total = sum(absent, self._parts(self.weight - left.sum(axis=0)))
         shares = [[*(2 / (1 + 1 / (kappa * self._counts))), 2 * kappa] for kappa in kappas]
-        return np.tensordot(shares, parts, 1)
-
-    @cached_property
-    def _all_parts(self) -> Array:
-        return self._parts(self.weight)
+        return np.array([np.tensordot(shares, self._total - own, 1) for own in absent])
 
     def _parts(self, weight: Array) -> Array:
         """Σ_i weight_i u_i u_iᵀ over the subjects with each n_i, and then the term in κ."""
         parts = np.zeros((len(self._counts) + 1, len(self.owner), len(self.owner)))
         same = self.owner[:-1, None] == self.owner[:-1]
         for n, gram in zip(self._counts, parts, strict=False):
-            for sign in (1, -1):  # a split that repeats a subject leaves a negative weight out
+            for sign in (1, -1):  # splits that repeat subjects give negative weights
                 if len(rows := np.flatnonzero((self.count == n) & (sign * weight > 0))):
                     scaled = self.U[rows]
                     scaled *= np.sqrt(sign * weight[rows, None])

@@ -15,7 +15,7 @@ from scipy.optimize import brentq
 from mlslib._common import Array
 from mlslib.solvers.convergence import Convergence
 from mlslib.solvers.imls.objective import IMLSData, IMLSSolution, imls_objective
-from mlslib.solvers.imls.path import ReducedProblem, approach
+from mlslib.solvers.imls.path import ReducedProblem
 
 _SCAN_STEP = 0.4  # in log s
 _NEGLIGIBLE = 1e-9
@@ -74,7 +74,7 @@ class ObjectiveProfile:
             near = self.points[min(self.points, key=lambda other: abs(other - log_s))]
             alphas, start = np.array([alpha]), np.append(near.coef, near.intercept)
         else:
-            alphas, start = approach(alpha, self.problem.alpha_max(kappa)), None
+            alphas, start = self.problem.approach(alpha, self.problem.alpha_max(kappa)), None
         path = self.problem.path(kappa, alphas, start, self.tol, self.max_iter)
         coef, intercept = path.coef[-1], float(path.intercept[-1])
         G, ridge = C * float(path.objective[-1]), self.lam * (C * s) ** 2

@@ -8,6 +8,7 @@ and κ, advance together, because reading the data costs more than the arithmeti
 """
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 from scipy.linalg import blas
@@ -18,8 +19,6 @@ from mlslib.solvers.lasso_qp import solve_lasso_qp, vectorised, violation
 
 # A feature joins the working set when its gradient nears α, and may leave when it is far below.
 _NEAR, _FAR = 0.95, 0.85
-# Each step's lasso is solved until its violation has fallen to this share.
-_FORCING = 0.01
 # How many numbers the Hessians may hold together, which is 256 MB. Larger ones are made afresh.
 _MOST_KEPT = 2**25
 
@@ -110,15 +109,18 @@ class Iterate:
 
 def begin(
     design: Design,
-    labelled: Sequence[tuple[Array, Array]],
+    weights: Sequence[Array],
+    signs: Sequence[Array],
     kappas: Sequence[float],
     start: Array | None = None,
 ) -> list[Iterate]:
-    """An iterate for each pair of weights and labels, and within it each κ; by default at v = 0."""
-    iterates = [Iterate(design, *pair, kappa) for pair in labelled for kappa in kappas]
+    """An iterate for each fold's c_i, each y and each κ, in that order; by default at v = 0."""
+    iterates = [Iterate(design, *problem) for problem in product(weights, signs, kappas)]
     width = design.U.shape[1]
     if design.is_narrow and len(iterates) * width**2 <= _MOST_KEPT:
-        hessians = (H for weight, _ in labelled for H in design.hessians(weight, kappas))
+        hessians = (
+            H.copy() for fold in design.hessians(weights, kappas) for _ in signs for H in fold
+        )
         for it, H in zip(iterates, hessians, strict=True):
             it.is_whole, it.working, it.H = True, np.arange(width), H
     for it in iterates if start is not None else ():
@@ -187,8 +189,7 @@ class _Run:
             return False
         it.n_iter += 1
         self.new, self.new_q = self.v.copy(), self.q.copy()
-        enough = max(self.tol / 2, _FORCING * worst)
-        solve_lasso_qp(it.H, self.new, self.new_q, self.penalty, enough)
+        solve_lasso_qp(it.H, self.new, self.new_q, self.penalty, self.tol / 2)
         return True
 
     def accept(self, change: Array, columns: Array) -> None:

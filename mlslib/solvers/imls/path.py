@@ -45,6 +45,11 @@ class ReducedProblem:
         null = Iterate(self.design, self.weight, self.y, kappa)
         return float(np.abs(2 * null.a * (self.y - null.v[-1]) @ self.design.U[:, :-1]).max())
 
+    def approach(self, alpha: float, alpha_max: float) -> Array:
+        """The way to α from v = 0. A working set grows best in steps, each of which halves α."""
+        n_steps = 1 if self.design.is_narrow else int(np.ceil(np.log2(max(alpha_max / alpha, 2))))
+        return alpha * 2.0 ** np.arange(n_steps)[::-1]
+
     @one_thread()
     def path(
         self,
@@ -56,7 +61,7 @@ class ReducedProblem:
     ) -> ReducedPath:
         """Solve for each α, best in falling order. ``start`` is v with b appended."""
         alphas, points = np.array(alphas, dtype=float), []
-        (it,) = begin(self.design, [(self.weight, self.y)], [kappa], start)
+        (it,) = begin(self.design, [self.weight], [self.y], [kappa], start)
         for alpha in alphas:
             solve(self.design, [it], [alpha], tol, max_iter)
             if it.is_whole:  # its gradient has only been updated, and its loss not at all
@@ -85,9 +90,3 @@ class ReducedProblem:
         _, hinge, disagreement = self.terms(coef, intercept)
         pull = self.weight * (hinge / (1 + kappa * self.count)) ** 2
         return float(2 * kappa * (self.count @ pull + disagreement) + alpha * np.abs(coef).sum())
-
-
-def approach(alpha: float, alpha_max: float) -> Array:
-    """Halve α from where v = 0, since a cold start at a small α is slower than a short path."""
-    n_steps = int(np.ceil(np.log2(max(alpha_max / alpha, 1))))
-    return alpha * 2.0 ** np.arange(max(n_steps - 1, 0), -1, -1)
