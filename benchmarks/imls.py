@@ -72,7 +72,7 @@ def shapes():
     print("| Shape | Signal | Settings tried | IMLSCV | All 60 | glmnet | Speed over glmnet's |")
     for (n, width), (kind, signal) in product(SHAPES, KINDS.items()):
         rows = []
-        for seed in range(3):
+        for seed in (3, 4, 5):
             seconds, early, *_ = contest(*make_data(n, width, *signal, seed), 1 + 2 * (n == 600))
             rows.append([len(early.cv_results_["params"]), *seconds, seconds[2] / seconds[0]])
         tried, early, whole, glmnet, ratio = np.median(rows, axis=0)
