@@ -23,7 +23,7 @@ _TOL = 1e-5
 _MAX_ROUNDS = 100
 
 
-@one_thread()
+@one_thread
 def lasso_path(X: Array, y: Array, lams: Sequence[float]) -> tuple[Array, bool]:
     """Minimise ½‖y − Xw‖² + λ‖w‖₁ for each λ. Return a row for each, and whether all converged."""
     coef, w, converged = np.zeros((len(lams), X.shape[1])), np.zeros(X.shape[1]), True

@@ -1,11 +1,9 @@
-"""The linear SVM on top of a representation, and its search over costs."""
+"""The linear SVM on top of a representation, at one cost or several."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from mlslib._common import Array, Split
+from mlslib._common import Array
 from mlslib.models.base import warn_unless
 from mlslib.models.views import Target
 from mlslib.solvers.svm import svm_path
@@ -36,12 +34,3 @@ def fit_svms(features: Array, target: Target, costs: Sequence[float]) -> list[Hy
     path = svm_path(features, target.y, target.weight, costs)
     warn_unless(path.converged, "The linear SVM", "Lower its cost.")
     return [Hyperplane(w, float(b)) for w, b in zip(path.coef, path.intercept, strict=True)]
-
-
-def sweep_svm(
-    features: Array, targets: Sequence[Target], costs: Sequence[float], split: Split
-) -> Array:
-    """Held-out scores of shape (costs, held-out subjects, targets)."""
-    train, held_out = split[0], features[split[1]]
-    paths = [fit_svms(features[train], target.take(train), costs) for target in targets]
-    return np.dstack([[svm.margin(held_out) for svm in path] for path in paths])

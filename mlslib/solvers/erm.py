@@ -73,7 +73,7 @@ def ensemble_objective(H: Array, y: Array, weight: Array, W: Array, b: Array, la
     return float(weight @ (hinge**2).sum(axis=1) + lam / 2 * (np.abs(W).sum(axis=1) ** 2).sum())
 
 
-@one_thread()
+@one_thread
 def solve_erm(
     X: Array,
     y: Array,

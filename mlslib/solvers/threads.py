@@ -4,11 +4,14 @@ NumPy and SciPy each bring a BLAS with threads of its own. When calls alternate 
 idle threads of one spin on the cores that the other needs, and a fit can take many times as long.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import ParamSpec, TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 @cache
@@ -16,8 +19,12 @@ def _controller() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """A context, or with ``@one_thread()`` a decorator."""
-    with _controller().limit(limits=1, user_api="blas"):
-        yield
+def one_thread(function: Callable[P, T]) -> Callable[P, T]:
+    """A decorator. threadpoolctl's own holds loaded libraries, which cannot be identified."""
+
+    @wraps(function)
+    def limited(*args: P.args, **kwargs: P.kwargs) -> T:
+        with _controller().limit(limits=1, user_api="blas"):
+            return function(*args, **kwargs)
+
+    return limited

@@ -12,7 +12,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from joblib import Parallel, delayed
 from sklearn.preprocessing import FunctionTransformer
 
-from mlslib import IMLSCV, FusionClassifier, InputError, identity
+from mlslib import IMLS, IMLSCV, InputError, identity
 from mlslib.baselines.pca import PCA
 from mlslib.evaluation import Experiment, Store, evaluate
 from mlslib.evaluation.runner import job_keys
@@ -271,7 +271,7 @@ def test_a_library_counts_by_version_unless_installed_from_a_folder(tmp_path, mo
 
 def test_editing_a_method_changes_only_the_keys_of_those_that_run_it(monkeypatch):
     def keys():
-        return np.array([Identifier()(kind()).whole for kind in (IMLSCV, FusionClassifier, PCA)])
+        return np.array([Identifier()(kind()).whole for kind in (IMLSCV, IMLS, PCA)])
 
     before = keys()
     monkeypatch.setattr(lasso_qp, "_SWEEPS", 4)

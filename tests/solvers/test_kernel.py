@@ -30,5 +30,5 @@ def test_the_limit_on_threads_is_lifted_afterwards():
 
     with threadpool_limits(2):
         before = threads()
-        assert one_thread()(threads)() <= {1}
+        assert one_thread(threads)() <= {1}
         assert threads() == before

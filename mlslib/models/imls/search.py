@@ -58,7 +58,7 @@ class PathPoint(ModalClassifier):
         rule = LatentRule.of(solution, (lam, self.kappa, alpha))
         return warn_if_empty(rule, "No feature differs between the classes.")
 
-    @one_thread()
+    @one_thread
     def _sweep(
         self,
         views: Views,

@@ -18,7 +18,7 @@ _IDLE = 100 * _XI
 _REWEIGHTINGS = 3
 
 
-@one_thread()
+@one_thread
 def solve_imls_alm(
     data: IMLSData,
     lam: float,

@@ -89,7 +89,7 @@ class Design:
         is that of all subjects, less that of the few whom it leaves out.
         """
         left = self.weight - np.array(weights)
-        absent = [self._parts(own) if own.any() else 0 for own in left]
+        absent = [self._parts(own) for own in left]
         if self._total is None:  # ordinary folds leave everyone out once, and nothing remains
             self._total = sum(absent, self._parts(self.weight - left.sum(axis=0)))
         shares = [[*(2 / (1 + 1 / (kappa * self._counts))), 2 * kappa] for kappa in kappas]
@@ -98,6 +98,8 @@ class Design:
     def _parts(self, weight: Array) -> Array:
         """Σ_i weight_i u_i u_iᵀ over the subjects with each n_i, and then the term in κ."""
         parts = np.zeros((len(self._counts) + 1, len(self.owner), len(self.owner)))
+        if not weight.any():
+            return parts
         same = self.owner[:-1, None] == self.owner[:-1]
         for n, gram in zip(self._counts, parts, strict=False):
             for sign in (1, -1):  # splits that repeat subjects give negative weights

@@ -50,7 +50,7 @@ class ReducedProblem:
         n_steps = 1 if self.design.is_narrow else int(np.ceil(np.log2(max(alpha_max / alpha, 2))))
         return alpha * 2.0 ** np.arange(n_steps)[::-1]
 
-    @one_thread()
+    @one_thread
     def path(
         self,
         kappa: float,
