@@ -77,7 +77,7 @@ def compare(n_subjects, setting, rounds):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--subjects", type=int, nargs="+", default=[370, 557])
+    parser.add_argument("--subjects", type=int, nargs="+", default=[370])
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     print("| Subjects | λ, β, γ | Best μ | Published (iterations) | Fast (iterations) | Ratio |")

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.linalg import norm
-from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from mlslib._common import Array
@@ -82,11 +81,8 @@ def neighbour_hyperedges(X: Array, n_neighbors: int, new: Array | None = None) -
 
 def hypergraph_laplacian(incidence: Array) -> Array:
     """L = I − Dv^(−1/2) H De^(−1) Hᵀ Dv^(−1/2), with every hyperedge weighted equally."""
-    vertex_degree, edge_degree = incidence.sum(axis=1), incidence.sum(axis=0)
-    vertices, edges = np.nonzero(incidence)
-    weights = (vertex_degree[vertices] * edge_degree[edges]) ** -0.5
-    root = sparse.csr_array((weights, (vertices, edges)), shape=incidence.shape)
-    return np.eye(len(incidence)) - (root @ root.T).toarray()
+    root = incidence / np.sqrt(incidence.sum(axis=1))[:, None] / np.sqrt(incidence.sum(axis=0))
+    return np.eye(len(incidence)) - root @ root.T
 
 
 @kernel(fastmath=True, error_model="numpy")

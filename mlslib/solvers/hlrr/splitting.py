@@ -115,7 +115,8 @@ class _Splitting:
         )
         Z, G = cast(start.Z), cast(start.G)
         self.state = SplittingState(Z, G, nuclear, graph, data, start.exact_for)
-        self.push, self.pull = self.X.T @ self.state.G, self.state.Z
+        # XᵀG and B − λ. The second is set by ``advance``.
+        self.push, self.pull = self.X.T @ G, Z
         # At zero nothing is over-relaxed, and the steps on G are the provably safe ones.
         self.boldness = 0.7
         self._tie_graph()
@@ -144,9 +145,8 @@ class _Splitting:
         """Filter the change in the anchor as if L had one zero eigenvalue and the rest alike."""
         graph, level = self.state.graph, float(self.filter.diagonal().mean())
         change, top = anchor - graph.value - graph.multiplier / graph.rho, self.filter.sum(axis=0)
-        return (
-            graph.value + level * change + np.outer(change @ top * ((1 - level) / (top @ top)), top)
-        )
+        along_top = np.outer(change @ top, top * ((1 - level) / (top @ top)))
+        return graph.value + level * change + along_top
 
     def advance(self, is_close: bool) -> float:
         """Move Z while the copies stay. Returns the largest relative residual."""
@@ -162,12 +162,8 @@ class _Splitting:
 
     def _cheap_steps(self, total: float, is_close: bool) -> float:
         """Preconditioned ascent on G, with a copy that keeps it within ±γ. Returns the misfit."""
-        state, X, gamma, softness = (
-            self.state,
-            self.X,
-            self.penalties.gamma,
-            1 / self.state.data.rho,
-        )
+        state, X, gamma = self.state, self.X, self.penalties.gamma
+        softness = 1 / state.data.rho
         # The curvature in G would be XXᵀ/ρ if no entry of Z were zero, but about half are.
         gain = 1 / ((1 - self.boldness / 2) * self.squares / total + softness)
         anchor, size = state.data.multiplier + state.data.rho * state.data.value, float(norm(X))
