@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import warnings
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -77,6 +78,8 @@ def in_kernels(jobs: Sequence[Callable[[Kernel], Any]], n_jobs: int = 1) -> list
             return waiting.popleft()
         return None
 
+    # On Windows, ZeroMQ starts a thread of its own, and says so at length.
+    warnings.filterwarnings("ignore", "Proactor event loop")
     n_kernels = effective_n_jobs(n_jobs)
     with ThreadPoolExecutor(n_kernels) as pool:
         try:
