@@ -138,8 +138,9 @@ chapter.table("next-test-gains", result.summary, "The gains, in percentage point
 # One cohort says little, since a few people decide its curve. `long_runs/next_test.py` repeats the
 # analysis on real cohorts, in five folds, starting from each modality alone and from all but one. The
 # method was designed on the *development* cohorts, and the *report* cohorts were named beforehand.
-# Several are public tables from other fields than dementia. A test *clearly helps* if the 95% interval
-# of the gain from testing everyone lies above zero.
+# Several are public tables from other fields than dementia, and Fusion itself was developed on both
+# kinds. A test *clearly helps* if the 95% interval of the gain from testing everyone lies above
+# zero.
 #
 # The aim was that testing 40% of people should give 90% of that gain. Whether any method can do so
 # depends on the start: if it says nothing, nobody can be singled out, and 40% of the tests give 40% of

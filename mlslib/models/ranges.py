@@ -24,7 +24,7 @@ _DOUBT = 20
 # Heavy tails excuse no more than a factor of 250.
 _MOST_REACH = 5.5
 _MANY, _MANY_SHARE, _LEAST_SHIFT = 5, 0.4, 0.3
-_Z_ROUNDING = 0.003
+_Z_ROUNDING, _STRAYS = 0.003, 0.01
 
 
 @dataclass(frozen=True)
@@ -74,13 +74,24 @@ class Ranges:
         small = np.where(np.abs(mean) > spread, np.abs(mean) / 10, 0)
         return cls(columns, block, *ends, small, *np.outer([1, 4.5], np.ones(len(block))))
 
-    def objections(self, X: pd.DataFrame) -> pd.Series:
-        """For each subject, why their values cannot be on the training scale; or "".
+    def screen(self, X: pd.DataFrame, patchy: Sequence[str] = ()) -> tuple[pd.Series, pd.DataFrame]:
+        """For each subject, why their values cannot be on the training scale, or ""; and strays.
+
+        Among the columns ``patchy``, in which gaps were usual, one wrong value in a hundred of a
+        modality is only a stray, to be left out. Some of a proteome differs at any new site.
+        """
+        wrong = self._wrong(_numbers(X[self.columns]))
+        share = pd.DataFrame(wrong.T).groupby(self.block).transform("mean").to_numpy().T
+        stray = wrong & (share <= _STRAYS) & pd.Index(self.columns).isin(patchy)
+        reasons = [self._reason(np.flatnonzero(row)) for row in wrong & ~stray]
+        return pd.Series(reasons, X.index, object), pd.DataFrame(stray, X.index, self.columns)
+
+    def _wrong(self, values: Array) -> Array:
+        """The values that cannot be on the training scale.
 
         One value is beyond its reach; or most of a modality's are odd; or the subject has a column
         that lies outside in many of these subjects, or that has been turned into z-scores.
         """
-        values = _numbers(X[self.columns])
         seen, distance = ~np.isnan(values) & (self.high > self.low), self._distance(values)
         logged = (distance > self.odd) & self._like_logs(values)
         n_columns = np.bincount(self.block)[self.block]
@@ -100,8 +111,7 @@ class Ranges:
         # Where a fifth are in range, plainly wrong values are one source's and condemn nobody else.
         judged = seen & ~(wrong & (5 * (distance == 0).sum(axis=0) >= seen.sum(axis=0)))
         many = (shifted & judged).sum(axis=0) >= np.maximum(_MANY_SHARE * judged.sum(axis=0), _MANY)
-        wrong |= seen & (many | self._z_scored(pd.DataFrame(values)))
-        return pd.Series([self._reason(np.flatnonzero(row)) for row in wrong], X.index, object)
+        return wrong | seen & (many | self._z_scored(pd.DataFrame(values)))
 
     @property
     def _luck(self) -> Array:

@@ -123,9 +123,11 @@ class Predictor:
 
     def withheld(self, X: Any, diagnosis: Any = None) -> pd.Series:
         """For each subject, why there is no prediction; or "". ``diagnosis`` is the present one."""
-        (X, diagnosis), classifier = self._table(X, diagnosis), steps_of(self)[1]
-        reasons = self._off_scale(X)
-        if classifier._needs_complete:
+        X, diagnosis = self._table(X, diagnosis)
+        return self._reasons(*self._screened(X), diagnosis)
+
+    def _reasons(self, X: pd.DataFrame, reasons: pd.Series, diagnosis: Any) -> pd.Series:
+        if steps_of(self)[1]._needs_complete:
             has = [X[block].notna().any(axis=1) for block in model_modalities(self).values()]
             reasons[~np.all(has, axis=0)] = "the model needs every modality"
         reasons[~availability(self, X).any(axis=1).to_numpy()] = "no modality that the model uses"
@@ -233,7 +235,8 @@ class Predictor:
 
     def _guarded(self, score: Callable[[Any], Array], X: Any, known: Any, blank: Array) -> Array:
         X, known = self._table(X, known)
-        reasons = self.withheld(X, known)
+        X, off_scale = self._screened(X)
+        reasons = self._reasons(X, off_scale, known)
         if (passed := (reasons == "").to_numpy()).all():
             return score(X)
         message = (
@@ -258,19 +261,33 @@ class Predictor:
             raise InputError(f"X lacks the model's columns {listing(absent)}.")
         return X[self.feature_names_in_], diagnosis
 
-    def _off_scale(self, X: pd.DataFrame) -> pd.Series:
-        """A value within all sites' range can still be far out, once its own site is removed."""
+    def _screened(self, X: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
+        """X without stray values, and the objections to each subject's scale.
+
+        A value within all sites' range can still be far out, once its own site is removed.
+        """
         adjuster, classifier = steps_of(self)
-        if self.ranges is None:
-            reasons, later = pd.Series("", X.index, object), _guessed_ranges(classifier)
-        else:
-            reasons, later = self.ranges.objections(X), self.adjusted_ranges
-        if later is None:
-            return reasons
-        found = later.objections(features(self, X))
-        if adjuster:
-            found = found.map(lambda why: why and f"after adjustment, {why}; or for a new site")
-        return reasons.where(reasons != "", found.to_numpy())
+        later = _guessed_ranges(classifier) if self.ranges is None else self.adjusted_ranges
+        patchy = [
+            column
+            for name, own in model_modalities(self).items()
+            if name in self.patchy
+            for column in own
+        ]
+        reasons = pd.Series("", X.index, object)
+        for ranges in filter(None, (self.ranges, later)):
+            found, stray = ranges.screen(features(self, X) if ranges is later else X, patchy)
+            if adjuster and ranges is later:
+                found = found.map(lambda why: why and f"after adjustment, {why}; or for a new site")
+            reasons = reasons.where(reasons != "", found.to_numpy())
+            if len(names := stray.columns[stray.any()]):
+                message = (
+                    f"{stray.any(axis=1).sum()} subject(s) are scored without their values of "
+                    f"{listing(names, 3)}, which are not on the training scale."
+                )
+                warnings.warn(message, UserWarning, stacklevel=4)
+                X = X.mask(stray.reindex(columns=X.columns, fill_value=False).to_numpy())
+        return X, reasons
 
 
 def checked_costs(modalities: Any, costs: Mapping[str, float] | None) -> Array:

@@ -64,7 +64,7 @@ def test_a_small_change_of_unit_shows_in_many_subjects(loaded):
 
 @given(st.integers(1, 999), st.sampled_from([30, 300]), st.sampled_from([0, 0.5, 1]))
 def test_another_case_mix_passes(seed, n_train, ill):
-    found = ranges_of(clinic(seed, n_train)[0]).objections(clinic(seed + 1000, 500, ill)[0])
+    found = ranges_of(clinic(seed, n_train)[0]).screen(clinic(seed + 1000, 500, ill)[0])[0]
     assert (found != "").mean() < 0.01
 
 
@@ -74,7 +74,7 @@ def test_real_subjects_pass_whether_patients_or_controls():
     for half in (0, 1):
         ranges, new = ranges_of(cohort.X[half::2], cohort.modalities), slice(1 - half, None, 2)
         for _, rows in cohort.X[new].groupby(cohort.y[new]):
-            refused += (ranges.objections(rows) != "").sum()
+            refused += (ranges.screen(rows)[0] != "").sum()
     assert refused < 0.01 * len(cohort)
 
 
@@ -83,14 +83,14 @@ def test_heavy_tails_and_many_columns_near_zero_pass():
     kinds = [rng.lognormal(0, 2, (600, 100)), rng.normal(2.5, 1, (600, 100))]
     kinds += [rng.standard_t(3, (600, 100)) ** 3, rng.poisson(0.3, (600, 100))]
     for X in map(pd.DataFrame, kinds):
-        assert (ranges_of(X[:300], {"all": list(X)}).objections(X[300:]) != "").mean() <= 0.01
+        assert (ranges_of(X[:300], {"all": list(X)}).screen(X[300:])[0] != "").mean() <= 0.01
 
 
 def test_a_signed_column_that_has_shrunk_is_withheld():
     X = pd.DataFrame(np.random.default_rng(0).normal(0, 50, (200, 3)))
     ranges = ranges_of(X[:100], {"all": [0, 1, 2]})
-    assert ranges.objections(X[100:] / [1, 1, 1000]).all()
-    assert ranges.objections(X[100:101] / 1000).all()
+    assert ranges.screen(X[100:] / [1, 1, 1000])[0].all()
+    assert ranges.screen(X[100:101] / 1000)[0].all()
 
 
 def test_one_source_in_another_unit_leaves_the_other_scored(loaded):
@@ -129,5 +129,20 @@ def test_a_model_that_holds_no_ranges_works_them_out(loaded, change):
 def test_a_few_centred_columns_are_near_zero_by_chance_but_not_by_a_change_of_unit(width):
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(5300, width))).add_prefix("z")
     ranges = ranges_of(X[:300], {"scores": list(X)})
-    assert (ranges.objections(X[300:]) == "").all()
-    assert np.mean([ranges.objections(X[k : k + 1] / 1000).item() != "" for k in range(50)]) > 0.9
+    assert (ranges.screen(X[300:])[0] == "").all()
+    assert np.mean([ranges.screen(X[k : k + 1] / 1000)[0].item() != "" for k in range(50)]) > 0.9
+
+
+@pytest.mark.parametrize("gaps", [0, 0.2])
+def test_one_stray_column_of_a_patchy_proteome_is_left_out_and_many_are_refused(gaps):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.lognormal(8, 0.3, (120, 200))).add_prefix("p")
+    X, y = X.mask(rng.random(X.shape) < gaps), np.arange(120) % 2
+    model, new = Predictor(Zero().fit(X[:90], y[:90])).knowing(X[:90]), X[90:].fillna(3000)
+    shifted = new.assign(p0=1000 * new["p0"])
+    if gaps:
+        with pytest.warns(UserWarning, match=r"30 subject.*without their values of 'p0'"):
+            found = model.decision_function(shifted)
+        np.testing.assert_allclose(found, model.decision_function(new.assign(p0=np.nan)))
+        shifted[["p1", "p2"]] *= 1000
+    assert model.withheld(shifted).str.contains("not on the training scale").all()
