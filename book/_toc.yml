@@ -52,6 +52,7 @@ parts:
     chapters:
       - file: manual/install
       - file: manual/own-cohort
+      - file: manual/real-cohort
       - file: manual/adni
       - file: manual/report
       - file: manual/decisions

@@ -105,6 +105,12 @@ def prepare_the_clinic():
 
 def test_getting_started(reader):
     reader.follow("getting-started")
+    for out in ("evaluation", "validation"):
+        report = Path(out, "report.html").read_text("utf-8")
+        assert "What threatens this result" in report and "The data are simulated" in report
+    found = pd.read_csv("evaluation/report/tables/result.csv").iloc[0]
+    assert found["AUC"] > 0.9 and min(found["Sensitivity"], found["Specificity"]) > 0.8
+    assert list(Path("evaluation/report/figures").glob("*.svg"))
     predicted = pd.read_csv("predictions.csv")
     assert len(predicted) == 8 and set(predicted["class"]) == {"AD", "NC"}
 
@@ -133,6 +139,16 @@ def test_own_cohort(reader):
     followed = load_cohort("follow-up")
     assert followed.subjects["progression"].tolist() == ["pMCI", "sMCI"]
     assert followed.X["mri_hippocampus"].tolist() == [3.0, 3.7]
+
+
+def test_real_cohort(reader):
+    workbook = Path(os.environ.get("MLSLIB_DATA", ""), "bader2020", "Alzheimer.xlsx")
+    if not workbook.exists():
+        pytest.skip("needs the bader cohort in MLSLIB_DATA")
+    Path("proteomes").mkdir()
+    shutil.copy(workbook, "proteomes")
+    assert "imprecise" in reader.follow("real-cohort").printed
+    assert Path("magdeburg/report.html").exists()
 
 
 def test_adni(reader):
@@ -177,7 +193,7 @@ def test_the_recipe_for_a_method(reader, make_data):
 OWN_TEST = {"README", "getting-started", "commands", "own-cohort", "adni", "python", "building"}
 
 
-@pytest.mark.parametrize("page", sorted(set(PAGES) - OWN_TEST - {"architecture"}))
+@pytest.mark.parametrize("page", sorted(set(PAGES) - OWN_TEST - {"architecture", "real-cohort"}))
 def test_every_other_page(page, reader):
     prepare_the_clinic()
     reader.follow(page)
