@@ -222,6 +222,7 @@ chapter.table(
 # %% [markdown]
 # ## Limits
 #
+# A change need not be for the better, so the likeliest changes are not always the most useful.
 # The chances are learned from people who had the test. If a clinic gave it only to the puzzling ones,
 # they may not hold for the rest. The model looks one test ahead, and weighs neither discomfort nor
 # delay unless these are in the costs. The starting scores come from the model for all modalities, and
@@ -240,7 +241,12 @@ chapter.answer(
     f"cohorts and better in {(lead < 0).sum()}. The first share was "
     f"{kept(strong, 'chosen'):.0%} where the start had a balanced accuracy of 70% or more, and "
     f"{kept(weak, 'chosen'):.0%} where it was weaker.",
-    f"Pooled, the stated chances were within {100 * miss:.0f} points of how often decisions "
+    chapter.finding(
+        "So the stated chance is no better than plain uncertainty at choosing whom to test. "
+        "It adds which test to order, and how likely that is to matter.",
+        share <= kept(report, "doubtful") + 0.03,
+    ),
+    f"Pooled, the stated chances were within {100 * miss:.1f} points of how often decisions "
     f"changed. With shuffled labels, a test seemed to help in {(shuffled['low'] > 0).sum()} of "
     f"{len(shuffled)} cases.",
     " ".join([*(f"This build used {study.name}." for study in studies), result.finding]),
