@@ -128,7 +128,10 @@ def complete_docstring(app, what, name, thing, options, lines):
     doc = public.NumpyDocString("\n".join(lines))
     if what != "property":
         signature, meanings = public.parameters(thing), public.meanings(thing)
-        doc["Parameters"] = [_entry(signature[p], *meaning) for p, meaning in meanings.items()]
+        doc["Parameters"] = [
+            _entry([signature[p] for p in meanings if meanings[p] == meaning], *meaning)
+            for meaning in dict.fromkeys(meanings.values())
+        ]
         doc["Attributes"] = [a for a in doc["Attributes"] if not _names(a) <= set(signature)]
         if doc["Examples"]:
             start = next(k for k, line in enumerate(doc["Examples"]) if line.startswith(">>>"))
@@ -144,10 +147,12 @@ def _names(entry):
     return set(re.findall(r"\w+", entry.name))
 
 
-def _entry(parameter, kind, meaning):
-    default = _shown(parameter)
-    kind = ", ".join(filter(None, [kind, default and f"default ``{default}``"]))
-    return Parameter(str(_bare(parameter)), kind, meaning.splitlines())
+def _entry(parameters, kind, meaning):
+    """One entry for the parameters that share a description."""
+    defaults = [f"``{shown}``" if shown else "none" for shown in map(_shown, parameters)]
+    if set(defaults) != {"none"}:
+        kind = f"{kind}, default {', '.join(defaults)}".lstrip(", ")
+    return Parameter(", ".join(str(_bare(p)) for p in parameters), kind, meaning.splitlines())
 
 
 def _bare(parameter):
