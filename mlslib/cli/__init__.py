@@ -1,6 +1,7 @@
 """The command line. Heavy imports wait until a command runs, so that help is instant."""
 
 import logging
+import sys
 from typing import Any
 
 import click
@@ -30,12 +31,18 @@ class _Commands(click.Group):
         return list(self.commands)
 
 
+class _Notes(logging.Handler):
+    """Shows what the library logs, such as that it is compiling."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)  # looked up now, so that a spinner makes room
+
+
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__)
 def main() -> None:
     """Diagnosis from incomplete multimodal data, and a book that tests two papers on it."""
-    # The library logs what a user should wait for, such as compiling.
-    logger, handler = logging.getLogger("mlslib"), logging.StreamHandler()
+    logger, handler = logging.getLogger("mlslib"), _Notes()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     click.get_current_context().call_on_close(lambda: logger.removeHandler(handler))
