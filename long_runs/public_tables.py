@@ -6,10 +6,12 @@ docstring names the package and data set, where the original study is credited. 
 modality is the one that everybody keeps when gaps are imposed. Tall tables are cut to a seeded
 sample of the size of a clinical cohort, and the widest to a thousand columns, without the labels.
 
-The design of ``FusionClassifier`` also drew on three simulations, and on five tables that are not
-used here because they are fictional or have no natural modalities: ``modeldata``'s
-``attrition``, ``meats`` and ``permeability_qsar``, ``mosaicData``'s ``HELPrct``, and
-scikit-learn's digits.
+The design of ``FusionClassifier`` also drew on simulations, and on tables that are not run here.
+None of these can serve as a held-out cohort: the built-in ``darwin`` and ``breast``;
+``modeldata``'s ``attrition``, ``meats``, ``permeability_qsar`` and ``scat``; ``mosaicData``'s
+``HELPrct``; ``DAAG``'s ``rockArt``; ``metagenomeSeq``'s lung samples; scikit-learn's digits; and
+``SurvSet``'s ``AML_Bull``, ``chop``, ``dataOvarian1``, ``DLBCL``, ``gse1992``, ``NSBCD``,
+``phpl04K8a``, ``rhc``, ``smarto`` and ``whas500``.
 """
 
 import os
@@ -152,7 +154,10 @@ def myoblasts():
 
 
 def gut():
-    """DirichletMultinomial's Twins. Lean against obese, from counts of genera at a first visit."""
+    """DirichletMultinomial's Twins. Lean against obese, from counts of genera at a first visit.
+
+    The table does not name families, so twins can fall in different folds, for every method alike.
+    """
     folder = R_LIBRARY / "DirichletMultinomial/extdata"
     counts = pd.read_csv(folder / "Twins.csv", index_col=0).T
     weight = pd.read_csv(folder / "TwinStudy.t", header=None)[0]  # lean, obese or overweight

@@ -14,10 +14,25 @@
 # %% [markdown]
 # ## The methods
 #
-# **Fusion** is `FusionClassifier`, this library's default. It fits four learners to all modalities
-# together, and to each alone: ridge regression with a penalty for each modality, a lasso, a forest and
-# boosted trees. With $f_k$ for learner $k$ on everything and $g_{km}$ for it on modality $m$, a subject who
-# has the modalities $P$ gets the log odds
+# Most people who have a table with gaps do something simple. They fill each gap with the column's mean,
+# and tune a classifier from scikit-learn. A method that was made for incomplete data has to beat that to
+# be worth learning. Our four **ordinary classifiers** work in this way: logistic regression, an
+# {term}`SVM` with a curved (RBF) boundary, a random forest and gradient boosting. **IMLS** and **hLRR** are
+# the papers' methods.
+#
+# **Fusion** is `FusionClassifier`, this library's default. No one kind of classifier suits every cohort,
+# so it fits four, which we call *learners*:
+#
+# | Learner | What it is good at |
+# |---|---|
+# | Ridge regression, with a {term}`penalty` for each modality | Many features that each say a little |
+# | Elastic net, a close relative of the {term}`lasso` | A few features that say a lot |
+# | A forest of randomised trees | Curved effects, and features that act together |
+# | Boosted trees, which mostly try the features that pass a screening | A few thresholds among thousands of features |
+#
+# Each learner is fitted once to all modalities together, and once to each modality alone. Write $f_k$ for
+# the score of learner $k$ on everything, and $g_{km}$ for its score on modality $m$. A subject who has the
+# set of modalities $P$ gets the log odds
 #
 # $$
 # \begin{aligned}
@@ -26,12 +41,13 @@
 # \end{aligned}
 # $$
 #
-# The weights $u, v \ge 0$ are fitted to out-of-fold scores, and shrunk towards equal. Fusion is built not
-# to learn from which modalities are missing, because that often tells only the site.
+# Here $b$ reflects how common the disease was in training, and the weights $u, v \ge 0$ say how far to
+# trust each learner. They are fitted to scores of subjects whom the learners had not seen, so a learner
+# earns nothing by memorising. In a small cohort, or with a rare class, they stay near fixed starting
+# values.
 #
-# **IMLS** and **hLRR** are the papers' methods. The **ordinary classifiers** are scikit-learn's logistic
-# regression, RBF SVM, random forest and gradient boosting, on standardised features with gaps filled by the
-# training mean. Nothing stops these from learning from gaps.
+# Fusion is built not to learn from *which* modalities are missing, because that often tells only the
+# {term}`site`. Nothing stops the ordinary classifiers from doing so.
 #
 # ## The experiment
 
@@ -46,8 +62,10 @@ profile = "quick"
 out = "build"
 
 # %% [markdown]
-# Each modality but the first is removed from a random share of the subjects who have it, in training and
-# test folds alike. Simulated cohorts are left to the [map of worlds](worlds.ipynb).
+# We make the gaps ourselves, so that we can choose how many there are. Each modality but the first is
+# removed from a random share of the subjects who have it, in training and test {term}`folds <fold>` alike.
+# Every method then faces the same folds, and is tuned on the training subjects only. Simulated cohorts are
+# left to the [map of worlds](worlds.ipynb).
 
 # %% tags=["experiment"]
 from mlslib.cohort import impose_gaps
@@ -97,12 +115,23 @@ chapter.table("ordinary-grids", tables.grid_table(list(results.values())), "The 
 # (ordinary-stored)=
 # ## On more cohorts: stored results
 #
-# **The rest of this page was not computed in this build.** `long_runs/ordinary.py` ran the cells above on more cohorts, with four shares.
+# One cohort settles little, because its intervals are wider than the differences between good methods.
+# So `long_runs/ordinary.py` ran the cells above on more cohorts, with four shares. **The rest of this page
+# reads its results, and was not computed in this build.** That run adds three rivals:
 #
-# Open dementia cohorts are few, so most of these are other public tables, not all of them medical, split
-# into modalities by the kind of measurement. `long_runs/public_tables.py` gives each one's source and split.
-# Fusion was designed on the *development* cohorts, which therefore flatter it. The *held-out* cohorts were
-# named beforehand, and first run when the design was fixed.
+# - **Sparse logistic** is logistic regression with a tuned lasso penalty.
+# - **Average** is the mean score of that and the four ordinary classifiers, after each score is divided by
+#   its spread. It shows whether Fusion does more than any mixture would.
+# - **CatBoost** is a widely used boosting library, at its default settings. It takes minutes on a wide
+#   table, so it ran on the held-out cohorts only.
+#
+# Open dementia cohorts are few, so most of these are other public tables, not all of them medical. We split
+# them into modalities by the kind of measurement, and `long_runs/public_tables.py` gives each one's source.
+#
+# The cohorts have two roles. We looked at the *development* cohorts while we designed Fusion, so they
+# flatter it, as training subjects flatter a classifier. The *held-out* cohorts were chosen by their
+# descriptions, and scored once, after the design was fixed. They are of the kinds that Fusion found hard: four are
+# omics tables with a single modality, and five are small cohorts in which one class is uncommon.
 
 # %%
 stored = chapter.stored("ordinary")
@@ -116,90 +145,184 @@ chapter.table(
     folded=True,
 )
 auc = stored.pivot(index=["role", "cohort", "share"], columns="method", values="AUC")
-auc = auc[stored["method"].unique()]
-by_role = {role: auc.loc[role] for role in ("development", "held-out")}
+sets = {"Held-out": auc.loc["held-out"], "All": auc.droplevel("role").dropna(axis=1)}
+
+# %% [markdown]
+# ### Who is ahead?
+#
+# We average each method's {term}`AUC` over the shares, and subtract it from Fusion's. That gives one lead
+# for each cohort. The interval treats these leads as a sample, so it says how much the mean could change on
+# other cohorts of the same kind. A {term}`point` is 0.01 of AUC.
 
 # %%
+from mlslib.evaluation.statistics import corrected_mean
 from mlslib.plotting import colour, panel
+from mlslib.plotting.style import label_rows
 
-LINES = {"Fusion": "-D", "IMLS": "--", "hLRR": ":", "Forest": "-.", "Boosting": "--"}
+
+def leads_over(table):
+    """Fusion's mean lead over each rival, from the closest rival to the furthest."""
+    means = table.groupby("cohort").mean()
+    rivals = means.drop(columns="Fusion").mean().sort_values(ascending=False).index
+    return {rival: corrected_mean(means["Fusion"] - means[rival], 0.0) for rival in rivals}
 
 
-def draw(title, table, **size):
+def draw_leads(name):
+    count = sets[name].index.get_level_values("cohort").nunique()
+    figure, ax = panel(f"{name} cohorts ({count})", "real data · stored results", height=2.4)
+    for row, (rival, lead) in enumerate(ahead[name].items()):
+        ax.plot([100 * lead.low, 100 * lead.high], [row, row], c=colour(rival))
+        ax.plot(100 * lead.estimate, row, "o", c=colour(rival))
+    label_rows(ax, ahead[name])
+    ax.axvline(0, c="black", lw=0.8)
+    ax.set_xlabel("Fusion's lead (AUC points)")
+    return figure
+
+
+ahead = {name: leads_over(table) for name, table in sets.items()}
+chapter.figure(
+    "ordinary-ahead",
+    map(draw_leads, sets),
+    "Fusion's mean lead over each rival, with a 95% interval. Right of the line, Fusion is better.",
+)
+
+# %% [markdown]
+# Three goals were set before the held-out cohorts were chosen. Fusion should lead the best single rival by
+# 2 points, and the average by 1. And on no cohort, at no share, should any method be more than 3 points
+# ahead of it. A goal counts as met on its estimate, whatever the interval.
+
+# %%
+best_single = {name: next(r for r in found if r != "Average") for name, found in ahead.items()}
+behind = {name: table.max(axis=1) - table["Fusion"] for name, table in sets.items()}
+
+
+def goals(name):
+    single, average = ahead[name][best_single[name]], ahead[name]["Average"]
+    worst, word = behind[name].max(), {True: "Met", False: "Missed"}
+    return {
+        "2 above any single rival": f"{word[single.estimate >= 0.02]}: {100 * single.estimate:+.1f}",
+        "1 above the average": f"{word[average.estimate >= 0.01]}: {100 * average.estimate:+.1f}",
+        "Never 3 behind": f"{word[worst <= 0.03]}: {100 * worst:.1f}",
+    }
+
+
+judged = pd.DataFrame({name: goals(name) for name in sets}).replace("-", "−", regex=True)
+chapter.table("ordinary-goals", judged.rename_axis("Goal"), "The goals, in AUC points.")
+
+# %% [markdown]
+# A mean over so few cohorts can rest on one of them, so we look again without Fusion's best cohort.
+
+# %%
+means = sets["Held-out"].groupby("cohort").mean()
+kindest = (means["Fusion"] - means["Average"]).idxmax()
+without = leads_over(sets["Held-out"].drop(kindest))
+rival = best_single["Held-out"]
+chapter.say(
+    f"Without {kindest}, the held-out lead is {without[rival].points()} points over {rival}, and "
+    f"{without['Average'].points()} over the average."
+)
+
+# %% [markdown]
+# ### As modalities go missing
+#
+# A method for incomplete data should lose less than the others as the gaps grow. The curves average over
+# the cohorts that have more than one modality. Some cohorts are easy for every method and others are hard,
+# which says nothing about who is better. So each band comes from a method's distance to the mean of all
+# methods on the same cohort.
+
+# %%
+ORDINARY = ("Logistic", "RBF SVM", "Forest", "Boosting")
+LINES = {
+    "Fusion": "-D",
+    "Average": "-.",
+    "IMLS": "--",
+    "hLRR": ":",
+    "Forest": "-.",
+    "Boosting": "--",
+}
+with_gaps = sets["All"].groupby("cohort").filter(lambda rows: len(rows) > 1)
+distance = with_gaps.sub(with_gaps.mean(axis=1), axis=0).groupby("share")
+half = distance.agg(lambda values: corrected_mean(values, 0.0).high - values.mean())
+
+
+def draw_curves(title, mean, low, high, **size):
+    """A curve for each column of ``mean``, and a band for each column of ``low``."""
     figure, ax = panel(title, "real data · gaps imposed · stored results", **size)
-    for method, values in (100 * table.groupby("share").mean()).items():
-        ax.plot(100 * values.index, values, LINES.get(method, "-"), c=colour(method), label=method)
-    ax.set(xticks=100 * values.index, xlabel="Modalities removed (%)", ylabel="AUC (%)")
+    x = 100 * mean.index
+    for method, values in mean.items():
+        ax.plot(x, 100 * values, LINES.get(method, "-"), c=colour(method), label=method)
+    for method in low:
+        ax.fill_between(x, 100 * low[method], 100 * high[method], fc=colour(method), alpha=0.14)
+    ax.set(xticks=x, xlabel="Modalities removed (%)", ylabel="AUC (%)")
     ax.grid(axis="y")
     return figure
 
 
-means = [draw(f"The {role} cohorts", table, height=3) for role, table in by_role.items()]
-for figure in means:
-    figure.legend(loc="outside lower center", ncols=4, columnspacing=1)
-chapter.figure("ordinary-mean", means, "Mean AUC as modalities go missing.")
-
-# %% [markdown]
-# Three goals were set before Fusion was designed. A goal counts as met on its estimate. The interval takes the cohort as its unit, and
-# says how far other cohorts could differ.
-
-# %%
-from mlslib.evaluation.statistics import corrected_mean
-
-
-def standing(table):
-    rival = table[["Logistic", "RBF SVM", "Forest", "Boosting"]].mean(skipna=False).idxmax()
-    lead = corrected_mean((table["Fusion"] - table[rival]).groupby("cohort").mean(), 0.0)
-    ranks = table.rank(axis=1, ascending=False).mean()
-    return rival, lead, ranks, table.max(axis=1) - table["Fusion"]
-
-
-def goals(table):
-    rival, lead, ranks, behind = standing(table)
-    second, word = ranks.drop("Fusion"), {True: "Met", False: "Missed"}
-    return {
-        "1.5 points above the best ordinary classifier": f"{word[lead.estimate >= 0.015]}: {lead.points()} over {rival}",
-        "First in mean rank": f"{word[ranks.idxmin() == 'Fusion']}: {ranks['Fusion']:.2f}, against {second.min():.2f} for {second.idxmin()}",
-        "Nowhere more than 3 points behind the best": f"{word[behind.max() <= 0.03]}: {100 * behind.max():.1f} behind on {behind.idxmax()[0]}",
-    }
-
-
-everything = by_role | {"together": auc.droplevel("role")}
-judged = pd.DataFrame({role.capitalize(): goals(table) for role, table in everything.items()})
-chapter.table("ordinary-goals", judged.rename_axis("Goal"), "The goals, in AUC points.")
+figures = []
+for title, rivals in {
+    "Against ordinary classifiers": ORDINARY,
+    "Against the papers and the average": ("IMLS", "hLRR", "Average"),
+}.items():
+    mean = with_gaps[["Fusion", *rivals]].groupby("share").mean()
+    figures.append(draw_curves(title, mean, mean - half[mean.columns], mean + half, height=3))
+    figures[-1].legend(loc="outside lower center", ncols=3)
+limits = [limit for figure in figures for limit in figure.axes[0].get_ylim()]
+for figure in figures:
+    figure.axes[0].set_ylim(min(limits), max(limits))
+chapter.figure("ordinary-mean", figures, "Mean AUC as modalities go missing, with 95% bands.")
 
 # %% [markdown]
 # ### Each cohort
 #
-# One cohort settles little: its intervals are wide, and the best of several rivals, picked afterwards, owes
-# part of its score to luck.
+# Here the band is the interval of Fusion's own AUC, and the other curves mostly lie inside it. Read the
+# table with the same care: the best of several rivals, picked afterwards, owes part of its score to luck.
 
 # %%
 from mlslib.evaluation.statistics import Effect
 
+
+def draw_cohort(name):
+    own = stored[stored["cohort"] == name].pivot(index="share", columns="method")
+    curves = own["AUC"][["Fusion", *ORDINARY, "IMLS", "hLRR", "Average"]]
+    band = own["low"][["Fusion"]], own["high"]
+    return draw_curves(name, curves, *band, height=1.9, width=2.45)
+
+
 chapter.figure(
     "ordinary-cohorts",
-    (draw(name, own, height=1.9, width=2.45) for name, own in auc.groupby("cohort", sort=False)),
-    "AUC on each cohort, in the colours above.",
+    map(draw_cohort, with_gaps.index.unique("cohort")),
+    "AUC on each cohort with several modalities, in the colours above, with Fusion's 95% band.",
 )
 others = stored[stored["method"] != "Fusion"]
 best = others.loc[others.groupby(["cohort", "share"])["AUC"].idxmax()]
 best["text"] = [
     f"{Effect(r.lead, r.lead_low, r.lead_high, 1).points()}, {r.method}" for r in best.itertuples()
 ]
+by_share = best.pivot(index="cohort", columns="share", values="text").fillna("")
 chapter.table(
     "ordinary-leads",
-    best.pivot(index="cohort", columns="share", values="text").rename(columns="{:.0%}".format),
+    by_share.rename(columns="{:.0%}".format).rename_axis("Cohort"),
     "Fusion's lead in AUC points over the best other method, by the share removed",
     folded=True,
 )
 
+
 # %% tags=["answer"]
-rival, lead, ranks, behind = standing(by_role["held-out"])
-verdict = "Yes: use Fusion." if lead.low > 0 else "Not clearly."
+def summary(name):
+    rival, count = best_single[name], behind[name].index.get_level_values("cohort").nunique()
+    return count, (
+        f"{ahead[name][rival].points()} points against the best single rival, {rival}, and "
+        f"{ahead[name]['Average'].points()} against the average of five ordinary classifiers"
+    )
+
+
+(n_new, on_new), (n_all, on_all) = summary("Held-out"), summary("All")
+verdict = (
+    "Yes: use Fusion." if ahead["Held-out"][best_single["Held-out"]].low > 0 else "Not clearly."
+)
 chapter.answer(
-    f"{verdict} On {behind.index.get_level_values('cohort').nunique()} real cohorts that played no "
-    f"part in its design, Fusion's AUC leads that of the best ordinary classifier, {rival}, by "
-    f"{lead.points()} points. {ranks.idxmin()} is first in mean rank. At its worst, Fusion is "
-    f"{100 * behind.max():.1f} points behind the best method."
+    f"{verdict} On {n_new} real cohorts that played no part in its design, Fusion's lead in AUC is "
+    f"{on_new}. At its worst there, it is {100 * behind['Held-out'].max():.1f} points behind the "
+    "best method.",
+    f"On all {n_all} cohorts, which include those that it was designed on, the lead is {on_all}.",
 )
