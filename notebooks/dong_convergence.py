@@ -19,11 +19,12 @@
 # The **published** solver, as [we reconstructed it](dong_method.ipynb), replaces the squared terms with a straight-line approximation at each step. That is safe only for short steps, and the steps must shorten as the
 # number of subjects grows. Each one costs a singular value decomposition, and the pace also depends on a penalty $\mu$ that the user must choose.
 #
-# The **fast** solver uses Douglas–Rachford splitting, which needs no such approximation.
+# The **fast** solver splits the problem instead.
 #
-# - Each term of the objective gets its own copy of $Z$, which can be updated exactly. The copies are then drawn together.
+# - The low-rank and hypergraph terms each get their own copy of $Z$, which can be updated exactly. The copies are then drawn together.
 # - The updates for sparsity and for the errors are cheap, but slow to settle. So they take several steps for each
 #   step of the low-rank and hypergraph terms, whose cost grows with the cube of the number of subjects.
+# - Early iterations shrink the singular values only roughly, which is several times cheaper. The solver stops only after an exact step.
 # - The solver adjusts its own penalties as it goes, so there is no $\mu$ to choose.
 #
 # ## The race
