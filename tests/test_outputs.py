@@ -25,7 +25,7 @@ def contents(folder):
     return {path.relative_to(folder).as_posix(): path.read_text() for path in files}
 
 
-@pytest.mark.parametrize("name", ["a.csv", "Aβ 40\n.csv"])
+@pytest.mark.parametrize("name", ["a.csv", "Aβ 40\n.csv" if os.name == "posix" else "Aβ 40.csv"])
 def test_an_unchanged_output_is_replaced_also_after_its_folder_moves(name, tmp_path):
     write(tmp_path / "here" / name, "one")
     moved = (tmp_path / "here").rename(tmp_path / "there")
@@ -71,6 +71,7 @@ def test_a_failed_write_names_the_file_and_blocks_nothing(tmp_path, monkeypatch)
     assert path.read_text() == "four"
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot replace a file that is being read")
 def test_many_writers_share_a_folder(tmp_path):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda k: write(tmp_path / str(k % 20), str(k)), range(200)))

@@ -1,6 +1,7 @@
 """Standard streams that cannot stop a command before it has written its results."""
 
 import codecs
+import errno
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -31,7 +32,8 @@ def sturdy_streams() -> Iterator[None]:
     err: Any = sys.stderr and _Sturdy(sys.stderr)
     with redirect_stdout(out), redirect_stderr(err):
         yield
-    if out and out.error and not isinstance(out.error, BrokenPipeError):
+    # Windows reports a closed pipe as an invalid argument.
+    if out and out.error and out.error.errno not in (errno.EPIPE, errno.EINVAL):
         raise OSError(f"The command finished, but could not print: {out.error.strerror}.")
 
 
