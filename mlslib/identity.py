@@ -32,7 +32,8 @@ _RUNS_UNNAMED_CODE = re.compile(
 # Entries of a class or module that describe it, or that Python adds to it later.
 _BOOKKEEPING = re.compile(
     r"_abc_impl|__(doc|module|qualname|dict|weakref|slot\w+|firstlineno|static_attributes|annot\w+"
-    r"|dataclass_\w+|orig_bases|parameters|builtins|cached|file|loader|path|spec|warningregistry)__"
+    r"|dataclass_\w+|orig_bases|parameters|builtins|cached|file|loader|path|spec|warningregistry"
+    r"|classdictcell|conditional_annotations)__"
 )
 # How a call is compiled depends on whether the imports were compiled with it, as in a file, or
 # before it, as in a notebook. These instructions hold the difference.
