@@ -65,7 +65,7 @@ class HLRR(ModalClassifier):
     solver : {"fast", "published"}
         Splitting at two speeds, or the paper's linearised ADM. They reach the same optimum.
     tol : float or None
-        The solver's relative residual. The default leaves the objective about 0.1% above the
+        The solver's relative residual. The default leaves the objective about 0.2% above the
         optimum in a wide group and 1% in a narrow one, which is ample for classification.
     max_iter : int
         The most iterations for one group. Reaching it gives a warning.
