@@ -110,7 +110,7 @@ def _describe(audit: Audit) -> Iterator[Exhibit]:
     if not after.status:
         sentence += f" Adjusting helps at {own['Helped'].text()} and hurts at {own['Hurt'].text()}."
     if own["With one class"].estimate:
-        sentence += f" At {own['With one class'].text()}, there is one diagnosis and so no AUC."
+        sentence += f" At {own['With one class'].text()}, a single diagnosis leaves no AUC."
     summary = (
         "The mean AUC (%) over all sites with both classes, weighted by precision, and its gain in "
         "points. The 95% intervals allow for the differences between sites."

@@ -34,7 +34,8 @@ def validate(
     check_plan(list(model_modalities(model)), start, costs)
     for name in subgroups:
         column_of(cohort, name)
-    trial = Trial.validated(model, cohort)
+    with working("Scoring"):
+        trial = Trial.validated(model, cohort)
     if others := set(cohort.y) - set(cohort.y[trial.cohort.y.index]):
         warn(f"The model has no class for {listing(sorted(others))}, so they are left out.")
     folder.write(cohort.name, fixed_report(trial, subgroups, start, costs))
