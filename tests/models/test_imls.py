@@ -1,13 +1,14 @@
 import doctest
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import GroupKFold, cross_val_score
+from sklearn.model_selection import GroupKFold, LeaveOneOut, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import RobustScaler
 from sklearn.utils.estimator_checks import check_estimator
@@ -16,6 +17,7 @@ from mlslib import CMLS, IMLS, IMLSCV
 from mlslib.baselines.zero import Zero
 from mlslib.models.imls import cv as imls_cv
 from mlslib.models.imls import estimator as imls
+from mlslib.models.imls import search
 from mlslib.models.imls.latent import NoFeatureSelectedWarning
 from mlslib.models.imls.search import has_turned
 from mlslib.models.tuning import Tuned, expand
@@ -168,6 +170,32 @@ def test_early_stopping_drops_the_dense_end_and_nothing_else(make_data):
     assert (
         len(IMLSCV(modalities, scoring="neg_squared_hinge").fit(X, y).cv_results_["params"]) == 60
     )
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("standardize", [True, False])
+def test_early_stopping_keeps_a_signal_that_enters_late(seed, standardize):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(400, 30))
+    y = 1.5 * X[:, 0] + 2 * X[:, 1] + rng.logistic(size=400) > 0
+    if standardize:  # the signal is the difference of two features that correlate at 0.98
+        X[:, 1] = X[:, 2] + 0.2 * X[:, 1]
+    else:
+        X[:, 0] *= 20
+    assert IMLSCV(standardize=standardize).fit(X, y).best_score_ > 0.83
+
+
+def test_leave_one_out_walks_a_few_folds_at_a_time(make_data, monkeypatch):
+    X, y, modalities = make_data(n=300, widths=(3, 2))
+    model, found = IMLSCV(modalities, cv=LeaveOneOut(), n_alphas=1), []
+    for most in (300, search._MOST_FOLDS):
+        monkeypatch.setattr(search, "_MOST_FOLDS", most)
+        tracemalloc.start()
+        found.append((model.fit(X, y).cv_results_, tracemalloc.get_traced_memory()[1]))
+        tracemalloc.stop()
+    (together, more), (apart, less) = found
+    assert_allclose(apart["neg_squared_hinge"], together["neg_squared_hinge"], rtol=1e-6)
+    assert less < more / 3
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """IMLS tuned along its warm-started path."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from mlslib.models.tuning import TunedClassifier
 from mlslib.models.views import Views
 
 
+@dataclass(eq=False, repr=False)
 class IMLSCV(LatentClassifier, TunedClassifier):
     """IMLS with its settings chosen by cross-validation.
 
@@ -46,8 +48,9 @@ class IMLSCV(LatentClassifier, TunedClassifier):
         Seeds the folds.
     early_stopping : bool
         End a path once α has halved with no gain in held-out AUC, and the held-out loss has
-        levelled off. ``cv_results_`` lists only the points that were reached. With another
-        ``scoring``, every path is walked to its end.
+        levelled off. ``cv_results_`` lists only the points that were reached. Every path is walked
+        to its end with another ``scoring``, without ``standardize``, with over 50 folds, or if
+        subjects outnumber features and a few trials of smaller α find a clearly better model.
 
     Attributes
     ----------
@@ -67,6 +70,20 @@ class IMLSCV(LatentClassifier, TunedClassifier):
     True
     """
 
+    modalities: Modalities = None
+    kappas: Sequence[float] = (0.01, 0.5, 3.0)
+    n_alphas: int = 20
+    eps: float = 0.01
+    cv: Any = 5
+    scoring: str = "roc_auc"
+    standardize: bool = True
+    class_weight: ClassWeight = None
+    tol: float = 1e-6
+    max_iter: int = 200
+    random_state: Any = 0
+    threshold: str | None = "accuracy"
+    early_stopping: bool = True
+
     _limits = {
         "kappas": each(POSITIVE),
         "eps": Limit(lambda v: POSITIVE.allows(v) and v < 1, "between 0 and 1"),
@@ -74,36 +91,6 @@ class IMLSCV(LatentClassifier, TunedClassifier):
         "tol": POSITIVE,
         "max_iter": COUNT,
     }
-
-    def __init__(
-        self,
-        modalities: Modalities = None,
-        kappas: Sequence[float] = (0.01, 0.5, 3.0),
-        n_alphas: int = 20,
-        eps: float = 0.01,
-        cv: Any = 5,
-        scoring: str = "roc_auc",
-        standardize: bool = True,
-        class_weight: ClassWeight = None,
-        tol: float = 1e-6,
-        max_iter: int = 200,
-        random_state: Any = 0,
-        threshold: str | None = "accuracy",
-        early_stopping: bool = True,
-    ) -> None:
-        self.modalities = modalities
-        self.kappas = kappas
-        self.n_alphas = n_alphas
-        self.eps = eps
-        self.cv = cv
-        self.scoring = scoring
-        self.standardize = standardize
-        self.class_weight = class_weight
-        self.tol = tol
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.threshold = threshold
-        self.early_stopping = early_stopping
 
     @property
     def paper_params_(self) -> Setting | list[Setting]:
@@ -120,7 +107,7 @@ class IMLSCV(LatentClassifier, TunedClassifier):
         return super().intercept_ + getattr(self, "offset_", 0.0)
 
     def _template(self) -> ModalClassifier:
-        stops = self.early_stopping and self.scoring == "roc_auc"
+        stops = self.early_stopping and self.standardize and self.scoring == "roc_auc"
         return PathPoint(early_stopping=stops, tol=self.tol, max_iter=self.max_iter)
 
     def _grid(self, views: Views) -> Mapping[str, Sequence[float]]:

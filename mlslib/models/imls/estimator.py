@@ -1,5 +1,6 @@
 """CMLS and IMLS at fixed settings."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from mlslib.grouping import Modalities
@@ -11,6 +12,7 @@ from mlslib.solvers.imls.alm import solve_imls_alm
 from mlslib.solvers.imls.exact import solve_imls_exact
 
 
+@dataclass(eq=False, repr=False)
 class IMLS(LatentClassifier):
     """Incomplete multi-modal latent space classifier (Zhou et al. 2020, Eq. 8).
 
@@ -66,39 +68,24 @@ class IMLS(LatentClassifier):
     (333, 10)
     """
 
+    modalities: Modalities = None
+    lam: float = 1.0
+    beta: float = 1.0
+    gamma: float = 10.0
+    n_components: int = 10
+    n_classifiers: int = 10
+    solver: str = "exact"
+    standardize: bool = True
+    class_weight: ClassWeight = None
+    tol: float = 1e-6
+    max_iter: int = 500
+    random_state: Any = 0
+
     _limits = {
         **dict.fromkeys(("lam", "beta", "gamma", "tol"), POSITIVE),
         **dict.fromkeys(("n_components", "n_classifiers", "max_iter"), COUNT),
         "solver": one_of("exact", "alm"),
     }
-
-    def __init__(
-        self,
-        modalities: Modalities = None,
-        lam: float = 1.0,
-        beta: float = 1.0,
-        gamma: float = 10.0,
-        n_components: int = 10,
-        n_classifiers: int = 10,
-        solver: str = "exact",
-        standardize: bool = True,
-        class_weight: ClassWeight = None,
-        tol: float = 1e-6,
-        max_iter: int = 500,
-        random_state: Any = 0,
-    ) -> None:
-        self.modalities = modalities
-        self.lam = lam
-        self.beta = beta
-        self.gamma = gamma
-        self.n_components = n_components
-        self.n_classifiers = n_classifiers
-        self.solver = solver
-        self.standardize = standardize
-        self.class_weight = class_weight
-        self.tol = tol
-        self.max_iter = max_iter
-        self.random_state = random_state
 
     def _fit_binary(self, views: Views, target: Target) -> LatentRule:
         data = solver_data(views, target)

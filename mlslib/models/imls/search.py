@@ -21,6 +21,11 @@ _LEAST_ALPHA = 1e-9
 # A path has turned when α has about halved without a gain in AUC. But AUC can stall among the
 # first few features, so the loss must also fall slowly: per halving, by this share of its fall yet.
 _PATIENCE, _GAIN, _LEVEL = 1.99, 1e-4, 0.3
+# A later point overturns that if it gains this much AUC, and cuts the loss by this share plus
+# this many subjects' worth.
+_CLEAR_GAIN, _CLEAR_SHARE, _CLEAR_SUBJECTS = 0.03, 0.05, 10
+# Folds that walk together. Leave-one-out would otherwise hold subjects × subjects many times over.
+_MOST_FOLDS = 50
 
 
 class PathPoint(ModalClassifier):
@@ -68,14 +73,20 @@ class PathPoint(ModalClassifier):
     ) -> Sweep:
         design = Design(solver_data(views, targets[0]))
         points = [(setting["kappa"], setting["alpha_ratio"]) for setting in settings]
-        found = dict(self._walk(design, targets, points, splits))
+        walker = self if len(splits) <= _MOST_FOLDS else self._whole()
+        by_fold: list[tuple[Array, ...]] = []
+        for first in range(0, len(splits), _MOST_FOLDS):
+            found = dict(walker._walk(design, targets, points, splits[first : first + _MOST_FOLDS]))
+            by_fold += zip(*(found[point] for point in points if point in found), strict=True)
         tried = [own for own, point in zip(settings, points, strict=True) if point in found]
-        by_fold = zip(*(found[point] for point in points if point in found), strict=True)
         return Sweep(
             [np.array(fold) for fold in by_fold],
             lambda k: [self._with(tried[k])._fit_binary(views, each, design) for each in targets],
             tried,
         )
+
+    def _whole(self) -> "PathPoint":
+        return self._with({"early_stopping": False})
 
     def _walk(
         self,
@@ -86,9 +97,8 @@ class PathPoint(ModalClassifier):
     ) -> Iterator[tuple[tuple[float, float], list[Array]]]:
         """Yield each (κ, α ratio) that is reached, with each fold's held-out subjects × targets."""
         kappas, ratios = (sorted(set(values), reverse=True) for values in zip(*points, strict=True))
-        weights = [
-            design.weight * np.bincount(train, minlength=len(design.U)) for train, _ in splits
-        ]
+        n, width = design.U.shape
+        weights = [design.weight * np.bincount(train, minlength=n) for train, _ in splits]
         everyone = begin(design, weights, [target.y for target in targets], kappas)
         top = {it: max(np.abs(it.gradient[:-1]).max(), _LEAST_ALPHA * it.kappa) for it in everyone}
         tests = [test for _, test in splits for _ in targets]
@@ -96,18 +106,34 @@ class PathPoint(ModalClassifier):
         paths = {kappa: everyone[at :: len(kappas)] for at, kappa in enumerate(kappas)}
         history: dict[float, list[tuple[float, float, float]]] = {kappa: [] for kappa in kappas}
         for ratio in ratios:
-            live = [it for path in paths.values() for it in path]
+            if not (live := [it for kappa in kappas for it in paths[kappa]]):
+                break
             solve(design, live, [ratio * top[it] for it in live], self.tol, self.max_iter)
             warn_unless(all(it.has_converged(self.tol, self.max_iter) for it in live), "IMLSCV")
-            for kappa, path in list(paths.items()):
-                scores = [it.score[test] for it, test in zip(path, tests, strict=True)]
+            for kappa in list(kappas):
+                scores = [it.score[test] for it, test in zip(paths[kappa], tests, strict=True)]
                 firsts = range(0, len(scores), len(targets))
                 yield (kappa, ratio), [np.transpose(scores[k : k + len(targets)]) for k in firsts]
                 history[kappa].append((ratio, *_auc_and_loss(scores, signs)))
                 if self.early_stopping and has_turned(*np.transpose(history[kappa])):
-                    del paths[kappa]
-            if not paths:
+                    kappas.remove(kappa)
+        best = min(paths, key=lambda kappa: min(loss for *_, loss in history[kappa]))
+        ratio, path = history[best][-1][0], paths[best]
+        # The difference of two correlated features enters long after a path has turned, so look
+        # ahead on the best one. In wide data that is costly, and noise enters first.
+        while ratio > ratios[-1] and width <= n:
+            ratio = max(ratio / 3, ratios[-1])
+            solve(design, path, [ratio * top[it] for it in path], self.tol, self.max_iter)
+            scores = [it.score[test] for it, test in zip(path, tests, strict=True)]
+            if _is_clear_gain(*_auc_and_loss(scores, signs), np.vstack([*history.values()]), n):
+                yield from self._whole()._walk(design, targets, points, splits)
                 return
+
+
+def _is_clear_gain(auc: float, loss: float, history: Array, n_subjects: int) -> bool:
+    """Whether a point beats every row (α, AUC, loss) by more than chance would."""
+    cut = _CLEAR_SHARE + _CLEAR_SUBJECTS / n_subjects
+    return bool(auc > history[:, 1].max() + _CLEAR_GAIN and loss < (1 - cut) * history[:, 2].min())
 
 
 def has_turned(alphas: Array, auc: Array, loss: Array) -> bool:
