@@ -48,7 +48,7 @@ def fit(
 
 def recalibrate(path: Path, source: str | None, out: Path, prevalence: Any) -> None:
     """Save a copy of a model for another population."""
-    target = output(out, "recalibrate", source or str(path))
+    target = output(out, "recalibrate", source)
     model = guarded(load_model(path))
     if target.path.exists() and target.path.samefile(path):
         raise InputError(f"{out} is the model to recalibrate. Choose another --out.")

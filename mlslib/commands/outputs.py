@@ -11,7 +11,7 @@ from mlslib.readers.tables.excel import WORKBOOK_SUFFIXES
 from mlslib.readers.tables.read import TABLE_SUFFIXES
 
 
-def output(path: Path, command: str, source: str) -> Output:
+def output(path: Path, command: str, source: str | None) -> Output:
     """The file to write, once it is clear that writing it will work and lose nothing."""
     path = path.expanduser()
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
@@ -24,9 +24,9 @@ def output(path: Path, command: str, source: str) -> Output:
     return Output(path, command)
 
 
-def _inputs(source: str) -> list[Path]:
+def _inputs(source: str | None) -> list[Path]:
     """The source itself, and the tables that a study file names."""
-    if built_in_name(source):
+    if source is None or built_in_name(source):
         return []
     path = Path(source).expanduser()
     path = path / STUDY_FILE if path.is_dir() else path

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from mlslib._common import Array, InputError, listing
-from mlslib.models.limits import POSITIVE, Limit, optional
+from mlslib.models.limits import POSITIVE, Limit
 
 UNCERTAIN = "uncertain"
 SHARE = Limit(lambda v: POSITIVE.allows(v) and v < 1, "above 0 and below 1, such as 0.9")
@@ -44,7 +44,7 @@ class DecisionRule:
         for name in ("sensitivity", "specificity"):
             if getattr(self, name) is not None:
                 SHARE.check(f"The {name}", getattr(self, name))
-        optional(POSITIVE).check("The cost ratio", self.cost_ratio)
+        POSITIVE.check("The cost ratio", 1 if self.cost_ratio is None else self.cost_ratio)
         if self.cost_ratio and self.needs_scores:
             raise InputError("Give a cost ratio, or a sensitivity or specificity, but not both.")
 

@@ -64,11 +64,18 @@ def match_diagnoses(model: Any, cohort: Cohort) -> pd.Series:
 
 def true_classes(model: Any, cohort: Cohort) -> pd.Series:
     """Each subject's class as the model spells it, or NaN if they are in none of its classes."""
-    spelling = {label_key(d): side for side in model.classes_ for d in str(side).split(" + ")}
+    keys = {side: _parts(side) for side in model.classes_}
 
     def side_of(label: str) -> Any:
-        """A kind of MCI that the model does not name is still MCI."""
-        return spelling.get(label_key(label), spelling.get("mci") if _MCI.match(label) else None)
+        """A task's two sides join diagnoses with "+", which one such as "AD + VaD" also holds."""
+        key = _parts(label)
+        found = [side for side, own in keys.items() if key == own]
+        found = found or [side for side, own in keys.items() if key in own and len(keys) == 2]
+        if found[1:]:
+            raise InputError(f"{label!r} could be any of the model's classes {listing(found)}.")
+        if not found and _MCI.match(label) and key != _parts("MCI"):
+            return side_of("MCI")  # A kind of MCI that the model does not name is still MCI.
+        return found[0] if found else None
 
     given = [cohort.y, *([cohort.subjects[PROGRESSION]] if PROGRESSION in cohort.subjects else [])]
     sides = [own.dropna().astype(str).map(side_of).astype(object).dropna() for own in given]
@@ -101,6 +108,10 @@ def unused_modalities(model: Any) -> list[str]:
         for name in model_modalities(model)
         if name not in model_modalities(model, used=True)
     ]
+
+
+def _parts(label: object) -> str:
+    return "".join(f"\n{label_key(part)}\n" for part in str(label).split(" + "))
 
 
 def _kind(label: str) -> int | str:

@@ -82,6 +82,9 @@ def _refitted(model: Any, X: Any, y: Any) -> tuple[Calibration, Decision]:
     if (unknown := labels < 0).any():
         message = f"{unknown.sum()} subject(s) in none of the model's classes are left out."
         warnings.warn(message, UserWarning, stacklevel=4)
+    if pd.Series(y).value_counts().to_dict() == model.counts:
+        message = "The classes have their training sizes. The same people would spoil the risks."
+        warnings.warn(message, UserWarning, stacklevel=4)
     kept = ~unknown & ~np.isnan(scores.reshape(len(y), -1)[:, 0])
     people = people_of(X.groups if isinstance(X, Cohort) else None, len(y))[kept]
     labels, scores = labels[kept], scores[kept]

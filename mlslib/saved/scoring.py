@@ -15,12 +15,10 @@ from mlslib.saved.matching import (
     eligible_diagnoses,
     match_columns,
     match_diagnoses,
-    true_classes,
     unused_modalities,
 )
 from mlslib.saved.predictor import Predictor, WithheldWarning
 
-__all__ = ["guarded", "predictions", "true_classes"]
 _MARKERS, _LEAST_EFFECT = 3, 0.005
 
 

@@ -3,6 +3,7 @@
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -94,6 +95,21 @@ def test_a_cohort_is_matched_as_the_command_does(sensitive):
         true_classes(sensitive, replace(new, y=new.y.map({"AD": "yes", "NC": "no"})))
 
 
+@pytest.mark.parametrize(
+    "classes, wanted",
+    [
+        (["AD", "AD + VaD", "NC"], ["AD", "AD + VaD", "", "NC"]),
+        (["AD", "AD + VaD"], ["AD", "AD + VaD", "AD + VaD", ""]),
+        (["AD + AD + VaD", "NC"], ["AD + AD + VaD"] * 3 + ["NC"]),
+    ],
+)
+def test_a_diagnosis_with_a_plus_keeps_its_class(classes, wanted):
+    cohort = replace(study(0, 4), y=pd.Series(["ad", "AD + vad", "VaD", "CN"]))
+    assert true_classes(SimpleNamespace(classes_=classes), cohort).fillna("").tolist() == wanted
+    with pytest.raises(InputError, match="'VaD' could be any"):
+        true_classes(SimpleNamespace(classes_=["AD + VaD", "NC + VaD"]), cohort)
+
+
 def test_predict_gives_the_band_the_next_test_and_the_markers(clinic, run):
     clinic.mri[:] = np.random.default_rng(0).normal(size=(60, 3))
     clinic.mri["insula"] += np.arange(60) % 2 * 1.5
@@ -138,6 +154,9 @@ def test_recalibrating_saves_a_new_model_and_keeps_the_old(clinic, make_clinic, 
     other = make_clinic(Path("other"), labels=("well", "ill")).write()
     assert "must match" in run("recalibrate", "m", other, "--out", "o", fails=True).stderr
     assert not Path("o").exists()
+    assert "training sizes" in run("recalibrate", "m", clinic.folder, "--out", "n").stderr
+    run("recalibrate", "m", "--prevalence", 0.3, "--out", "n")
+    assert load_model("n").decision.shares[0] == pytest.approx(0.3)
 
 
 def test_a_released_model_is_recalibrated_and_still_gives_the_most_probable_class(clinic, run):
