@@ -39,7 +39,7 @@ _FAMILIES = {
 PROPOSED = {"CMLS": VERMILION, "IMLS": VERMILION, "hLRR": "#8f3500", "Fusion": "#882255"}
 # These are drawn as curves side by side, where shades of one hue would merge.
 _OWN = PROPOSED | {"Logistic": SKY, "RBF SVM": "#332288", "Forest": "#117733"}
-_OWN |= {"Boosting": "#999933", "CatBoost": "#44aa99", "Average": "#aa4499"}
+_OWN |= {"Boosting": "#999933", "CatBoost": "#44aa99", "Average": GREY}
 
 
 def panel(
