@@ -25,10 +25,11 @@ def markers(trial: Trial) -> Audit:
     """The markers that push the tested people's log odds furthest.
 
     Every model leans on something, even on noise. So a marker counts as confirmed only if its own
-    values also go with the class, by Bonferroni's correction for all the markers and tasks.
+    values also go with the class, by Bonferroni's correction for all the markers and tasks. A
+    fixed model chose its leading ones without these people's classes, so only those count.
     """
     (leading, n_markers), tasks, cells = _leading(trial), trial.cohort.tasks, []
-    tests = n_markers * len(tasks)
+    tests = (n_markers if trial.profile else len(leading)) * len(tasks)
     sides = {task: trial.predictions(task).drop_duplicates("row") for task in tasks}
     balance = {task: trial.results(task, {}).balance for task in tasks}
     for name, push in leading.items():

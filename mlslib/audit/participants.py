@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from mlslib._common import Array
 from mlslib.audit.analysis import Audit, Exhibit
 from mlslib.audit.cells import COUNTS, TOO_FEW, Cell, Row, pooled
 from mlslib.audit.subgroups import groupings, is_graded, joined
@@ -16,7 +15,7 @@ from mlslib.evaluation.disclosure import SMALLEST_GROUP, WITHHELD, count_text
 from mlslib.readers.tables.table import WARNING
 
 READ, TRAINED, TESTED = "In the files", "Used only to train", "Tested"
-_OTHER, _REFUSED = "diagnosis that the model is not for", "model gives no prediction"
+_OTHER, _REFUSED = "diagnosis that is not tested", "model gives no prediction"
 _NOTABLE = 0.05
 
 
@@ -24,17 +23,10 @@ def participants(trial: Trial) -> Audit:
     """The flow from the files to the test, and each class's characteristics."""
     tested = trial.cohort
     parts = {"": tested} if trial.training is None else {"Trained: ": trial.training, "": tested}
-    columns = {
-        prefix + name: part.take((part.y == name).to_numpy())
-        for prefix, part in parts.items()
-        for name in trial.classes
-    }
-    caption = "Numbers of people, or means and standard deviations (SD). " + COUNTS.removeprefix(
-        "People. "
-    )
+    caption = COUNTS.replace("People", "Numbers of people, or means and standard deviations (SD)")
     return trial.audit(
         *_flow(trial),
-        *_described(trial.source, columns),
+        *_described(trial, parts),
         Exhibit("participants", "The people in each class", "Characteristic", caption),
     )
 
@@ -72,30 +64,26 @@ def _flow(trial: Trial) -> Iterator[Cell | Exhibit]:
     yield Exhibit("flow", "The flow of participants", "Step", COUNTS, (), threats)
 
 
-def _described(source: Cohort, columns: dict[str, Cohort]) -> Iterator[Cell]:
-    rows = {name: source.X.index.get_indexer(part.X.index) for name, part in columns.items()}
-    person, shown = people(source), np.concatenate(list(rows.values()))
-
-    def counts(kinds: dict[str, Array], listed: int | None = None) -> Iterator[Cell]:
-        members = [[person[own[kind[own]]] for own in rows.values()] for kind in kinds.values()]
-        texts = count_text([[len(set(own)) for own in line] for line in members])
-        for (i, j), text in np.ndenumerate(texts[:listed]):
-            yield Row("participants", "", [*kinds][i]).count(members[i][j], [*rows][j], text)
-
-    yield from counts({"People": np.ones(len(source), dtype=bool)})
+def _described(trial: Trial, parts: dict[str, Cohort]) -> Iterator[Cell]:
+    """Each part is joined and hidden by itself, as the subgroups are, or one would undo another."""
+    source, person = trial.source, people(trial.source)
     described = {name.strip("_"): values for name, values in source.subjects.items()}
-    for heading, names in list(groupings(source).items())[:-1]:
-        values = described[heading]
-        if is_graded(values) and values.name != source.site:
-            for name, own in rows.items():
-                known = values.iloc[own].groupby(person[own]).mean().dropna()
+    everyone = pd.Series("People", range(len(source)))
+    for heading, names in {"": everyone, **groupings(source)}.items():
+        for prefix, part in parts.items():
+            rows, values = source.X.index.get_indexer(part.X.index), described.get(heading)
+            classes = {prefix + name: (part.y == name).to_numpy() for name in trial.classes}
+            if values is None or values.name == source.site or not is_graded(values):
+                kind = joined(names[rows].to_numpy(), person[rows])
+                order = [name for name in dict.fromkeys([*names, "other groups"]) if name in kind]
+                members = [[person[rows][c & (kind == k)] for c in classes.values()] for k in order]
+                texts = count_text([[len(set(own)) for own in line] for line in members])
+                for (i, j), text in np.ndenumerate(texts):
+                    row = Row("participants", "", f"{heading}: {order[i]}".removeprefix(": "))
+                    yield row.count(members[i][j], [*classes][j], text)
+                continue
+            for name, own in classes.items():
+                known = values.iloc[rows[own]].groupby(person[rows[own]]).mean().dropna()
                 for label, value in (("mean", known.mean()), ("SD", known.std())):
                     row = Row("participants", "", f"{heading}: {label}")
                     yield row.unless(len(known) < SMALLEST_GROUP, TOO_FEW).cell(name, "mean", value)
-        else:
-            kind = np.full(len(source), None)
-            kind[shown] = joined(names[shown].to_numpy(), person[shown])
-            order = [name for name in dict.fromkeys([*names, "other groups"]) if name in kind]
-            yield from counts({f"{heading}: {name}": kind == name for name in order})
-    for name, has in source.availability.items():
-        yield from counts({f"With {name}": has.to_numpy(), "": ~has.to_numpy()}, listed=1)

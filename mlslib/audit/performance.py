@@ -142,7 +142,7 @@ def _mismatches(trial: Trial) -> Iterator[str]:
     absent = [str(name) for name in model.classes_ if str(name) not in trial.classes]
     absent += [name for name, has in availability(model, trial.X).any().items() if not has]
     if absent:
-        yield f"Nobody here has {join(absent, 'or')}, so the model is only partly tested."
+        yield f"Nobody who was tested has {join(absent, 'or')}, so the model is only partly tested."
 
 
 def _few(trial: Trial) -> Iterator[str]:

@@ -14,7 +14,7 @@ from mlslib.audit.cells import TOO_FEW, Cell, Row, area_of, as_family, guarded, 
 from mlslib.audit.trial import Trial
 from mlslib.cohort.cohort import Cohort
 from mlslib.evaluation.claims import ERROR_RATE
-from mlslib.evaluation.disclosure import SMALLEST_GROUP, count_text, too_small
+from mlslib.evaluation.disclosure import SMALLEST_GROUP, WITHHELD, count_text, too_small
 from mlslib.evaluation.metrics import sampling_variance
 from mlslib.evaluation.prose import join
 from mlslib.evaluation.statistics import UNKNOWN
@@ -95,19 +95,22 @@ def by_group(row: Row, found: pd.DataFrame, names: pd.Series) -> Iterator[Cell]:
     order = [name for name in dict.fromkeys([*names, "other groups"]) if name in own]
     groups = [found[own == name] for name in order]
     sizes = np.array([[g["person"][g["y"] == y].nunique() for y in (0, 1)] for g in groups])
-    texts, hidden = count_text(sizes), np.transpose([too_small(side) for side in sizes.T])
-    hidden |= ~np.char.isdigit(texts)  # a share and its interval would give the count away
+    hidden = np.transpose([too_small(side) for side in sizes.T])
+    # Another task's count, or a share or an AUC with its interval, would give a hidden count away.
+    classes = found.groupby([own, found.get("truth", found["y"])])["person"].nunique()
+    is_open = np.char.isdigit(count_text(classes.unstack(fill_value=0).loc[order])).all(axis=1)
     for k, group in enumerate(groups if len(groups) > 1 else []):
-        line = replace(row, name=row.name + order[k])
+        whole = replace(row, name=row.name + order[k])
+        line = whole.unless(not is_open[k], TOO_FEW)
         ill, well = group[group["y"] == 1], group[group["y"] == 0]
         yield line.count(group["person"])
-        yield line.count(ill["person"], "Positive", texts[k, 1])
+        yield line.count(ill["person"], "Positive", "" if is_open[k] else WITHHELD)
         area = replace(area_of(group), p=_differs(group, found.drop(group.index)))
         yield guarded(line, group).cell("AUC", "percent", area)
         yield rate(line.unless(hidden[k, 1], TOO_FEW), "Sensitivity", ill, ~ill["negative"])
         yield rate(line.unless(hidden[k, 0], TOO_FEW), "Specificity", well, ~well["positive"])
         if "probability" in group:
-            yield next(calibration(line, group))
+            yield next(calibration(whole, group))
 
 
 def _differs(group: pd.DataFrame, rest: pd.DataFrame) -> float:
@@ -126,7 +129,7 @@ def groupings(cohort: Cohort, columns: Sequence[str] = ()) -> dict[str, pd.Serie
     found = {}
     for name in [*cohort.demographics, *cohort.covariates, *filter(None, [cohort.site]), *columns]:
         values = column_of(cohort, name).reset_index(drop=True)
-        values = values.map(str, na_action="ignore") if name == cohort.site else values
+        values = values.map(str, na_action="ignore") if values.name == cohort.site else values
         found[str(values.name).strip("_")] = pd.Series(levels(values))[values.sort_values().index]
     return found | {PATTERN: patterns_of(cohort)}
 
@@ -159,7 +162,8 @@ def subgroups(trial: Trial, columns: Sequence[str] = ()) -> Audit:
     risks = [f"{fault(c)} for {where[c]}" for c in clear if c.measure == GAP]
     warnings = [f"The AUC differs between groups. It is {some(areas)}."] * bool(areas)
     warnings += [f"In some groups the risks are off: {some(risks)}."] * bool(risks)
-    shown = join(dict.fromkeys(cell.row.split(": ")[0] for cell in cells), "or")
+    tested = (cell for cell in cells if cell.measure == "AUC" and not np.isnan(cell.p))
+    shown = join(dict.fromkeys(cell.row.split(": ")[0] for cell in tested), "or")
     calm = f"The AUC is not shown to differ by {shown}. A small group can hide a large difference."
-    exhibit = Exhibit("subgroups", "Subgroups", "Group", KEY, [calm] * (not areas), warnings)
-    return trial.audit(*cells, exhibit)
+    said = [calm] * bool(shown and not areas)
+    return trial.audit(*cells, Exhibit("subgroups", "Subgroups", "Group", KEY, said, warnings))

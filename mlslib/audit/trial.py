@@ -16,6 +16,7 @@ from mlslib.audit.analysis import Audit, Exhibit, framed, holding_out
 from mlslib.audit.cells import Cell
 from mlslib.cohort.cohort import PROGRESSION, Cohort, Task
 from mlslib.evaluation.balance import people
+from mlslib.evaluation.disclosure import SMALLEST_CELL
 from mlslib.evaluation.experiment import Experiment, Multiclass
 from mlslib.evaluation.fold import Fold
 from mlslib.evaluation.profiles import Profile, get_profile
@@ -123,12 +124,18 @@ class Trial:
         y, (X, remarks) = true_classes(model, cohort), match_columns(model, cohort)
         if not model.has_probabilities:
             raise InputError("This model gives no probabilities. Models from mlslib fit always do.")
-        known = y.notna().to_numpy()
+        if others := sorted(set(cohort.y[y.isna()])):
+            remarks.append(f"The model has no class for {listing(others)}, so they are left out.")
+        why = model.withheld(X[y.notna()]).replace("", None)
+        remarks += [f"{why.count()} not scored, most often as: {text}." for text in why.mode()[:1]]
+        # The other classes' shares and intervals would give a tiny class's size away.
+        sizes = pd.Series(people(cohort), y.index)[why.index[why.isna()]].groupby(y).nunique()
+        if small := listing(sizes.index[sizes < SMALLEST_CELL]):
+            remarks.append(f"Under {SMALLEST_CELL} people have {small}, so they are left out.")
+        known = y.notna().to_numpy() & ~y.isin(sizes.index[sizes < SMALLEST_CELL]).to_numpy()
         rows = _passed(model, X[known], np.arange(known.sum()))
-        why = model.withheld(X[known]).replace("", None).mode()[:1]
         if y[known].iloc[rows].nunique() < 2:
-            raise InputError(f"Too few subjects can be scored: {''.join(why)}.")
-        remarks += [f"{known.sum() - len(rows)} not scored, most often as: {text}." for text in why]
+            raise InputError(f"Too few subjects can be scored in two classes. {' '.join(remarks)}")
         at = model.decision.positive if model.decision else None
         positive = None if at is None else model.classes_[at]
         tested = _classified(cohort.take(known), y[known].to_numpy(), positive)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from mlslib._common import listing
 from mlslib.audit.gaps import GAPS
 from mlslib.audit.next_test import check_plan
 from mlslib.audit.run import audit_study
@@ -12,7 +11,7 @@ from mlslib.audit.subgroups import column_of
 from mlslib.audit.trial import Trial
 from mlslib.commands.cohorts import introduce, read
 from mlslib.commands.results import Folder
-from mlslib.commands.terminal import warn, working
+from mlslib.commands.terminal import working
 from mlslib.models.steps import model_modalities
 from mlslib.report.page import Report
 from mlslib.saved.file import load_model
@@ -36,8 +35,6 @@ def validate(
         column_of(cohort, name)
     with working("Scoring"):
         trial = Trial.validated(model, cohort)
-    if others := set(cohort.y) - set(cohort.y[trial.cohort.y.index]):
-        warn(f"The model has no class for {listing(sorted(others))}, so they are left out.")
     folder.write(cohort.name, fixed_report(trial, subgroups, start, costs))
 
 

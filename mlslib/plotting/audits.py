@@ -90,8 +90,13 @@ def plot_net_benefit(cells: pd.DataFrame, ax: Axes) -> Axes:
         )
         share, t = _series(own, "Net benefit")[0], np.union1d(risk, np.arange(0, risk[-1], 0.01))
         # The rates are interpolated, since the worth of a false alarm is known at every threshold.
-        alarms = (1 - share) * np.interp(t, risk, 1 - cleared) * t / (1 - t)
-        benefit, known = share * np.interp(t, risk, found) - alarms, np.isin(t, risk)
+        alarms, known = (
+            (1 - share) * np.interp(t, risk, 1 - cleared) * t / (1 - t),
+            np.isin(t, risk),
+        )
+        # Near 100% a fraction of one alarm would sink the curve, so none costs more than both ends.
+        most, k = alarms[known], np.searchsorted(risk, t)
+        benefit = share * np.interp(t, risk, found) - alarms.clip(0, np.fmax(most[k], most[k - 1]))
         ax.plot(100 * t, 100 * benefit, marker=".", markevery=known & (len(risk) < 25), **style)
     share, risks = 100 * share, np.arange(100)
     ax.plot(risks, 100 * (share - risks) / (100 - risks), c=MUTED, lw=0.9, label="Act for everyone")

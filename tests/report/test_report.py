@@ -7,9 +7,11 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 from scipy import special, stats
 from sklearn import metrics
 
+from mlslib import InputError
 from mlslib.audit import GAINS, Trial, audit_study
 from mlslib.audit.cells import Row
 from mlslib.audit.curves import reliability, threshold_curve
@@ -18,6 +20,7 @@ from mlslib.cohort.cohort import Cohort, Task
 from mlslib.evaluation.methods import METHODS
 from mlslib.evaluation.shipped import shipped
 from mlslib.models.decision import DecisionRule
+from mlslib.plotting.audits import plot_net_benefit
 from mlslib.readers.study.labels import known_tasks
 from mlslib.report import Report
 from mlslib.report.figures import figures
@@ -244,6 +247,50 @@ def test_no_small_group_can_be_had_by_subtraction(seed):
     group = names.where(names.isin(cells["row"]), "other groups")
     unseen = found["y"][~group.isin(shown)].sum()
     assert unseen >= 10 or unseen in (0, found["y"].sum())
+
+
+def test_no_other_task_or_auc_gives_away_a_small_class_within_a_group():
+    cohort = made(480, classes=("NC", "MCI", "AD"))
+    sex = np.where(np.arange(480) % 240 < 120, "f", "m")
+    sex[(cohort.y == "MCI") & (sex == "f") & (cohort.X.index > 9) & (cohort.X.index < 240)] = "m"
+    report = held_out(replace(cohort, subjects=cohort.subjects.assign(sex=sex)))
+    own = [cell for cell in report.audit.cells("subgroups") if cell.row.startswith("sex")]
+    assert {cell.measure for cell in own if not cell.status} == {"People", "Predicted − observed"}
+    assert not any("differ by sex" in text for text in report.audit.conclusions)
+    table = report.audit.table(next(e for e in report.audit.exhibits if e.table == "participants"))
+    women = table.loc["sex: f"]
+    assert women["MCI"] == "<5" and "withheld" in (women["NC"], women["AD"])
+    assert women.filter(like="Trained").tolist() == ["40"] * 3
+    assert table.filter(like="modalities: ", axis=0)["AD"].astype(int).sum() == 80
+
+
+def test_a_tiny_class_is_left_out_since_the_others_would_give_its_size_away():
+    model = shipped(made(classes=("NC", "MCI", "AD")), method="zero").fit(next_test=False)
+    new = made(90, classes=("NC", "MCI", "AD"), seed=1)
+    new = new.take((new.y != "MCI") | (new.X.index < 9))
+    trial = Trial.validated(model, new)
+    assert trial.classes == ["NC", "AD"] and "Under 5 people have 'MCI'" in trial.remarks[0]
+    assert [c.text() for c in Report.of(trial).audit.cells("flow")] == ["withheld", "<5", "60"]
+    with pytest.raises(InputError, match="two classes. Under 5"):
+        Trial.validated(model, new.take(new.y != "AD"))
+
+
+def test_a_fixed_models_markers_are_corrected_only_for_those_listed():
+    noise = pd.DataFrame(np.random.default_rng(1).normal(size=(240, 100))).add_prefix("p")
+    cohort = made()
+    blocks = {**cohort.modalities, "proteins": list(noise)}
+    report = held_out(replace(cohort, X=cohort.X.join(noise), modalities=blocks))
+    assert confirmed(report) == {"mri0", "csf0"}
+    assert any("for 15 tests" in exhibit.caption for exhibit in report.audit.exhibits)
+
+
+def test_one_false_alarm_does_not_sink_the_decision_curve_between_its_points():
+    risk, y = np.repeat([0.001, 0.9, 0.9999], [60, 20, 20]), np.arange(100) > 60
+    found = pd.DataFrame({"y": y.astype(int), "probability": risk, "weight": 1.0})
+    cells = pd.DataFrame(threshold_curve(Row("", "", "model"), found))
+    cells.loc[cells["estimate"] == 0.91, "estimate"] = 0.998
+    curve = plot_net_benefit(cells, Figure().subplots()).lines[0]
+    assert curve.get_xdata().max() > 99 and curve.get_ydata().min() == pytest.approx(20)
 
 
 def test_amounts_are_cut_at_round_numbers():
