@@ -178,7 +178,7 @@ def test_adjusting_uncovers_a_signal_that_sites_hide():
 
 
 def test_adjusting_exposes_accuracy_that_came_from_the_site():
-    cohort = made(300, 0, 0, (1, 1))
+    cohort = made(300, 0, 0, (1, 1), seed=1)
     site = np.where(np.arange(300) < 100, "mixed", cohort.y.map({"AD": "ward", "NC": "town"}))
     found = run(at_sites(cohort, site, 3), study.SITES, study.ADJUSTMENT, study.NEW_SITES)
     assert "site alone predicts" in found.warnings[0]
