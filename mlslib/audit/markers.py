@@ -35,23 +35,16 @@ def markers(trial: Trial) -> Audit:
     for name, push in leading.items():
         row, options = Row("markers", "", str(name)), list[Cell]()
         for task, found in sides.items():
-            group = found.assign(score=trial.X[name].to_numpy()[found["row"]]).dropna(
-                subset="score"
-            )
+            values = trial.X[name].to_numpy()[found["row"]]
+            group = found.assign(score=values).dropna(subset="score")
             area = _alone(group, balance[task][group["row"]], tests)
             measure = ALONE if len(tasks) == 1 else f"{ALONE}, {task.name}"
             options.append(guarded(row, group).cell(measure, "percent", area))
         cells += [row.cell(PUSH, "number", push), *options]
     clear = list(dict.fromkeys(cell.row for cell in cells if cell.p < ERROR_RATE))
-    sentence = (
-        f"A marker's own values go clearly with the diagnosis for "
-        f"{count(len(clear), len(leading), 'leading marker')}"
-        + (
-            f". The model relies most on {join(clear[:3])}."
-            if clear
-            else ", so they may be chance."
-        )
-    )
+    some = count(len(clear), len(leading), "leading marker")
+    end = f". The model relies most on {join(clear[:3])}." if clear else ", so they may be chance."
+    sentence = f"A marker's own values go clearly with the diagnosis for {some}{end}"
     caption = (
         "The push is how far a marker moves the log odds of a tested person who has it, on "
         "average. An AUC (%, with its 95% interval) above 50 means higher values in the "

@@ -34,11 +34,8 @@ def participants(trial: Trial) -> Audit:
 def _flow(trial: Trial) -> Iterator[Cell | Exhibit]:
     """Each person once, at the furthest step that any of their visits reached."""
     source, fate = trial.source, pd.Series(_OTHER, trial.source.X.index, object)
-    for name, part in {
-        _REFUSED: trial.refused,
-        TRAINED: trial.training,
-        TESTED: trial.cohort,
-    }.items():
+    parts = {_REFUSED: trial.refused, TRAINED: trial.training, TESTED: trial.cohort}
+    for name, part in parts.items():
         if part is not None:
             fate[np.isin(people(source), people(source)[fate.index.isin(part.X.index)])] = name
     reasons = np.array(list(source.excluded.values()), dtype=object)

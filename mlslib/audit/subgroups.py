@@ -72,10 +72,8 @@ def joined(names: Array, person: Array) -> Array:
 def calibration(row: Row, group: pd.DataFrame) -> Iterator[Cell]:
     """How far the risks are off on average, and whether they are too extreme."""
     y, chance, weight = group["y"].to_numpy(), group["probability"].to_numpy(), weights(group)
-    whole, both = (
-        row.unless(group["person"].nunique() < SMALLEST_GROUP, TOO_FEW),
-        guarded(row, group),
-    )
+    whole = row.unless(group["person"].nunique() < SMALLEST_GROUP, TOO_FEW)
+    both = guarded(row, group)
     slope = UNKNOWN if both.status else statistics.calibration_slope(y, chance, weight)
     yield whole.cell(GAP, "points", statistics.calibration_gap(y, chance, weight))
     yield both.cell(SLOPE, "number", slope)

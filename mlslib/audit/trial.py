@@ -96,10 +96,8 @@ class Trial:
             for model, (train, test) in zip(models, experiment.splits, strict=True)
         ]
         remarks = next((tuple(own) for _, own in fits if own), ())
-        cohort, profile = experiment.cohort, experiment.profile
-        return cls(
-            recipe.cohort, cohort, X, models, splits, profile, remarks=remarks
-        )._scored_only()
+        trial = cls(recipe.cohort, experiment.cohort, X, models, splits, experiment.profile)
+        return replace(trial, remarks=remarks)._scored_only()
 
     @classmethod
     def held_out(cls, recipe: Recipe, rows: Iterable[int]) -> Self:
