@@ -95,8 +95,8 @@ def by_group(row: Row, found: pd.DataFrame, names: pd.Series) -> Iterator[Cell]:
     sizes = np.array([[g["person"][g["y"] == y].nunique() for y in (0, 1)] for g in groups])
     hidden = np.transpose([too_small(side) for side in sizes.T])
     # Another task's count, or a share or an AUC with its interval, would give a hidden count away.
-    classes = found.groupby([own, found.get("truth", found["y"])])["person"].nunique()
-    is_open = np.char.isdigit(count_text(classes.unstack(fill_value=0).loc[order])).all(axis=1)
+    classes = found.groupby([own, found.get("truth", found["y"])])["person"].nunique().unstack()
+    is_open = [all(map(str.isdigit, texts)) for texts in count_text(classes.fillna(0).loc[order])]
     for k, group in enumerate(groups if len(groups) > 1 else []):
         whole = replace(row, name=row.name + order[k])
         line = whole.unless(not is_open[k], TOO_FEW)
