@@ -6,6 +6,7 @@ parts:
       - file: worlds
       - file: panel
       - file: claims
+      - file: figures
   - caption: Setting
     chapters:
       - file: data
