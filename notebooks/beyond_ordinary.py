@@ -295,13 +295,13 @@ chapter.figure(
 )
 others = stored[stored["method"] != "Fusion"]
 best = others.loc[others.groupby(["cohort", "share"])["AUC"].idxmax()]
-best["text"] = [
-    f"{Effect(r.lead, r.lead_low, r.lead_high, 1).points()}, {r.method}" for r in best.itertuples()
+best["Fusion's lead"] = [
+    Effect(r.lead, r.lead_low, r.lead_high, 1).points() for r in best.itertuples()
 ]
-by_share = best.pivot(index="cohort", columns="share", values="text").fillna("")
+best = best.assign(Removed=best["share"].map("{:.0%}".format), Best=best["method"])
 chapter.table(
     "ordinary-leads",
-    by_share.rename(columns="{:.0%}".format).rename_axis("Cohort"),
+    best.set_index("cohort").rename_axis("Cohort")[["Removed", "Best", "Fusion's lead"]],
     "Fusion's lead in AUC points over the best other method, by the share removed",
     folded=True,
 )

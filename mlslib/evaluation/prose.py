@@ -35,6 +35,8 @@ def power_label(value: float, _: object = None) -> str:
 def provenance(cohort: Cohort, profile: Profile | None = None) -> str:
     """The cohort, whether its data or gaps are artificial, and the profile."""
     parts = [cohort.name, f"n = {len(cohort)}"]
+    if cohort.group and (people := cohort.subjects[cohort.group].nunique()) < len(cohort):
+        parts[1] = f"{len(cohort)} rows of {people} people"
     if cohort.simulated:
         parts[0] = "simulated data" if cohort.name == "simulated" else f"{cohort.name} (simulated)"
     if cohort.imposed_gaps:

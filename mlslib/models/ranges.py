@@ -96,7 +96,9 @@ class Ranges:
         logged = (distance > self.odd) & self._like_logs(values)
         n_columns = np.bincount(self.block)[self.block]
         size = np.where((values != 0) & (self.low <= 0), np.abs(values), np.inf)
-        negative = seen & (values <= 0) & (self.low > 0)
+        # With under fifty people, a column that crosses zero can end just above it by chance.
+        clear = (self.odd - _ODD - _DOUBT / 50).clip(min=0) * (self.high - self.low)
+        negative = seen & (values <= 0) & (self.low > clear)
         strange = negative | seen & (5 * size < self.small)
         # Of only two or three columns that cross zero, most can be near it by chance.
         odd = negative | strange & (100 / n_columns * size < self.small) | (distance > self.odd)

@@ -290,3 +290,11 @@ def test_the_fitted_state_is_plain_data(fitted):
 def test_a_bad_setting_is_named(fitted):
     with pytest.raises(InputError, match="learn_from_gaps must be True or False"):
         FusionClassifier(learn_from_gaps="no").fit(*fitted[1:])
+
+
+def test_the_elastic_net_settles_on_near_copies_of_a_column():
+    """pytest turns a ConvergenceWarning into an error."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 1)) + 0.1 * rng.normal(size=(400, 100))
+    y = X[:, 0] - X[:, 1] + 0.15 * rng.normal(size=400) > 0
+    assert FusionClassifier().fit(X, y).score(X, y) > 0.5

@@ -86,6 +86,14 @@ def test_heavy_tails_and_many_columns_near_zero_pass():
         assert (ranges_of(X[:300], {"all": list(X)}).screen(X[300:])[0] != "").mean() <= 0.01
 
 
+def test_a_small_training_set_that_happened_to_be_positive_condemns_no_batch():
+    train = pd.DataFrame({"signed": np.linspace(-0.03, 0.7, 27), "level": np.linspace(4, 6, 27)})
+    new = pd.DataFrame({"signed": np.linspace(-0.3, 0.4, 30), "level": np.linspace(4, 6, 30)})
+    ranges = ranges_of(train, {"all": list(train)})
+    assert ranges.low[0] > 0 and (ranges.screen(new)[0] != "").mean() < 0.1
+    assert ranges.screen(new.assign(level=new["level"] - 5))[0].all()
+
+
 def test_a_signed_column_that_has_shrunk_is_withheld():
     X = pd.DataFrame(np.random.default_rng(0).normal(0, 50, (200, 3)))
     ranges = ranges_of(X[:100], {"all": [0, 1, 2]})

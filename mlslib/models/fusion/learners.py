@@ -143,7 +143,9 @@ def _lasso_path(X: Array, target: Target) -> Linear:
     if top < 1e-9:
         return Linear(centre, np.zeros((len(centre), len(_LASSO_RATIOS))))
     alphas = top * _LASSO_RATIOS
-    path = enet_path(X, y, l1_ratio=_L1_SHARE, alphas=alphas, tol=1e-2, random_state=0)
+    # Near copies of a column, such as a region's area and volume, take many sweeps to settle.
+    stop = {"tol": 1e-2, "max_iter": 10_000}
+    path = enet_path(X, y, l1_ratio=_L1_SHARE, alphas=alphas, random_state=0, **stop)
     return Linear(centre, path[1])
 
 
