@@ -72,7 +72,7 @@ class KNN(RepresentationSVM):
     ----------
     $modalities
     n_neighbors : int
-        k.
+        The number k of nearest subjects.
     weights : {"uniform", "distance"}
         Dong 2021 takes the plain mean, and Zhou 2020 a weighted one.
     $C

@@ -101,7 +101,7 @@ class MLAN(FilledClassifier):
     lam : float
         λ. Larger values favour neighbours who agree.
     n_neighbors : int
-        k.
+        The number k of neighbours that each subject has in the graph.
     $n_iter
     """
 

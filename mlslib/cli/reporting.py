@@ -48,14 +48,15 @@ def _out(default: str, text: str) -> Any:
     type=click.Choice(["quick", "standard", "paper"]),
     default="quick",
     show_default=True,
-    help="5 folds, 10 folds 3 times, or 10 folds 10 times.",
+    help="5 folds, 10 folds 3 times, or 10 folds 10 times. No effect with --hold-out.",
 )
 @click.option(
     "--hold-out",
     multiple=True,
     metavar="COLUMN=VALUE",
     help="Train on everyone else and test on these people, such as site=Berlin or phase=ADNI3, in "
-    "place of cross-validation. Repeat it to hold out more.",
+    "place of cross-validation. Repeat it to hold out more. One model is fitted, so --profile, "
+    "--seed and --jobs have no effect.",
 )
 @adjusting
 @deciding
@@ -87,7 +88,7 @@ def _out(default: str, text: str) -> Any:
     default=0,
     show_default=True,
     metavar="N",
-    help="Seeds the folds.",
+    help="Seeds the folds. No effect with --hold-out.",
 )
 @_out("evaluation", "For the report, the CSV files, and the folds from which a later run resumes.")
 @click.option(

@@ -65,7 +65,7 @@ class Cohort:
     y : Series
         The baseline diagnosis, as strings.
     modalities : dict
-        Each modality's column names. The first modality plays MRI's part.
+        Each modality's column names. The book uses the first where the papers use MRI.
     tasks : tuple of Task
         The questions that can be asked of it.
     subjects : DataFrame

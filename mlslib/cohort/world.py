@@ -26,6 +26,7 @@ class World:
     mri, pet : dict
         How far AD lowers each structure of ``aal.LOBES``, on both sides, in standard deviations
         within a class. A negative effect raises it, and other structures carry no signal.
+        ``World().mri`` and ``World().pet`` show the defaults.
     csf : tuple
         How far AD raises the logarithms of amyloid, tau and p-tau, in the same unit.
     shared_spread, private_spread : float
@@ -35,7 +36,8 @@ class World:
         effects. The defaults are typical, limbic-predominant and hippocampal-sparing disease.
     noise : dict
         Shares of a region's noise variance: common to the ``subject``'s whole scan, due to one of
-        12 ``scanner``s, common to a ``lobe`` or to a left and right ``pair``, and its ``own``.
+        12 scanners (``scanner``), common to a ``lobe`` or to a left and right ``pair``, and its
+        ``own``. ``World().noise`` shows the default.
     gross_errors, error_size : float
         The share of MRI and PET values that are wrong, and by how many standard deviations.
     missing : float or None

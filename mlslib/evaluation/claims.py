@@ -110,8 +110,10 @@ def beats(
 
     Parameters
     ----------
-    method, rivals, metrics : str; sequence of str; sequence of str
-        Names as in the experiment. Each rival in each metric is one comparison.
+    method, rivals : str; sequence of str
+        Names as in the experiment.
+    metrics : sequence of str
+        Each rival in each metric is one comparison.
     task : str or None
         None makes the claim general.
     margin : float

@@ -107,8 +107,7 @@ def shipped(
 
     Examples
     --------
-    >>> from mlslib import load_cohort
-    >>> from mlslib.evaluation.shipped import shipped
+    >>> from mlslib import load_cohort, shipped
     >>> shipped(load_cohort("craig-schapiro"), method="zero").fit().decision.shares.round(2)
     array([0.73, 0.27])
     """

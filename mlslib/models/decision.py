@@ -31,7 +31,7 @@ class DecisionRule:
 
     Examples
     --------
-    >>> from mlslib.models.decision import DecisionRule
+    >>> from mlslib import DecisionRule
     >>> print(DecisionRule(sensitivity=0.9))
     a sensitivity of 90%
     """

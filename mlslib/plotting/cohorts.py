@@ -58,8 +58,10 @@ def plot_features(
 
     Parameters
     ----------
-    values, errors : Series; Series or None
-        The bars' lengths and the half-widths of their intervals, indexed by feature.
+    values : Series
+        The bars' lengths, indexed by feature.
+    errors : Series or None
+        The half-widths of their intervals.
     cohort : Cohort
         Says which modality each feature belongs to.
 

@@ -118,7 +118,9 @@ def plot_differences(
 
     Parameters
     ----------
-    scores, metric : Results, str
+    scores : Results
+        What ``evaluate`` returned for one experiment.
+    metric : str
         As for ``plot_comparison``.
     pairs : dict
         For each row's label, the names of two methods.
@@ -175,7 +177,9 @@ def comparison_figure(
 
     Parameters
     ----------
-    scores, methods : Results; sequence of str or None
+    scores : Results
+        What ``evaluate`` returned for one experiment.
+    methods : sequence of str or None
         As for ``plot_comparison``.
     metrics : sequence of str
         Each gets a column.
@@ -206,7 +210,9 @@ def differences_figure(
 
     Parameters
     ----------
-    scores, metrics, title : Results; sequence of str; str or None
+    scores : Results
+        What ``evaluate`` returned for one experiment.
+    metrics, title : sequence of str; str or None
         As for ``comparison_figure``.
     pairs : dict or str
         A label for each pair of methods, or one method to set against all the others.

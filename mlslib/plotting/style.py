@@ -56,8 +56,10 @@ def panel(
     ----------
     title : str
         The heading.
-    source, profile : Results, Cohort or str; Profile or None
-        What the second line names. A profile is added after a cohort.
+    source : Results, Cohort or str
+        What the second line names.
+    profile : Profile or None
+        Named in that line too, if the source is a cohort.
     height, width : float
         In inches, without the two lines.
     **layout

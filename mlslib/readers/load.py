@@ -61,7 +61,7 @@ def load_cohort(source: str | PathLike[str], *, labels: bool = True, **options: 
         ``"craig-schapiro"`` (real, bundled), ``"simulated"`` (the shape of ADNI-1), ``"bader"``,
         ``"abide"``, ``"darwin"`` or ``"breast"`` (real, downloaded on first use); a study file,
         or a folder that holds ``study.toml``; or an ADNI folder or merged table. A folder of
-        tables comes before a built-in cohort of its name, which is then ``"builtin:bader"``.
+        tables comes before a built-in cohort of its name; write ``"builtin:bader"`` for that.
     labels : bool
         With ``False``, subjects need no diagnosis, ``y`` is NaN and there are no tasks. Any
         diagnoses that the files give are in ``subjects["known_diagnosis"]``.

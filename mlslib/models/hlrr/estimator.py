@@ -63,7 +63,7 @@ class HLRR(ModalClassifier):
         The problem is cubic in a group's size. A larger group learns Z on a random subset of this
         size and codes the rest against it. Its SVM still trains on everyone.
     solver : {"fast", "published"}
-        Splitting at two speeds, or the paper's linearised ADM. They reach the same optimum.
+        Our splitting method, or the paper's linearised ADM. They reach the same optimum.
     tol : float or None
         The solver's relative residual. The default leaves the objective about 0.2% above the
         optimum in a wide group and 1% in a narrow one, which is ample for classification.

@@ -35,7 +35,7 @@ class IMLS(LatentClassifier):
     n_components : int
         h, the size of the latent space.
     n_classifiers : int
-        C.
+        The number C of classifiers in the ensemble.
     solver : {"exact", "alm"}
         The global minimum, or the published augmented Lagrangian method.
     standardize : bool

@@ -106,7 +106,7 @@ class LatentClassifier(TransformerMixin, ModalClassifier):
 
     @property
     def objective_(self) -> float:
-        """The value of Eq. 8."""
+        """The value of the objective, Zhou's equation 8."""
         return sum(rule.objective for rule in self._rules)
 
     @property

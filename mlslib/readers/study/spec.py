@@ -29,7 +29,8 @@ class _Section(msgspec.Struct, forbid_unknown_fields=True, frozen=True, kw_only=
 class Source(_Section, frozen=True, kw_only=True):
     r"""The keys that ``[labels]``, ``[subjects]`` and each modality share.
 
-    A section without ``file`` takes the labels' table, and these keys of theirs but ``missing``.
+    A section without ``file`` reads the table of ``[labels]``, and inherits these keys from that
+    section, except ``missing``.
 
     Attributes
     ----------

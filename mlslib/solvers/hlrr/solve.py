@@ -47,7 +47,7 @@ def solve_hlrr(
     lam, beta, gamma : float
         The weights of sparsity, of the graph and of the error.
     solver : {"fast", "published"}
-        Splitting at two speeds, or the paper's linearised ADM.
+        Our splitting method, or the paper's linearised ADM.
     tol : float or None
         The relative residual at which to stop. By default 1e-5 for up to 100 subjects. For more it
         is 3e-3 (fast) or 3e-4 (published), which leave the objective within about 0.1%.
