@@ -27,7 +27,7 @@ out = "build"
 #
 # A test is of use only to someone whose decision it could change. The model that `mlslib fit` saves
 # can say how likely that is, without keeping anybody's data. During training, it scores held-out
-# subjects twice: from some modalities, which gives the evidence $e$ in log odds, and again with one
+# subjects twice: from some modalities, which gives the evidence $e$ in {term}`log odds`, and again with one
 # more test, which gives $e'$. Within each class, it takes the pair to be normally distributed, and
 # keeps the means and the covariance. For a new subject,
 #
@@ -136,9 +136,10 @@ chapter.table("next-test-gains", result.summary, "The gains, in percentage point
 # ## On other cohorts
 #
 # One cohort says little, since a few people decide its curve. `long_runs/next_test.py` repeats the
-# analysis on real cohorts, in five folds, starting from each modality alone and from all but one. The
-# method was designed on the *development* cohorts, and the *report* cohorts were named beforehand.
-# Several are public tables from other fields than dementia, and Fusion itself was developed on both
+# analysis on real cohorts, in five folds, starting from each modality alone and from all but one. We call
+# the starting modalities a *start*, and one cohort with one start a *case*. The method was designed on
+# the *development* cohorts. The *report* cohorts were named beforehand, and the answer rests on them.
+# Several cohorts are public tables from other fields than dementia, and Fusion itself was developed on both
 # kinds. A test *clearly helps* if the 95% interval of the gain from testing everyone lies above
 # zero.
 #
@@ -238,14 +239,15 @@ chapter.answer(
     f"{SOME:.0%} whose decision is likeliest to change gave {share:.0%} of the gain from testing "
     f"everyone, which {'meets' if share >= 0.9 else 'falls short of'} the aim of 90%. Testing the "
     f"most uncertain gave {kept(report, 'doubtful'):.0%}; it did worse in {(lead > 0).sum()} of the "
-    f"cohorts and better in {(lead < 0).sum()}. The first share was "
-    f"{kept(strong, 'chosen'):.0%} where the start had a balanced accuracy of 70% or more, and "
-    f"{kept(weak, 'chosen'):.0%} where it was weaker.",
+    f"cohorts and better in {(lead < 0).sum()}.",
     chapter.finding(
-        "So the stated chance is no better than plain uncertainty at choosing whom to test. "
-        "It adds which test to order, and how likely that is to matter.",
+        "So the model's stated chance of a change is no better than plain uncertainty at choosing "
+        "whom to test. But it also says which test to order, and how likely that is to matter.",
         share <= kept(report, "doubtful") + 0.03,
     ),
+    "We also split the cases by the tests that everyone had at the start. The share of the gain "
+    f"was {kept(strong, 'chosen'):.0%} where they gave a balanced accuracy of 70% or more, and "
+    f"{kept(weak, 'chosen'):.0%} where they gave less.",
     f"Pooled, the stated chances were within {100 * miss:.1f} points of how often decisions "
     f"changed. With shuffled labels, a test seemed to help in {(shuffled['low'] > 0).sum()} of "
     f"{len(shuffled)} cases.",

@@ -28,8 +28,8 @@ out = "build"
 #
 # The book's own cohorts name no sites, so this page invents two in which the truth is known. Each has
 # four clinics, where 10% to 90% of the people are patients, and sees everyone twice. Each clinic
-# shifts every feature. In one cohort the disease changes five features, and in the other it changes
-# nothing. On your own cohort, the page analyses that instead.
+# shifts every feature. In the cohort called *planted disease*, the disease changes five features. In
+# *pure noise*, it changes nothing. On your own cohort, the page analyses that instead.
 
 # %% tags=["experiment"]
 import numpy as np
@@ -131,7 +131,7 @@ show_tables("sites")
 # + \sigma_{s_i j}\,\varepsilon_{ij}.$$
 #
 # Here $\mu$ is the mean, $\delta$ the effect of the diagnosis $y$, and $\beta$ that of the covariates
-# $c$. Site $s$ shifts the feature by $\gamma$, and stretches the rest, $\varepsilon$, by $\sigma$. The
+# $c$, whose mean is $\bar c$. Site $s$ shifts the feature by $\gamma$, and stretches the rest, $\varepsilon$, by $\sigma$. The
 # covariates' effect, the shift and the stretching are undone in training and test subjects alike. The
 # effect of the diagnosis stays in. It is learned only from people who are alike in site and
 # covariates, so a clinic full of patients does not lose its disease.

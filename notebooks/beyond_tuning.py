@@ -193,14 +193,14 @@ chapter.answer(
         "Very little: on average, tuning costs no method a whole AUC point.",
         gains[worst].estimate > -0.01,
     )
-    + f" On {len(sample)} simulated cohorts, it clearly improves on the defaults of "
-    f"{sum(gain.low > 0 for gain in gains.values())} of {len(gains)} methods. It falls clearly short "
-    f"of them for {' and '.join(behind) or 'none'}.",
+    + f" On {len(sample)} simulated cohorts, the 95% interval of its gain over the default settings "
+    f"lies above zero for {sum(gain.low > 0 for gain in gains.values())} of {len(gains)} methods. It "
+    f"lies below zero for {' and '.join(behind) or 'none'}.",
     "Tune for AUC first, and choose the threshold "
     f"afterwards: against tuning in one step, that adds from {steps[least].points()} points for {least} to "
     f"{steps[most].points()} for {most}.",
     chapter.finding("hLRR's thin grid makes no difference to speak of.", wide["AUC"].high < 0.01)
-    + f" A grid thirty times as large changes its AUC by {wide['AUC'].points()} points. CMLS chooses "
-    f"its lowest κ, and so hardly asks its modalities to agree, in {counts.loc['CMLS'].iloc[0]} of "
-    f"{len(sample)} draws.",
+    + f" A grid thirty times as large changes its AUC by {wide['AUC'].points()} points.",
+    f"In {counts.loc['CMLS'].iloc[0]} of {len(sample)} draws, CMLS chooses the setting that hardly "
+    "asks its modalities to agree.",
 )

@@ -41,6 +41,7 @@ chapter.say(
 # ## Zhou's Table 1: demographics of each class
 #
 # The book may be shared, so a count below five is withheld, and so is any measure of a group below ten.
+# {term}`MMSE` is a short test of memory and thinking, and {term}`APOE` is a gene that affects the risk of AD.
 
 # %%
 from mlslib.evaluation.disclosure import SMALLEST_GROUP, count_text

@@ -81,7 +81,7 @@ chapter.figure(
     "The whole method minus the method without each part, with 95% intervals. To the right of "
     "zero, the part helps. The grey band is ±1 point.",
 )
-chapter.table("dong-ablation", means, "Mean accuracy / AUC (%) in this build", folded=True)
+chapter.table("dong-ablation", means, "Mean accuracy and AUC (%) in this build", folded=True)
 
 # %% [markdown]
 # ## Is our reading of the paper to blame?
@@ -119,7 +119,8 @@ over_svm = {
 chapter.figure(
     "dong-readings",
     [differences_figure(result, over_svm) for result in chapter.run(readings)],
-    "Each reading of hLRR minus the linear SVM, on the same folds, with 95% intervals.",
+    "Each reading of hLRR minus the linear SVM, on the same folds, with 95% intervals. The grey "
+    "band is ±1 point.",
 )
 
 # %% [markdown]
@@ -182,8 +183,9 @@ def draw(sample, table):
 chapter.figure(
     "dong-denoising",
     [draw(sample, table) for sample, table in cleaned.items() if len(table)],
-    "A corrupted cell is found if it is among the equally many with the largest correction. Lines "
-    "are means over three draws of those cells, and bands span the draws. The default γ is 4.",
+    "Each method names as many suspect cells as we spoilt. The left plot shows the share that it "
+    "gets right, and the right plot how much of the error remains after its correction. Lines are "
+    "means over three choices of the spoilt cells, and bands span them. The default γ is 4.",
 )
 
 # %% [markdown]
@@ -208,7 +210,8 @@ noisy = chapter.plan(
 chapter.figure(
     "dong-corrupted",
     [comparison_figure(r, title=f"{r.title}, with planted errors") for r in chapter.run(noisy)],
-    "Accuracy and AUC on corrupted data: the mean over folds and its 95% interval.",
+    "Accuracy and AUC on corrupted data: the mean over folds and its 95% interval. The dotted "
+    "line is the accuracy of always naming the larger class.",
 )
 grids = tables.grid_table(chapter.run(parts + readings))
 chapter.table("dong-ablation-grids", grids, "The grids", folded=True)
@@ -250,5 +253,5 @@ from mlslib.evaluation.answers import what_changes
 chapter.answer(
     *(what_changes(on_parts, f"The {part}", *pair) for part, pair in worth.items()),
     what_changes(on_noise, "Under gross errors, hLRR in place of a linear SVM", "hLRR", "Zero"),
-    what_changes(on_noise, "There, hLRR in place of an SVM after clipping", "hLRR", "Clip"),
+    what_changes(on_noise, "With those errors, hLRR in place of clipping", "hLRR", "Clip"),
 )

@@ -139,10 +139,10 @@ chapter.table(
 def finding(name, own):
     fast, published = own.iloc[0], own.iloc[1:].dropna().sort_values("Iterations")
     if np.isnan(fast["Iterations"]):
-        return f"On {name}, the fast solver is not within 0.1% of the optimum when its run ends."
-    start = f"On {name}, the fast solver is within 0.1% of the optimum at iteration {fast['Iterations']:.0f}."
+        return f"On the {name} cohort, the fast solver is not within 0.1% of the optimum when its run ends."
+    start = f"On the {name} cohort, the fast solver is within 0.1% of the optimum at iteration {fast['Iterations']:.0f}."
     if published.empty:
-        return f"{start} The published one is not when its run ends, at any μ tried."
+        return f"{start} The published one does not come that close before its run ends, at any μ tried."
     return f"{start} The published one, at its best μ, gets there at iteration {published['Iterations'].iloc[0]:.0f}."
 
 

@@ -274,7 +274,8 @@ chapter.say(
 # ## New subjects and the vote
 #
 # Each group's SVM is trained on the columns of $Z$. A new subject has no column, and the paper does not say how they get one. We leave the training subjects' $Z$
-# as it is. A newcomer with the features $x$ gets the weights $z \ge 0$ that add least to the {ref}`objective <hlrr-objective>`, which to second order is
+# as it is. A newcomer with the features $x$ gets the weights $z \ge 0$ that add least to the {ref}`objective <hlrr-objective>`. One more subject changes the solution only a little,
+# so we can approximate what they add by
 #
 # $$
 # \begin{aligned}

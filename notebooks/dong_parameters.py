@@ -92,7 +92,7 @@ def draw(scores, name):
 
 
 def show(label, name):
-    caption = f"Accuracy and AUC against {SYMBOLS[name]}, with 95% intervals. The paper's range is shaded."
+    caption = f"Accuracy and AUC against {SYMBOLS[name]}, with 95% intervals. The range that the paper recommends is shaded."
     chapter.figure(label, (draw(scores, name) for scores in shown), caption)
 
 

@@ -133,7 +133,7 @@ chapter.table("dong-grids", tables.grid_table(results), "The grids", folded=True
 # (dong-results-claims)=
 # ## The claims
 #
-# One cohort is too small to separate methods that differ by a point or two. So, as in every chapter, the [verdicts](claims.ipynb) rest on stored results of this same experiment: on eleven
+# The [verdicts](claims.ipynb) rest on stored results of this same experiment: on eleven
 # [real cohorts](panel.ipynb), and on fresh draws of the simulation. If you edit the experiment or bring your own cohort, they rest on the folds above instead.
 #
 # A simulation also has a *ceiling*: the score of a classifier that knows how the data were made. No method can lead a rival by more than the ceiling does. Where the paper reports a larger lead than that, these data cannot test it.

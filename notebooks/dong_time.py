@@ -81,7 +81,8 @@ for k, result in enumerate(results, 1):
 # %% [markdown]
 # ## hLRR by stage
 #
-# One fit builds each group's hypergraph, solves for its representation, and trains its SVM. The [method chapter](dong_method.ipynb) describes these stages.
+# One fit builds each group's hypergraph, solves for its representation, and trains its SVM. In the stage called *coding*, it prepares to find the mixtures of new subjects.
+# The [method chapter](dong_method.ipynb) describes these stages.
 
 # %%
 stages = {

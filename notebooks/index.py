@@ -11,6 +11,7 @@
 #
 # In studies of dementia, almost everyone has an MRI scan, but only about half have a PET scan or a sample of spinal fluid. Two papers propose classifiers that use whatever each subject has:
 # the latent-space models CMLS and IMLS of {cite:t}`zhou2020`, and the low-rank model hLRR of {cite:t}`dong2021`. This book tests when they work.
+# It scores a method by its {term}`AUC`, which is 50% for guessing and 100% for a perfect classifier. Brackets after a number give its 95% {term}`confidence interval`.
 #
 # **These are not the papers' data.** Both used the Alzheimer's Disease Neuroimaging Initiative (ADNI), whose data cannot be shared. We use other real cohorts and simulations, so a claim can fail
 # here and still hold there.
@@ -34,7 +35,8 @@ chapter.figure(
     [map_figure(worlds, stored=False)],
     "Each column is a simulated world, and each row a method. The number is how far the method is "
     "behind that world's best, in points of AUC. The area under the ROC curve (AUC) is the chance, "
-    "in percent, that a method ranks a patient above a control.",
+    "in percent, that a method ranks a patient above a control. The ceiling is the best AUC that "
+    "any classifier could reach, and the last row is the typical margin of error.",
 )
 
 # %% tags=["answer", "hide-input"]
@@ -108,7 +110,7 @@ else:
 # | See which of the papers' claims hold | [The claims](claims.ipynb), each with a link to its evidence |
 # | Understand the methods | [CMLS and IMLS](zhou_method.ipynb), [what they reduce to](zhou_reduction.ipynb), and [hLRR](dong_method.ipynb) |
 # | Fit a model in Python, or try your own method | The tutorials on [fitting](tutorial_fit.ipynb) and on [adding a method](tutorial_method.ipynb) |
-# | Look something up | The [glossary](glossary.md), or the [list of figures and tables](figures.md) |
+# | Look something up | The [glossary](glossary.md), the [other methods in the map](methods.md), or the [list of figures and tables](figures.md) |
 #
 # We found no code for either paper, and we do not have their result numbers. The book implements both, with every method that they were compared with, and redraws each
 # figure and table. [Departures](report/departures.md) lists each gap in the papers and how we filled it.

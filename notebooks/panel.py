@@ -175,16 +175,14 @@ from mlslib.evaluation.claims import Comparison, directions
 over_svm = {method: leads(method, [svm])["All cohorts"] for method, (_, svm) in COMPARISONS.items()}
 in_dementia = {m: leads(m, [svm])["Dementia cohorts"] for m, (_, svm) in COMPARISONS.items()}
 signs = directions([Comparison("", metric, lead) for lead in over_svm.values()])
-WORDS = {
-    1: "is better than",
-    -1: "is worse than",
-    0: "is not, allowing for three comparisons, clearly different from",
-}
+WORDS = {1: "is better than", -1: "is worse than", 0: "is not clearly different from"}
 chapter.answer(
     *(
         f"{method} {WORDS[sign]} a linear SVM, at {lead.points()} points of {metric}. Against the "
         f"mean of its paper's rivals, it stands at {leads(method, None)['All cohorts'].points()}. "
         f"On the dementia cohorts alone, its lead over the SVM is {in_dementia[method].points()}."
         for (method, lead), sign in zip(over_svm.items(), signs, strict=True)
-    )
+    ),
+    "These conclusions allow for our having tested three methods. The 95% intervals do not, so one "
+    "can exclude zero without the difference being clear.",
 )

@@ -47,7 +47,8 @@ if reference:
     table = moved.set_index("method")[["cohort", "design", "task"]].assign(
         move=100 * moved["moved"].values
     )
-    chapter.table("drift", table.head(15), "The largest moves, in points.")
+    table = table.rename(columns={"design": "experiment"}).rename(columns=str.capitalize)
+    chapter.table("drift", table.rename_axis("Method").head(15), "The largest moves, in points.")
     changed = summary.changed_verdicts(reference)
     chapter.table("drift-verdicts", changed.set_index("claim"), "Verdicts that changed.")
 

@@ -112,7 +112,7 @@ chapter.table("tutorial-voters", voters, f"Tuning chose {chosen}.")
 # %% [markdown]
 # ## Fusion weighs each modality
 #
-# Fusion gives probabilities, and `contributions` splits each subject's log odds among their modalities. An absent modality adds nothing.
+# Fusion gives probabilities, and `contributions` splits each subject's {term}`log odds` among their modalities. An absent modality adds nothing.
 # We average over the subjects who have each one.
 
 # %%

@@ -90,7 +90,7 @@ chapter.figure(
         differences_figure(results, "Centroids", ("BAC", "AUC"), title="Centroids minus each"),
     ],
     "Balanced accuracy (BAC) and AUC with 95% intervals: each method, and then the differences on "
-    "the same folds.",
+    "the same folds. The grey band is ±1 point.",
 )
 
 # %% [markdown]

@@ -82,7 +82,8 @@ from mlslib.plotting import comparison_figure, differences_figure
 chapter.figure(
     "zhou-fig7",
     [comparison_figure(result) for result in chapter.run(latent)],
-    "CMLS and FeatConcat by each solver: the mean over folds and its 95% interval.",
+    "CMLS and FeatConcat by each solver: the mean over folds and its 95% interval. The dotted line "
+    "is the accuracy of always naming the larger class.",
 )
 
 # %% [markdown]
@@ -136,18 +137,23 @@ chapter.figure(
         for name, planned in ensembles.items()
         for result in chapter.run(planned)
     ],
-    "Forty classifiers minus one, on the same folds, with 95% intervals.",
+    "The model with forty classifiers minus the model with a single one, on the same folds, with "
+    "95% intervals. The grey band is ±1 point.",
 )
 everything = chapter.run(latent + ensembles["CMLS"] + ensembles["IMLS"])
-means, grids = tables.means_table(everything), tables.grid_table(everything)
-chapter.table("zhou-ablation-means", means, "Mean accuracy / AUC (%)", folded=True)
-chapter.table("zhou-ablation-grids", grids, "The grids", folded=True)
+parts = {"Figure 7": latent} | {f"Figure 8, {name}": own for name, own in ensembles.items()}
+for k, (part, planned) in enumerate(parts.items(), 1):
+    means = tables.means_table(chapter.run(planned))
+    caption = f"Mean accuracy and AUC (%) behind {part}"
+    chapter.table(f"zhou-ablation-means-{k}", means, caption, folded=True)
+chapter.table("zhou-ablation-grids", tables.grid_table(everything), "The grids", folded=True)
 
 # %% [markdown]
 # (zhou-ablation-claims)=
 # ## The claims
 #
-# The ensemble needs no experiment, since the [proof](zhou_reduction.ipynb) holds for any data.
+# The ensemble needs no experiment, since the [proof](zhou_reduction.ipynb) holds for any data. For the latent space, the stored results on the real cohorts
+# leave out the ALM, which is too slow on thousands of features.
 
 # %%
 from mlslib.evaluation.claims import Claim, Verdict, beats

@@ -82,7 +82,7 @@ chapter.table("zhou-incomplete-grids", tables.grid_table(results), "The grids", 
 # (zhou-incomplete-claims)=
 # ## The claims
 #
-# One cohort is too small to separate methods that differ by a point or two. So, as in every chapter, the [verdicts](claims.ipynb) rest on stored results of this same experiment: on eleven
+# The [verdicts](claims.ipynb) rest on stored results of this same experiment: on eleven
 # [real cohorts](panel.ipynb), and on fresh draws of the simulation. If you edit the experiment or bring your own cohort, they rest on the folds above instead.
 
 # %%

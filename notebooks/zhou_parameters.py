@@ -178,8 +178,8 @@ verdicts = chapter.judge(
 if shown:
     most = spread.max(axis=1)
     chapter.answer(
-        f"Tune the penalties; the sizes add nothing to them. At the optimum, λ, β and γ move accuracy "
+        f"Tune the three penalties, and leave the two sizes alone. At the optimum, λ, β and γ move accuracy "
         f"by up to {most['λ, β, γ: optimum']:.1f} points. The number of classifiers C only rescales "
-        f"γ, and at a fixed γ moves it by up to {most['C: optimum']:.1f}; the latent size h moves it by "
+        f"γ, and at a fixed γ it moves accuracy by up to {most['C: optimum']:.1f}. The latent size h moves it by "
         f"{most['h: optimum']:.1f}."
     )

@@ -55,7 +55,7 @@
 # \end{aligned}
 # $$
 #
-# Its three lines are an SVM's loss, a penalty on disagreement between the modalities, and a penalty that sets many weights to zero. Subject $i$'s score is $f_i + b$.
+# The three sums are an SVM's loss, a penalty on disagreement between the modalities, and a penalty that sets many weights to zero. Subject $i$'s score is $f_i + b$.
 #
 # The inner minimum never rises with $s$, which bounds the search at both ends.
 # The solver scans $\log s$, refines each dip that it finds, and compares the best with the *null model*, which uses no features and is the limit $s \to 0$.
@@ -167,16 +167,19 @@ for k, (t, data) in enumerate(problems.items(), 1):
     chapter.table(f"reduction-gaps-{k}", gaps[t].rename_axis("Setting"), caption)
 
 # %% [markdown]
-# Holding $\mu$ fixed lets the same algorithm go on towards the minimum.
+# The paper does not say how $\mu$ should grow, so these gaps belong to our choice as much as to the algorithm. If $\mu$ is held fixed instead, the steps do not shrink, and the same
+# algorithm can go on towards the minimum. The value matters, though: if it is too small, the objective wanders and never settles. The figure tries two values.
 
 
 # %%
 def draw_progress(t, data, setting):
     figure, ax = panel(f"The ALM's progress: {t.tasks[0].name}", t)
     minimum = solve_imls_exact(data, *setting, h, C).objective
+    fixed = {"tol": 0.0, "max_iter": 600, "growth": 1.0}
     runs = {
         "μ grows by 1.1": solve_imls_alm(data, *setting, h, C),
-        "μ fixed at 1": solve_imls_alm(data, *setting, h, C, tol=0.0, max_iter=600, growth=1.0),
+        "μ fixed at 1": solve_imls_alm(data, *setting, h, C, mu=1.0, **fixed),
+        "μ fixed at 3": solve_imls_alm(data, *setting, h, C, mu=3.0, **fixed),
     }
     for label, run in runs.items():
         excess = run.convergence.history / minimum - 1
@@ -263,7 +266,7 @@ chapter.answer(
     "It is one sparse linear SVM whose modalities are pushed to agree. The latent space has one "
     "dimension, and the classifiers are identical.",
     *(
-        f"On {t.name}, the published solver with our schedule stops "
+        f"On the {t.name} cohort, the published solver, with our choice of its step sizes, stops "
         f"{found['ALM above it, best (%)'].min():.1f}% to {found['Worst (%)'].max():.1f}% above the "
         f"minimum, over {len(found)} settings."
         for t, found in gaps.items()

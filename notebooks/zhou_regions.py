@@ -157,7 +157,7 @@ verdicts = chapter.judge(
 from mlslib.evaluation.prose import join
 
 sentences = [
-    f"For {result.label}, the most often selected of {modality} are {join(leaders)}."
+    f"For {result.label}, the features of {modality} that are most often selected are {join(leaders)}."
     for result in results
     for modality in result.cohort.pair[:1]
     if not result.cohort.planted and len(leaders := frequencies(result, modality).index[:3])
@@ -166,7 +166,7 @@ if draws:
     share = found["share"].mean()
     sentences.insert(
         0,
-        f"Read a list of selected regions as a set of leads. In simulation, a fit's {top} largest "
+        f"Read a list of selected regions as hints, not as proof. In simulation, a fit's {top} largest "
         f"weights in a modality hold {share:.0%} of the regions that the disease alters.",
     )
 chapter.answer(*sentences)

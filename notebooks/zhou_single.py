@@ -28,7 +28,7 @@ out = "build"
 
 # %% [markdown]
 # An estimator uses only the columns that its `modalities` name. So one experiment can hold the same method
-# on each modality alone and on both, all on the same folds.
+# on each modality alone and on both, all on the same folds. A name such as "CMLS (first)" means that method on the first modality alone.
 
 # %% tags=["experiment"]
 from mlslib.evaluation import Experiment, method_names, with_gaps
@@ -123,7 +123,8 @@ from mlslib.evaluation import tables
 chapter.figure(
     "zhou-fig6",
     [comparison_figure(result) for result in chapter.run(partial)],
-    "Accuracy and AUC on all subjects: the mean over folds and its 95% interval.",
+    "Accuracy and AUC on all subjects: the mean over folds and its 95% interval. The dotted line "
+    "is the accuracy of always naming the larger class.",
 )
 grids = tables.grid_table(chapter.run(single + partial))
 chapter.table("zhou-single-grids", grids, "The grids", folded=True)
@@ -132,7 +133,7 @@ chapter.table("zhou-single-grids", grids, "The grids", folded=True)
 # (zhou-single-claims)=
 # ## The claims on complete subjects
 #
-# One cohort is too small to separate methods that differ by a point or two. So, as in every chapter, the [verdicts](claims.ipynb) rest on stored results of this same experiment: on eleven
+# The [verdicts](claims.ipynb) rest on stored results of this same experiment: on eleven
 # [real cohorts](panel.ipynb), and on fresh draws of the simulation. If you edit the experiment or bring your own cohort, they rest on the folds above instead.
 
 # %%
