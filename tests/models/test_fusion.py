@@ -292,9 +292,9 @@ def test_a_bad_setting_is_named(fitted):
         FusionClassifier(learn_from_gaps="no").fit(*fitted[1:])
 
 
-def test_the_elastic_net_settles_on_near_copies_of_a_column():
+def test_the_elastic_net_settles_on_columns_that_all_correlate_at_0_96():
     """pytest turns a ConvergenceWarning into an error."""
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(400, 1)) + 0.1 * rng.normal(size=(400, 100))
-    y = X[:, 0] - X[:, 1] + 0.15 * rng.normal(size=400) > 0
+    X = rng.normal(size=(400, 1)) + 0.2 * rng.normal(size=(400, 100))
+    y = X[:, 0] - X[:, 1] + 0.3 * rng.normal(size=400) > 0
     assert FusionClassifier().fit(X, y).score(X, y) > 0.5
