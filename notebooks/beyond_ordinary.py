@@ -30,7 +30,7 @@
 # | A forest of randomised trees | Curved effects, and features that act together |
 # | Boosted trees, which mostly try the features that pass a screening | A few thresholds among thousands of features |
 #
-# Each learner is fitted once to all modalities together, and once to each modality alone. Write $f_k$ for
+# Each learner is fitted once to all modalities together, and once to each modality alone. Write $x$ for a subject's features, $x_m$ for those of modality $m$, $f_k$ for
 # the score of learner $k$ on everything, and $g_{km}$ for its score on modality $m$. A subject who has the
 # set of modalities $P$ gets the log odds
 #
@@ -261,7 +261,7 @@ def draw_curves(title, mean, low, high, **size):
 figures = []
 for title, rivals in {
     "Against ordinary classifiers": ORDINARY,
-    "Against the papers and the average": ("IMLS", "hLRR", "Average"),
+    "Against IMLS, hLRR and the average": ("IMLS", "hLRR", "Average"),
 }.items():
     mean = with_gaps[["Fusion", *rivals]].groupby("share").mean()
     figures.append(draw_curves(title, mean, mean - half[mean.columns], mean + half, height=3))

@@ -77,8 +77,8 @@ scales = {"Few subjects": 0.25}
 # Every [method](methods.md) takes part, [tuned in the same way](beyond_tuning.ipynb) on the `quick`
 # profile's grids. Where the papers have two names for one estimator it appears once: IMLS is also CMLS,
 # Zero is also ORI, and iMSF-L and iMSF-R are also iMSF-1 and iMSF-2. Methods that were made for complete
-# data see the training mean in place of a missing modality, which is not their own ground: see
-# [complete data](zhou_complete.ipynb) for that.
+# data have each missing modality filled in first, as their page describes. That is not what they were designed for, and
+# [another chapter](zhou_complete.ipynb) tests them on complete data.
 
 # %% tags=["experiment"]
 from mlslib.cohort import Task, simulate
@@ -252,7 +252,7 @@ leads = pd.DataFrame(leads).rename_axis("World")
 chapter.table("worlds-leads", leads, "Differences in AUC points, with 95% intervals.")
 
 # %% [markdown]
-# The sentences below are our reading. Each has a condition beside it, and `mlslib reproduce --check` fails
+# The answer at the top of the page and the two remarks below are our reading. Each has a condition beside it, and `mlslib reproduce --check` fails
 # if the results stop meeting one.
 
 # %%
@@ -279,7 +279,7 @@ robustness = chapter.finding(
     "Use hLRR, or simply clip the outliers, when some values are grossly wrong. hLRR gains "
     f"{lead('hLRR', 'Zero', errant).points()} points on the linear SVM, and clipping "
     f"{lead('Clip', 'Zero', errant).points()}. If the data are also of low rank, as Dong assumes, hLRR "
-    "is clearly the best of all. In the ADNI-shaped world it trails the linear SVM by "
+    "is clearly the best of all. In the ADNI-shaped world the linear SVM leads it by "
     f"{lead('Zero', 'hLRR', adni).points()}.",
     over_zero["hLRR"][errant] > 0 > over_zero["hLRR"][adni]
     and ranks[errant].loc[["hLRR", "Clip"], "level"].all()
@@ -310,7 +310,7 @@ leak = chapter.finding(
     "which need not carry over to another clinic.",
     over_zero["hLRR"][telling] > 0 and shortfall[telling] < shortfall[adni] - 0.01,
 )
-chapter.say(usual, selection, own_ground, robustness, subtypes, leak, unknown)
+chapter.say(own_ground, leak)
 
 # %% [markdown]
 # ## How far to trust it
@@ -333,7 +333,7 @@ means = pd.concat({label: 100 * own.means() for label, own in samples.items()}, 
 chapter.table("worlds-metrics", means.round(1), "All seven metrics, in percent", folded=True)
 
 # %% [markdown]
-# The map has limits. Three more worlds were defined but not run, to save time: a signal that all modalities share, gaps by site, and no gaps.
+# The map has limits. It has no world without gaps, and none in which whole sites lack a test.
 # The map covers one task, and features that are normal apart from their errors. The
 # disease acts linearly within each subtype, which suits linear methods. Every grid is the thinnest one,
 # and the five methods marked ‡ are [simpler than their sources](report/departures.md).

@@ -136,8 +136,10 @@ found = pd.DataFrame(rows, columns=["draw", "Task", "Modality", "share"])
 
 evidence = []
 if draws:
-    by_draw = pd.DataFrame({"CMLS": found.groupby("draw")["share"].mean(), "half of them": 0.5})
-    sample = Sample("Planted regions", "simulated data", {"Share found": by_draw})
+    by_draw = pd.DataFrame(
+        {"CMLS": found.groupby("draw")["share"].mean(), "the bar of one half": 0.5}
+    )
+    sample = Sample("Planted regions", "simulated data", {"the share found": by_draw})
     evidence = [Evidence(f"{len(draws)} simulated cohorts", [sample], {}, simulated=True)]
     recovery = found.pivot_table("share", "Task", "Modality", sort=False).map("{:.0%}".format)
     chapter.table("zhou-recovery", recovery, "Planted regions among a fit's largest weights.")
@@ -149,7 +151,7 @@ verdicts = chapter.judge(
         "Z16",
         "4.6",
         "The top selected regions are those that the disease alters.",
-        beats("CMLS", ["half of them"], ["Share found"]),
+        beats("CMLS", ["the bar of one half"], ["the share found"]),
     ),
 )
 

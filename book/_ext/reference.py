@@ -167,7 +167,7 @@ def _shown(parameter):
         return parameter.default.__name__
     text = repr(parameter.default)
     if text == "<factory>":
-        return "empty"
+        return "..."
     return text if len(text) < 80 else f"{type(parameter.default).__name__}(...)"
 
 

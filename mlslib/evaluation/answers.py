@@ -63,7 +63,7 @@ def by_verdict(verdicts: pd.DataFrame) -> list[str]:
     for verdict, words in (
         (Verdict.IN_PART, "Only some of the comparisons show a lead for"),
         (Verdict.SMALLER, "The lead is real, but smaller than claimed, for"),
-        (Verdict.NO_DIFFERENCE, "There is no difference to speak of behind"),
+        (Verdict.NO_DIFFERENCE, "There is no difference to speak of for"),
         (Verdict.UNRESOLVED, "The data are too few to settle"),
         (Verdict.UNTESTABLE, "These data cannot test"),
     ):
@@ -75,8 +75,8 @@ def by_verdict(verdicts: pd.DataFrame) -> list[str]:
 def _advice(method: str, leads: Sequence[tuple[Comparison, int]]) -> str:
     signs = {lead.rival: sign for lead, sign in leads}
     first = " Its mean is the highest." * all(lead.effect.estimate > 0 for lead, _ in leads)
-    if better := [name for name, sign in signs.items() if sign < 0]:
-        advice = f"{join(better, 'or')} would serve you better than {method}"
+    if any(sign < 0 for sign in signs.values()):
+        advice = f"{method} is not the best choice"
     elif all(signs.values()):
         return f"{method} is the one to use: its AUC is ahead of every rival's."
     elif any(signs.values()):

@@ -82,7 +82,8 @@ def metric_table(results: Results, metrics: Sequence[str] = METRICS) -> pd.DataF
 def means_table(all_scores: Sequence[Scores]) -> pd.DataFrame:
     """A row for each task and method, with mean accuracy and AUC in percent."""
     means = pd.concat(
-        {s.label: s.means()[["ACC", "AUC"]] for s in all_scores} or {"": pd.DataFrame()}
+        [s.means()[["ACC", "AUC"]] for s in all_scores] or [pd.DataFrame()],
+        keys=[s.label for s in all_scores] or [""],
     )
     cells = means.map(lambda mean: "failed" if np.isnan(mean) else f"{100 * mean:.1f}")
     return cells.rename_axis(["Task", "Method"])

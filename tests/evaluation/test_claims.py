@@ -84,7 +84,7 @@ def test_a_margin_beyond_the_ceiling_cannot_be_tested():
 def test_the_sentences_count_who_is_ahead_level_and_behind():
     evidence = [source("ten cohorts", a=4, b=3, c=0, d=-3)]
     assert who_leads(evidence, "ours", "abcd") == [
-        "On ten cohorts, d would serve you better than ours: its AUC is ahead of 2 rivals "
+        "On ten cohorts, ours is not the best choice: its AUC is ahead of 2 rivals "
         "(a and b), level with 1 (c) and behind 1 (d)."
     ]
     assert "ours is a sound choice" in who_leads(evidence, "ours", "ac")[0]

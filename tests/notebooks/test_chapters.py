@@ -82,7 +82,8 @@ def test_a_claim_of_equality_fails_on_a_large_difference(read):
 def test_the_answer_and_the_pairwise_table_name_the_winner(read, page, ours, rival):
     ahead, behind = (read(page, [winner], **ONE_TASK) for winner in (ours, rival))
     assert f"{ours} is the one to use" in ahead.answer
-    assert f"{rival} would serve you better than {ours}" in behind.answer
+    assert f"{ours} is not the best choice" in behind.answer
+    assert f"behind 1 ({rival})" in behind.answer
     for seen, sign in ((ahead, "+"), (behind, "−")):
         (table,) = (table for label, table in seen.tables.items() if label.endswith("-AUC"))
         cell = table.loc[rival].item()
