@@ -276,13 +276,13 @@ selection = chapter.finding(
     over_zero["IMLS"][sparse] > 0 and signs("MSC", "Zero")[sparse] > 0,
 )
 robustness = chapter.finding(
-    "Use hLRR, or simply clip the outliers, when some values are grossly wrong. hLRR gains "
-    f"{lead('hLRR', 'Zero', errant).points()} points on the linear SVM, and clipping "
-    f"{lead('Clip', 'Zero', errant).points()}. If the data are also of low rank, as Dong assumes, hLRR "
+    "When some values are grossly wrong, use a method that resists them. hLRR gains "
+    f"{lead('hLRR', 'Zero', errant).points()} points on the linear SVM, simply clipping the outliers "
+    f"{lead('Clip', 'Zero', errant).points()}, and Fusion {lead('Fusion', 'Zero', errant).points()}. If the data are also of low rank, as Dong assumes, hLRR "
     "is clearly the best of all. In the ADNI-shaped world the linear SVM leads it by "
     f"{lead('Zero', 'hLRR', adni).points()}.",
     over_zero["hLRR"][errant] > 0 > over_zero["hLRR"][adni]
-    and ranks[errant].loc[["hLRR", "Clip"], "level"].all()
+    and min(signs(method, "Zero")[errant] for method in ("Clip", "Fusion")) > 0
     and list(ranks[dong].query("level").index) == ["hLRR"],
 )
 subtypes = chapter.finding(
