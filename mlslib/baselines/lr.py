@@ -25,7 +25,7 @@ class LR(FilledClassifier):
     ----------
     $modalities
     C : float
-        The inverse penalty.
+        The inverse of the penalty: a smaller value gives smaller weights.
     """
 
     C: float = limited(0.1, POSITIVE)

@@ -51,7 +51,7 @@ class SAE(FilledSVM):
     noise : float
         The share of inputs zeroed in training. Above zero this is a denoising autoencoder.
     activity, sparsity, decay : float
-        ρ, κ and ω.
+        ρ, a hidden unit's target activation; κ, the penalty for missing it; and ω, that on weights.
     fine_tune : bool
         Also train the whole stack on the labels, as Suk et al. do.
     append_raw : bool

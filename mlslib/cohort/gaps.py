@@ -22,7 +22,7 @@ def impose_gaps(
     cohort : Cohort
         It is left as it is.
     share : float
-        Between 0 and 1.
+        The share of subjects, from 0 to 1, who lose each modality.
     modalities : list of str or None
         Those to thin. None is every modality but the first.
     seed : int

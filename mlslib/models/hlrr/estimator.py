@@ -43,7 +43,7 @@ class HLRR(ModalClassifier):
     Parameters
     ----------
     lam : float
-        Weight of sparsity.
+        Weight of sparsity: a larger value describes each subject by fewer others.
     beta : float
         Weight of the hypergraph. Zero removes it.
     gamma : float

@@ -31,7 +31,8 @@ class IMLS(LatentClassifier):
         Each modality's column names or positions. ``None`` is one modality. Columns that are in
         no modality are not used.
     lam, beta, gamma : float
-        λ, β and γ.
+        λ keeps the classifiers' weights small, β makes the modalities agree, and γ drops features.
+        A larger λ or γ gives a model with fewer features.
     n_components : int
         h, the size of the latent space.
     n_classifiers : int

@@ -227,7 +227,7 @@ class Study(_Section, frozen=True, kw_only=True):
         The study file format.
     name : "My clinic"
         The cohort's name in the book; by default the study file's.
-    credit : "Smith et al. 2020"
+    credit : "Our memory clinic"
         Whose data these are.
     licence : "CC BY 4.0"
         On what terms they may be used.

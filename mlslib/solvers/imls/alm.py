@@ -42,7 +42,7 @@ def solve_imls_alm(
     data : IMLSData
         The subjects and their classes.
     lam, beta, gamma : float
-        λ, β and γ.
+        The penalties on the classifiers, on disagreement between modalities, and on features.
     n_components, n_classifiers : int
         The size h of the latent space, and the number C of classifiers.
     tol, max_iter
