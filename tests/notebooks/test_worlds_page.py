@@ -9,7 +9,13 @@ from mlslib.publish.notebooks import Notebook
 from mlslib.publish.summary import DEFAULT_COHORTS, REFERENCE
 
 STORED = pd.read_csv(REFERENCE / "worlds.csv")
-ADVICE = ["little to gain", "selects features", "When some values are grossly wrong", "Use trees", "Use Fusion"]
+ADVICE = [
+    "little to gain",
+    "selects features",
+    "When some values are grossly wrong",
+    "Use trees",
+    "Use Fusion",
+]
 
 
 @pytest.fixture
