@@ -85,7 +85,7 @@ jobs:
           path: build/results
           key: results-${{ github.sha }}
           restore-keys: results-
-      - run: make book PROFILE=standard
+      - run: make book PROFILE=standard OPTIONS=--check
       - uses: actions/upload-pages-artifact@v5
         with:
           path: build/html
