@@ -59,7 +59,7 @@ def sweep(modalities):
 
 # %% [markdown]
 # A sweep over many settings is costly, and one cohort's folds are too small to draw a smooth picture. So for the simulation, the book shows stored results
-# of this same experiment on fresh draws, each with a large test set. Every other cohort is fitted now. If you edit the sweep, set `as_stored` to `False` to see your change.
+# of this same experiment on fresh draws, each with a large test set and the `quick` profile's settings. Every other cohort is fitted now. If you edit the sweep, set `as_stored` to `False` to see your change.
 
 # %% tags=["experiment"]
 as_stored = chapter.is_default and (task, seed, missing) == (None, 0, 0.5)
@@ -87,7 +87,8 @@ from mlslib.plotting.style import FAINT
 def draw(scores, name):
     figure, ax = panel(scores.title, scores, height=1.9)
     ax.axvspan(RECOMMENDED[0], RECOMMENDED[-1], color=FAINT, alpha=0.6, linewidth=0)
-    plot_sweep(scores, points[name], ax=ax).set(xlabel=SYMBOLS[name], ylim=(40, 100))
+    scored = {value: label for value, label in points[name].items() if label in scores.methods}
+    plot_sweep(scores, scored, ax=ax).set(xlabel=SYMBOLS[name], ylim=(40, 100))
     return figure
 
 

@@ -49,7 +49,7 @@ settings = {
 
 # %% [markdown]
 # A sweep over many settings is costly, and one cohort's folds are too small to draw a smooth picture. So for the simulation, the book shows stored results
-# of this same experiment on fresh draws, each with a large test set. Every other cohort is fitted now. If you edit the sweep, set `as_stored` to `False` to see your change.
+# of this same experiment on fresh draws, each with a large test set and the `quick` profile's settings. Every other cohort is fitted now. If you edit the sweep, set `as_stored` to `False` to see your change.
 
 # %% tags=["experiment"]
 as_stored = chapter.is_default and (task, seed) == (None, 0)
@@ -98,6 +98,7 @@ def plane(scores, solver, down, across):
     """Mean accuracy in percent, with one parameter down and another across."""
     values = sizes if down == "n_classifiers" else weights
     accuracy = 100 * scores.means()["ACC"]
+    values = [v for v in values if f"{solver} {down}={v} {across}={v}" in accuracy]
     cells = [[accuracy[f"{solver} {down}={a} {across}={b}"] for b in values] for a in values]
     ticks = values if down == "n_classifiers" else np.log10(values)
     return pd.DataFrame(cells, pd.Index(ticks, name=AXES[down]), pd.Index(ticks, name=AXES[across]))

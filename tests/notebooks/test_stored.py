@@ -48,3 +48,14 @@ def test_a_stored_lead_is_the_mean_over_cohorts_of_the_mean_over_folds():
     lead = panel.overall[0].difference("IMLS", "Zero", "AUC")
     assert lead.estimate == pytest.approx((auc["IMLS"] - auc["Zero"]).mean())
     assert not panel.about("AD vs MCI") and len(draws.about("AD vs MCI")[0]) == 20
+
+
+@pytest.mark.parametrize(
+    ("name", "figure", "claim"),
+    [("zhou_parameters", "zhou-fig9", "Z14"), ("dong_parameters", "dong-fig3", "D11")],
+)
+def test_a_finer_sweep_is_drawn_beside_the_stored_coarse_one(name, figure, claim, read):
+    seen = read(name, [], draw=[figure], **DEFAULT, profile="standard")
+    reference = json.loads((DECLARED.parent / "quick" / "verdicts.json").read_bytes())
+    assert len(seen.figures[figure]) >= 4
+    assert seen.verdicts[claim] == next(r["verdict"] for r in reference if r["claim"] == claim)
