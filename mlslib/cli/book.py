@@ -1,9 +1,10 @@
 """The command that builds the book."""
 
-from pathlib import Path
 from typing import Any
 
 import click
+
+from mlslib.cli.options import out_folder
 
 
 @click.command()
@@ -22,12 +23,8 @@ import click
     show_default=True,
     help="How many folds and settings.",
 )
-@click.option(
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    default="build",
-    show_default=True,
-    help="The book goes in its html folder. All but the results folder holds aggregates only.",
+@out_folder(
+    "build", "The book goes in its html folder. All but the results folder holds aggregates only."
 )
 @click.option("--jobs", type=click.IntRange(1), help="Processes to use. [default: all cores]")
 @click.option("--scheduler", metavar="ADDRESS", help="Fit on this Dask scheduler's workers.")

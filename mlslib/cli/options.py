@@ -1,6 +1,7 @@
 """What several commands share."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -15,3 +16,9 @@ adjusting = click.option(
     show_default=True,
     help="Remove the effects of the site and covariates that the study file names.",
 )
+
+
+def out_folder(default: str, text: str) -> Any:
+    """The option ``--out`` of a command that writes several files."""
+    folder = click.Path(file_okay=False, path_type=Path)
+    return click.option("--out", type=folder, default=default, show_default=True, help=text)

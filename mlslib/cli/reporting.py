@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from mlslib.cli.models import deciding, planning
-from mlslib.cli.options import PATH, SOURCES, adjusting
+from mlslib.cli.options import PATH, SOURCES, adjusting, out_folder
 
 _grouping = click.option(
     "--subgroup",
@@ -16,11 +16,6 @@ _grouping = click.option(
     help="Also report the results by this column or feature. Demographics, covariates, the site "
     "and the available modalities always are. Repeatable.",
 )
-
-
-def _out(default: str, text: str) -> Any:
-    folder = click.Path(file_okay=False, path_type=Path)
-    return click.option("--out", type=folder, default=default, show_default=True, help=text)
 
 
 @click.command(epilog=SOURCES)
@@ -90,7 +85,9 @@ def _out(default: str, text: str) -> Any:
     metavar="N",
     help="Seeds the folds. No effect with --hold-out.",
 )
-@_out("evaluation", "For the report, the CSV files, and the folds from which a later run resumes.")
+@out_folder(
+    "evaluation", "For the report, the CSV files, and the folds from which a later run resumes."
+)
 @click.option(
     "--jobs", type=click.IntRange(1), metavar="N", help="Processes to use. [default: all cores]"
 )
@@ -119,7 +116,7 @@ def evaluate(jobs: int | None, **options: Any) -> None:
 @click.argument("source")
 @_grouping
 @planning
-@_out("validation", "For the report and the CSV files.")
+@out_folder("validation", "For the report and the CSV files.")
 def validate(model: Path, **options: Any) -> None:
     """Test a saved model on new subjects, and write a report.
 
