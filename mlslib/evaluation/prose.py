@@ -8,6 +8,8 @@ from mlslib.cohort.cohort import Cohort
 from mlslib.evaluation.profiles import Profile
 from mlslib.evaluation.results import Results
 
+# Finds the size in what ``provenance`` wrote, for a figure that shows other people than those.
+SIZE = r"(?:n = \d+|\d+ rows of \d+ people)"
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 

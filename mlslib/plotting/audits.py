@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from mlslib.audit.analysis import Audit
+from mlslib.evaluation.prose import SIZE
 from mlslib.plotting.comparison import plot_intervals
 from mlslib.plotting.style import BLUE, FAINT, GREY, INK, MUTED, VERMILION, panel
 
@@ -32,7 +33,7 @@ def audit_figures(
         for name, own in frame.assign(task=title or frame["task"]).groupby("task", sort=False):
             # Several tasks have no one size.
             source = own["source"].iloc[0]
-            source = source if own["source"].nunique() == 1 else re.sub(r" · n = \d+", "", source)
+            source = source if own["source"].nunique() == 1 else re.sub(f" · {SIZE}", "", source)
             layout = {"ncols": len(measures), "sharey": True, "sharex": True, "squeeze": False}
             height = 0.7 + 0.2 * own["row"].nunique()
             figure, axes = panel(f"{topic}{name}", source, None, height, **layout)

@@ -13,6 +13,7 @@ from mlslib.audit.next_test import NextTest
 from mlslib.audit.paired import AUC_GAIN
 from mlslib.audit.trial import Trial
 from mlslib.evaluation.claims import ERROR_RATE
+from mlslib.evaluation.prose import SIZE
 from mlslib.evaluation.statistics import Effect
 from mlslib.plotting import audits
 from mlslib.plotting.cohorts import plot_features
@@ -38,7 +39,7 @@ def figures(trial: Trial, audit: Audit, next_test: NextTest | None) -> Named:
     yield from _subgroups(audit, source)
     yield from _forests(audit, trial)
     yield from _markers(trial, audit, source)
-    source = re.sub(r"n = \d+", "people with every modality", source)
+    source = re.sub(SIZE, "people with every modality", source)
     if next_test and len(next_test.curve):
         figure, ax = panel("How many people need a further test", source)
         plot_next_test(next_test, ax)

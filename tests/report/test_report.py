@@ -301,3 +301,12 @@ def test_amounts_are_cut_at_round_numbers():
         "80 or more",
         "not recorded",
     ]
+
+
+def test_with_repeated_visits_the_next_test_figures_still_say_whom_they_show():
+    cohort = made(480)
+    person = np.arange(len(cohort)) // 4 * 2 + np.arange(len(cohort)) % 2
+    report = held_out(replace(cohort, subjects=cohort.subjects.assign(id=person), group="id"))
+    labels = {k: f.get_label() for k, f in figures(report.trial, report.audit, report.next_test)}
+    assert "240 rows of 120 people" in labels["roc"]
+    assert "people with every modality" in labels["next-test"] and "240" not in labels["next-test"]
